@@ -1,0 +1,61 @@
+# make           margind and marginctl, in build/bin
+# make test      every test
+# make lint      formatting, clang-tidy, flake8 and mypy
+# make bench     timings, in yardsticks
+.DEFAULT_GOAL := all
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+BUILD ?= build
+PYTHON ?= /usr/bin/python3
+CFLAGS ?= -O3 -g
+ifdef SANITIZE
+CFLAGS := -O1 -g -fsanitize=$(SANITIZE) -fno-sanitize-recover=all
+endif
+LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -I$(BUILD)/generated
+WARNINGS := -Wall -Wextra -Wshadow -Wno-psabi -Werror
+ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -fPIC -fno-semantic-interposition -pthread \
+	-fno-math-errno -fno-trapping-math -fcx-limited-range -ffp-contract=fast -fopenmp-simd \
+	$(CPPFLAGS) $(CFLAGS)
+
+SOLVER_LIBS := -llapacke -lopenblas -lfftw3 -lm
+PROTOCOL_LIBS := -lmsgpackc -ljansson -lsqlite3 -linih -lzstd
+CLIENT_LIBS := -lzmq
+DAEMON_LIBS := -lzmq -levent -levent_pthreads -lsystemd
+
+sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+LINK = mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o %.a,$^)
+
+SOLVER_OBJECTS := $(call objects,$(call sources,solver))
+SOLVER := $(BUILD)/lib/libmargin.a
+PROTOCOL := $(BUILD)/lib/libmargin-protocol.a
+CLIENT := $(BUILD)/lib/libmargin-client.a
+
+.PHONY: all clean
+all: $(BUILD)/bin/margind $(BUILD)/bin/marginctl
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/lib/%.a:
+	@mkdir -p $(@D)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(SOLVER): $(SOLVER_OBJECTS)
+$(PROTOCOL): $(call objects,$(call sources,protocol))
+$(CLIENT): $(call objects,$(call sources,client/library))
+
+$(BUILD)/bin/margind: $(call objects,$(call sources,daemon)) $(PROTOCOL) $(SOLVER)
+	$(LINK) $(DAEMON_LIBS) $(PROTOCOL_LIBS) $(SOLVER_LIBS)
+
+$(BUILD)/bin/marginctl: $(call objects,$(call sources,client/marginctl)) $(CLIENT) $(PROTOCOL) \
+		$(SOLVER)
+	$(LINK) $(CLIENT_LIBS) $(PROTOCOL_LIBS) $(SOLVER_LIBS)
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/tests.mk
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

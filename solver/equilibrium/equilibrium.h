@@ -1,0 +1,24 @@
+/* A snapshot after its checks: psi per radian, rising from the axis, and F positive. */
+#ifndef SOLVER_EQUILIBRIUM_EQUILIBRIUM_H
+#define SOLVER_EQUILIBRIUM_EQUILIBRIUM_H
+
+#include "solver/support/arena.h"
+#include "solver/support/team.h"
+#include "solver/verdict.h"
+
+struct equilibrium {
+	double axis_r_m, axis_z_m;
+	double psi_span; /* Wb/rad from the axis to the boundary; positive */
+	bool diverted;
+};
+
+/* Settles signs and units by physics, and fills verdict->equilibrium. The result lives in the
+ * arena. False, with the cause in the verdict, when the snapshot cannot be used. */
+bool equilibrium_build(const struct margin_snapshot *snapshot, struct team *team,
+		       struct arena *arena, struct equilibrium *equilibrium,
+		       struct margin_verdict *verdict);
+
+/* False when the equilibrium is too far from force balance for any verdict to be trusted. */
+bool equilibrium_is_balanced(const struct margin_equilibrium *figures);
+
+#endif

@@ -1,0 +1,48 @@
+/* libmargin: a snapshot in, an ideal-MHD stability verdict out. */
+#ifndef SOLVER_MARGIN_H
+#define SOLVER_MARGIN_H
+
+#include "solver/options.h"
+#include "solver/picture.h"
+#include "solver/snapshot.h"
+#include "solver/verdict.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* Owns its worker threads and all the memory that a solve needs. One thread uses it at a time. */
+struct margin_solver;
+
+/* What belongs to one solve. All zero: no deadline and no early word. */
+struct margin_call {
+	int64_t deadline_mono_ns;  /* CLOCK_MONOTONIC */
+	const atomic_bool *cancel; /* set from any thread: acts as a deadline that has passed */
+
+	/* Called at most once, on the solving thread, when one n is found unstable while others
+	 * remain. The verdict holds the modes so far and is borrowed for the call. */
+	void (*on_unstable)(const struct margin_verdict *so_far, void *context);
+	void *context;
+};
+
+/* Copies the options, wall outline included. The workers inherit the caller's scheduling policy and
+ * CPU affinity. On failure returns NULL and says why. */
+struct margin_solver *margin_solver_create(const struct margin_options *options,
+					   char why[MARGIN_DETAIL_SIZE]);
+void margin_solver_destroy(struct margin_solver *solver);
+
+/* Always fills the verdict and never allocates. call may be NULL. */
+void margin_solve(struct margin_solver *solver, const struct margin_snapshot *snapshot,
+		  const struct margin_call *call, struct margin_verdict *verdict);
+
+/* Draws modes[mode_index] of the last solve. False when that solve found no such mode. */
+bool margin_solver_picture(struct margin_solver *solver, int mode_index,
+			   struct margin_picture *picture);
+
+/* The thread count in force, and the names of the vector and BLAS kernels in use. */
+struct margin_solver_facts {
+	int threads;
+	const char *vector_kernels, *blas_kernels;
+};
+struct margin_solver_facts margin_solver_facts(const struct margin_solver *solver);
+
+#endif

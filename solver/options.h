@@ -1,0 +1,52 @@
+/* What to solve for, and how. Zero means the default in every field but the list of n. */
+#ifndef SOLVER_OPTIONS_H
+#define SOLVER_OPTIONS_H
+
+#include "solver/snapshot.h"
+
+#include <stdbool.h>
+
+enum {
+	MARGIN_MODES_MAX = 24, /* values of n for one snapshot */
+	MARGIN_N_MAX = 30,
+	MARGIN_ELEMENTS_MAX = 16384,
+	MARGIN_ORDER_MAX = 6,
+	MARGIN_HARMONICS_MIN = 4,
+	MARGIN_HARMONICS_MAX = 320,
+	MARGIN_THREADS_MAX = 64,
+};
+
+enum margin_wall_kind { MARGIN_WALL_NONE, MARGIN_WALL_CONFORMAL, MARGIN_WALL_OUTLINE };
+
+struct margin_wall {
+	enum margin_wall_kind kind;
+	double gap; /* conformal: in units of the plasma's half-width in R */
+	struct margin_outline outline;
+};
+
+enum margin_preconditioner {
+	MARGIN_PRECONDITIONER_LU,
+	MARGIN_PRECONDITIONER_CYCLIC,
+	MARGIN_PRECONDITIONER_LOCAL_LU,
+	MARGIN_PRECONDITIONER_DIAGONAL,
+	MARGIN_PRECONDITIONER_NONE,
+};
+
+enum margin_backend { MARGIN_BACKEND_CPU, MARGIN_BACKEND_CUDA, MARGIN_BACKEND_MPI };
+
+struct margin_options {
+	int n_count;
+	int n[MARGIN_MODES_MAX];
+	struct margin_wall wall;
+	double edge_psi_n; /* 0: by the edge rule; otherwise 0.5 to 1 */
+	bool tolerate_sawtooth;
+	int elements, order, harmonics; /* 0: chosen for each snapshot */
+	enum margin_preconditioner preconditioner;
+	int threads; /* 0: every core that the process may use */
+	enum margin_backend backend;
+};
+
+/* n = 1, 2, 3 and every other default. */
+struct margin_options margin_options_default(void);
+
+#endif

@@ -1,0 +1,39 @@
+/* Constants and small helpers that every numerical stage uses. */
+#ifndef SOLVER_SUPPORT_NUMERIC_H
+#define SOLVER_SUPPORT_NUMERIC_H
+
+#include <math.h>
+
+#define TAU (2 * M_PI)
+#define MU0 (4e-7 * M_PI)
+
+/* Builds a hot function for AVX-512, AVX2 and any x86-64; the loader picks one. What it calls must
+ * be inlined to gain. ThreadSanitizer is not ready when the loader chooses. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define VECTORISED
+#endif
+#define INLINED static inline __attribute__((always_inline))
+
+static inline int int_min(int a, int b)
+{
+	return a < b ? a : b;
+}
+
+static inline int int_max(int a, int b)
+{
+	return a > b ? a : b;
+}
+
+static inline int int_clamp(int x, int low, int high)
+{
+	return int_min(int_max(x, low), high);
+}
+
+static inline double square(double x)
+{
+	return x * x;
+}
+
+#endif

@@ -1,0 +1,166 @@
+#include "solver/support/team.h"
+
+#include "solver/options.h"
+#include "solver/support/clock.h"
+#include "solver/support/numeric.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Waking a sleeping core takes as long as a small stage, so a waiting thread first stays awake for
+ * longer than the serial gaps of a solve. */
+enum { SPIN_NS = 400000 };
+
+/* A counter that threads can wait on. */
+struct event {
+	_Alignas(64) atomic_int count;
+	atomic_int sleepers;
+};
+
+struct member {
+	struct team *team;
+	int index;
+	pthread_t thread;
+};
+
+struct team {
+	struct event started, finished;
+	_Alignas(64) atomic_int unclaimed;
+	atomic_int unfinished;
+	team_task *task;
+	void *context;
+	int count;
+	atomic_bool stopping;
+	int size;
+	struct member members[MARGIN_THREADS_MAX];
+};
+
+static void event_raise(struct event *event)
+{
+	atomic_fetch_add(&event->count, 1);
+	if (atomic_load(&event->sleepers)) {
+		syscall(SYS_futex, &event->count, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+	}
+}
+
+static void event_wait(struct event *event, int seen)
+{
+	int64_t sleep_at = clock_mono_ns() + SPIN_NS;
+	while (atomic_load(&event->count) == seen) {
+		if (clock_mono_ns() < sleep_at) {
+			/* The thread that we wait for may be queued on this very core. */
+			sched_yield();
+			continue;
+		}
+		atomic_fetch_add(&event->sleepers, 1);
+		syscall(SYS_futex, &event->count, FUTEX_WAIT_PRIVATE, seen, NULL, NULL, 0);
+		atomic_fetch_sub(&event->sleepers, 1);
+	}
+}
+
+/* Tasks are claimed one by one, so a member that the system holds up delays only its own task. */
+static void work(struct team *team, int member)
+{
+	int left = atomic_load(&team->unclaimed);
+	while (left > 0) {
+		if (!atomic_compare_exchange_weak(&team->unclaimed, &left, left - 1)) {
+			continue;
+		}
+		team->task(team->context, team->count - left, member);
+		if (atomic_fetch_sub(&team->unfinished, 1) == 1) {
+			event_raise(&team->finished);
+		}
+		left = atomic_load(&team->unclaimed);
+	}
+}
+
+static void *serve(void *argument)
+{
+	const struct member *member = argument;
+	struct team *team = member->team;
+	for (;;) {
+		int seen = atomic_load(&team->started.count);
+		if (atomic_load(&team->stopping)) {
+			return NULL;
+		}
+		work(team, member->index);
+		event_wait(&team->started, seen);
+	}
+}
+
+static int usable_cores(void)
+{
+	cpu_set_t cores;
+	return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+struct team *team_create(int size)
+{
+	struct team *team = aligned_alloc(_Alignof(struct team), sizeof *team);
+	if (!team) {
+		return NULL;
+	}
+	*team = (struct team){.size = 1};
+	size = int_min(size > 0 ? size : usable_cores(), MARGIN_THREADS_MAX);
+
+	/* Signals belong to the program's own threads. */
+	sigset_t all, before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	for (; team->size < size; team->size++) {
+		struct member *member = &team->members[team->size];
+		*member = (struct member){.team = team, .index = team->size};
+		if (pthread_create(&member->thread, NULL, serve, member) != 0) {
+			break;
+		}
+	}
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (team->size < size) {
+		team_destroy(team);
+		return NULL;
+	}
+	return team;
+}
+
+void team_destroy(struct team *team)
+{
+	if (!team) {
+		return;
+	}
+	atomic_store(&team->stopping, true);
+	event_raise(&team->started);
+	for (int i = 1; i < team->size; i++) {
+		pthread_join(team->members[i].thread, NULL);
+	}
+	free(team);
+}
+
+int team_size(const struct team *team)
+{
+	return team ? team->size : 1;
+}
+
+void team_run(struct team *team, int count, team_task *task, void *context)
+{
+	if (team_size(team) == 1 || count <= 1) {
+		for (int i = 0; i < count; i++) {
+			task(context, i, 0);
+		}
+		return;
+	}
+	int seen = atomic_load(&team->finished.count);
+	team->task = task;
+	team->context = context;
+	team->count = count;
+	atomic_store(&team->unfinished, count);
+	atomic_store(&team->unclaimed, count);
+	event_raise(&team->started);
+	work(team, 0);
+	event_wait(&team->finished, seen);
+}

@@ -1,0 +1,22 @@
+/* Worker threads that share out numbered tasks with the thread that calls them. */
+#ifndef SOLVER_SUPPORT_TEAM_H
+#define SOLVER_SUPPORT_TEAM_H
+
+struct team;
+
+/* member is below team_size(), and no two tasks run with the same member at once: it indexes
+ * scratch memory. */
+typedef void team_task(void *context, int task, int member);
+
+/* size counts the caller; 0 means every core that the process may use. NULL on failure. */
+struct team *team_create(int size);
+void team_destroy(struct team *team);
+
+/* A NULL team is the calling thread alone, here and in team_run(). */
+int team_size(const struct team *team);
+
+/* Starts tasks 0 to count - 1 in order and returns when all are done. A task must not wait for
+ * another, or call team_run() on the same team. */
+void team_run(struct team *team, int count, team_task *task, void *context);
+
+#endif

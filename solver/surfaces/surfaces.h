@@ -1,0 +1,62 @@
+/* Flux surfaces in Hamada coordinates, traced once for a snapshot and then read at any
+ * rho = sqrt(psi_N) from any thread. A prime is d/dpsi. */
+#ifndef SOLVER_SURFACES_SURFACES_H
+#define SOLVER_SURFACES_SURFACES_H
+
+#include "solver/equilibrium/equilibrium.h"
+
+#include <complex.h>
+
+/* What outlives a snapshot: Fourier plans and tables. Made at start-up; NULL on failure. */
+struct tracer;
+struct tracer *tracer_create(void);
+void tracer_destroy(struct tracer *tracer);
+
+struct surfaces;
+
+struct surfaces_request {
+	double outer_psi_n; /* the outermost surface that will be read */
+	int fineness;	    /* 0 to SURFACES_FINENESS_MAX; each step doubles the surfaces */
+	int harmonics;	    /* the widest block that will be built; sets the angles */
+};
+enum { SURFACES_FINENESS_MAX = 2 };
+
+/* The result lives in the arena. NULL, with the cause in the verdict, on failure. */
+const struct surfaces *surfaces_trace(const struct tracer *tracer,
+				      const struct equilibrium *equilibrium,
+				      struct surfaces_request request, struct team *team,
+				      struct arena *arena, struct margin_verdict *verdict);
+
+/* Smooth, cheap, and valid from rho = 0. */
+double surfaces_q(const struct surfaces *surfaces, double rho);
+
+struct surface_profiles {
+	double q, q_prime, jacobian, jacobian_prime, mu0_p_prime, f_prime;
+};
+struct surface_profiles surfaces_profiles(const struct surfaces *surfaces, double rho);
+
+/* The functions (e_i . e_j) / J of theta. */
+enum metric_term {
+	METRIC_PSI_PSI,
+	METRIC_PSI_THETA,
+	METRIC_PSI_ZETA,
+	METRIC_THETA_THETA,
+	METRIC_THETA_ZETA,
+	METRIC_ZETA_ZETA,
+	METRIC_TERMS,
+};
+
+/* Writes the mean over theta of term * exp(-i d theta) to coefficients[term * count + d], for d
+ * from 0 to count - 1, with zero beyond what the angles resolve. rho is above 0. */
+void surfaces_metric(const struct surfaces *surfaces, double rho, int count,
+		     double complex *coefficients);
+
+/* R, Z and nu at `count` equal steps of theta, anticlockwise in the (R, Z) plane. count is any
+ * number from 32 to 1,024. */
+void surfaces_outline(const struct surfaces *surfaces, double rho, int count, double *r_m,
+		      double *z_m, double *nu);
+
+/* Mercier's D_I: -1/4 with no pressure gradient, and above 0 when interchanges are unstable. */
+double surfaces_mercier(const struct surfaces *surfaces, double rho);
+
+#endif

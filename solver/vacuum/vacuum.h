@@ -1,0 +1,32 @@
+/* The energy of the vacuum field outside the plasma, as a form in the edge's harmonics. */
+#ifndef SOLVER_VACUUM_VACUUM_H
+#define SOLVER_VACUUM_VACUUM_H
+
+#include "solver/support/arena.h"
+#include "solver/support/team.h"
+#include "solver/verdict.h"
+
+#include <complex.h>
+
+struct vacuum_problem {
+	/* The edge at equal steps of the Hamada angle, anticlockwise in the (R, Z) plane. */
+	int count;
+	const double *r_m, *z_m, *nu;
+	int n, m_low, harmonics;
+	const struct margin_wall *wall;
+};
+
+/* The number of edge points that resolves these harmonics; at most 1,024. */
+int vacuum_edge_points(int n, int m_low, int harmonics);
+
+/* Writes W_v, positive definite, both triangles, column-major, harmonics by harmonics: with no wall
+ * to `open`, and with the problem's wall, if it has one, to `walled`. Scratch comes from the arena.
+ * False, with the cause in the verdict, when the wall cuts the plasma or scratch runs out. */
+bool vacuum_energy(const struct vacuum_problem *problem, struct team *team, struct arena scratch,
+		   double complex *open, double complex *walled, struct margin_verdict *verdict);
+
+/* The wall as the energy sees it, for drawing. Returns the count, at most `capacity`. */
+int vacuum_wall_outline(const struct vacuum_problem *problem, struct arena scratch, int capacity,
+			float *r_m, float *z_m);
+
+#endif

@@ -1,0 +1,65 @@
+#include "solver/verdict.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+void margin_verdict_clear(struct margin_verdict *verdict)
+{
+	*verdict = (struct margin_verdict){
+		.equilibrium = {.q0 = NAN,
+				.q_min = NAN,
+				.q95 = NAN,
+				.beta_n = NAN,
+				.beta_p = NAN,
+				.li = NAN,
+				.ip_a = NAN,
+				.axis_r_m = NAN,
+				.axis_z_m = NAN,
+				.force_balance_error = NAN},
+	};
+}
+
+struct margin_mode margin_mode_blank(int n)
+{
+	return (struct margin_mode){
+		.n = n,
+		.lambda = NAN,
+		.lambda_lower = NAN,
+		.margin = NAN,
+		.margin_error = NAN,
+		.margin_no_wall = NAN,
+		.margin_core_pinned = NAN,
+		.peak_psi_n = NAN,
+		.drive_pressure = NAN,
+		.drive_current = NAN,
+		.mercier_worst = NAN,
+		.edge_psi_n = NAN,
+		.q_edge = NAN,
+	};
+}
+
+bool margin_verdict_refuse(struct margin_verdict *verdict, enum margin_reason reason,
+			   const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(verdict->detail, sizeof verdict->detail, format, arguments);
+	va_end(arguments);
+	verdict->verdict = MARGIN_UNKNOWN;
+	verdict->reason = reason;
+	return false;
+}
+
+void margin_verdict_assume(struct margin_verdict *verdict, const char *format, ...)
+{
+	struct margin_equilibrium *equilibrium = &verdict->equilibrium;
+	if (equilibrium->assumed_count == MARGIN_ASSUMED_MAX) {
+		return;
+	}
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(equilibrium->assumed[equilibrium->assumed_count++], MARGIN_ASSUMED_SIZE, format,
+		  arguments);
+	va_end(arguments);
+}

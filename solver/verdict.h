@@ -1,0 +1,90 @@
+/* The result for one snapshot: plain data, safe to copy. A figure that does not apply is NaN. */
+#ifndef SOLVER_VERDICT_H
+#define SOLVER_VERDICT_H
+
+#include "solver/options.h"
+
+enum {
+	MARGIN_DETAIL_SIZE = 320,
+	MARGIN_ASSUMED_MAX = 12,
+	MARGIN_ASSUMED_SIZE = 160,
+	MARGIN_RATIONALS_MAX = 384,
+};
+
+enum margin_outcome { MARGIN_UNKNOWN, MARGIN_STABLE, MARGIN_UNSTABLE };
+
+enum margin_reason {
+	MARGIN_REASON_NONE,
+	MARGIN_REASON_LATE,
+	MARGIN_REASON_MARGINAL,
+	MARGIN_REASON_UNRESOLVED,
+	MARGIN_REASON_BAD_INPUT,
+	MARGIN_REASON_NO_PLASMA,
+	MARGIN_REASON_STALE,
+};
+
+enum margin_kind {
+	MARGIN_KIND_NONE,
+	MARGIN_KIND_EXTERNAL,
+	MARGIN_KIND_INTERNAL,
+	MARGIN_KIND_SAWTOOTH,
+};
+
+struct margin_mode {
+	int n;
+	enum margin_outcome verdict;
+	enum margin_reason reason;
+	enum margin_kind kind;
+	double lambda;
+	double lambda_lower; /* proved by a completed factorisation */
+	double margin, margin_error;
+	double margin_no_wall;	   /* only with a wall */
+	double margin_core_pinned; /* only with a q = 1 surface */
+	int dominant_m;		   /* meaningful when peak_psi_n is a number */
+	double peak_psi_n;
+	double drive_pressure, drive_current; /* shares of the destabilising energy; sum to 1 */
+	double mercier_worst; /* the largest index on a rational surface; above 0 is unstable */
+	double edge_psi_n, q_edge;
+	int blocks, block_size, order, iterations;
+};
+
+struct margin_rational {
+	short n, m;
+	float psi_n;
+	float mercier;
+};
+
+struct margin_equilibrium {
+	double q0, q_min, q95, beta_n, beta_p, li, ip_a, axis_r_m, axis_z_m, force_balance_error;
+	int assumed_count;
+	char assumed[MARGIN_ASSUMED_MAX][MARGIN_ASSUMED_SIZE];
+};
+
+struct margin_verdict {
+	enum margin_outcome verdict;
+	enum margin_reason reason;
+	char detail[MARGIN_DETAIL_SIZE]; /* empty when there is nothing to add */
+	double elapsed_ms;
+	struct margin_equilibrium equilibrium;
+	int mode_count;
+	struct margin_mode modes[MARGIN_MODES_MAX];
+	int rational_count;
+	struct margin_rational rationals[MARGIN_RATIONALS_MAX];
+};
+
+/* Unknown, with no modes and every figure NaN. */
+void margin_verdict_clear(struct margin_verdict *verdict);
+
+/* A mode of which nothing is known yet. */
+struct margin_mode margin_mode_blank(int n);
+
+/* Makes the verdict unknown, for the reason and in the words given. Always returns false, so that
+ * a stage can fail with one statement. */
+bool margin_verdict_refuse(struct margin_verdict *verdict, enum margin_reason reason,
+			   const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* Adds one sentence to the list of what was assumed. */
+void margin_verdict_assume(struct margin_verdict *verdict, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+#endif

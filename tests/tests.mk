@@ -1,0 +1,50 @@
+# Each NAME_test.c and NAME_bench.c is a program. Those in tests/solver and tests/bench/solver need
+# only the solver's own libraries.
+programs = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)))
+SOLVER_TESTS := $(call programs,tests/solver/*_test.c)
+UNIT_TESTS := $(call programs,tests/unit/*_test.c)
+SOLVER_BENCHES := $(call programs,tests/bench/solver/*_bench.c)
+TEST_SUPPORT := $(BUILD)/lib/libtest-support.a
+
+$(TEST_SUPPORT): $(call objects,$(call sources,tests/support) $(wildcard protocol/geqdsk*.c))
+
+$(SOLVER_TESTS) $(SOLVER_BENCHES): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_SUPPORT) $(SOLVER)
+	$(LINK) $(SOLVER_LIBS)
+
+$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_SUPPORT) $(CLIENT) $(PROTOCOL) $(SOLVER)
+	$(LINK) $(CLIENT_LIBS) $(PROTOCOL_LIBS) $(SOLVER_LIBS)
+
+run_each = @set -e; for program in $(1); do echo "$$program"; $$program; done
+
+.PHONY: test test-solver test-unit test-system bench bench-solver lint lint-format lint-python
+test: test-solver test-unit test-system
+
+test-solver: $(SOLVER_TESTS)
+	$(call run_each,$^)
+
+test-unit: $(UNIT_TESTS)
+	$(call run_each,$^)
+
+test-system: all
+	MARGIND_BUILD=$(BUILD) $(PYTHON) -m pytest -q -rs tests/system
+
+bench: bench-solver
+
+bench-solver: $(SOLVER_BENCHES)
+	$(call run_each,$^)
+
+CODE_FOLDERS := $(wildcard solver protocol daemon client deploy tests)
+C_FILES := $(call sources,$(CODE_FOLDERS))
+PYTHON_FILES := $(shell find $(CODE_FOLDERS) -name '*.py')
+
+lint: lint-format lint-python $(addprefix tidy/,$(C_FILES))
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES) $(shell find $(CODE_FOLDERS) -name '*.h')
+
+lint-python:
+	$(PYTHON) -m flake8 $(PYTHON_FILES)
+	$(PYTHON) -m mypy --strict $(filter-out tests/%,$(PYTHON_FILES))
+
+tidy/%.c: %.c
+	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(CPPFLAGS)
