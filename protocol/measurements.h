@@ -1,0 +1,19 @@
+/* One time slice of measurements as a JSON object. The same object is a line of a JSON Lines file
+ * and the body of a magnetics message, so a client needs no machine description to send it. */
+#ifndef PROTOCOL_MEASUREMENTS_H
+#define PROTOCOL_MEASUREMENTS_H
+
+#include "solver/magnetics.h"
+#include "solver/verdict.h"
+
+#include <jansson.h>
+
+/* Matches a slice to the machine, by position or by channel name. On failure names the key; shot
+ * and time_s are filled even then, where the slice has them ("pulse" and "time"). */
+bool measurements_decode(const json_t *slice, const struct margin_machine *machine,
+			 struct margin_magnetics *magnetics, char why[MARGIN_DETAIL_SIZE]);
+
+/* A new reference; NULL when memory runs out. */
+json_t *measurements_encode(const struct margin_magnetics *magnetics);
+
+#endif
