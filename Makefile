@@ -6,6 +6,8 @@
 .SECONDARY:
 .DELETE_ON_ERROR:
 
+include deploy/packages.mk
+
 BUILD ?= build
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O3 -g
