@@ -1,0 +1,45 @@
+/* The words that stand for each enum's values on the wire, in JSON, in the log and in settings. */
+#ifndef PROTOCOL_NAMES_H
+#define PROTOCOL_NAMES_H
+
+#include "solver/verdict.h"
+
+#include <stddef.h>
+
+/* The daemon's fourth outcome: a snapshot that was not solved, and says nothing of the plasma. */
+#define MARGIN_SKIPPED ((enum margin_outcome)(MARGIN_UNSTABLE + 1))
+
+/* Zero, as in a result that no daemon has judged, is no level at all. */
+enum alarm_level { ALARM_NONE, ALARM_OK, ALARM_WARNING, ALARM_ALARM };
+
+/* Troubles of the daemon itself. A set of them is a mask of 1 << fault. */
+enum fault {
+	FAULT_LOG_FAILING,
+	FAULT_LOG_UNUSABLE,
+	FAULT_LOG_ROWS_LOST,
+	FAULT_RECORDING_FAILING,
+	FAULT_SOLVER_HUNG,
+	FAULT_RELOAD_FAILED,
+	FAULT_REALTIME_REFUSED,
+	FAULT_COUNT,
+};
+
+/* words[value]; NULL for a value that is written as null. */
+struct names {
+	int count;
+	const char *const *words;
+};
+
+extern const struct names outcome_names, reason_names, kind_names, alarm_names, fault_names,
+	preconditioner_names, backend_names;
+
+/* NULL for a value that has no word. */
+const char *names_word(const struct names *names, int value);
+
+/* -1 for a word that is not among them. */
+int names_find(const struct names *names, const char *word, size_t length);
+
+/* Writes "a, b or c". */
+void names_list(const struct names *names, char *text, size_t size);
+
+#endif

@@ -1,0 +1,37 @@
+/* A snapshot on the wire. */
+#ifndef PROTOCOL_SNAPSHOT_MESSAGE_H
+#define PROTOCOL_SNAPSHOT_MESSAGE_H
+
+#include "protocol/wire.h"
+#include "solver/snapshot.h"
+
+#include <stdint.h>
+
+enum snapshot_kind { SNAPSHOT_EQUILIBRIUM, SNAPSHOT_MAGNETICS };
+
+/* What the producer says of a snapshot; its verdict repeats it. */
+struct snapshot_label {
+	/* From 1, and rising on each connection: one that does not rise is skipped. With 0, for
+	 * none, time_s must rise within a shot instead. */
+	int64_t id;
+	int64_t shot;		       /* 0: none */
+	double time_s;		       /* NaN: none */
+	char source[WIRE_SOURCE_SIZE]; /* the producer's name; may be empty */
+};
+
+struct snapshot_message {
+	struct snapshot_label label;
+	enum snapshot_kind kind;
+	struct margin_snapshot equilibrium;
+};
+
+/* A capacity that is enough to encode it. */
+size_t snapshot_message_size(const struct snapshot_message *message);
+bool snapshot_message_encode(const struct snapshot_message *message, struct wire_buffer *frame);
+
+/* The arrays are copied to storage, which must hold `size` bytes. On failure says why, and the
+ * label holds as much as could be read. */
+bool snapshot_message_decode(const void *frame, size_t size, double *storage,
+			     struct snapshot_message *message, char why[MARGIN_DETAIL_SIZE]);
+
+#endif
