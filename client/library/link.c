@@ -1,0 +1,205 @@
+#include "client/library/link.h"
+
+#include "protocol/directories.h"
+#include "protocol/keys.h"
+#include "protocol/text.h"
+#include "solver/support/clock.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+#include <zmq.h>
+
+/* Snapshots that may wait for the socket: enough for a burst, and a bound on memory. */
+enum { SEND_QUEUE_MAX = 64, RECONNECT_MS = 20 };
+
+static bool find_endpoint(struct link *link, const struct margin_address *address,
+			  enum wire_socket which, char why[MARGIN_DETAIL_SIZE])
+{
+	if (address->endpoint) {
+		int length =
+			snprintf(link->endpoint, sizeof link->endpoint, "%s", address->endpoint);
+		return length < WIRE_ENDPOINT_SIZE || text_fail(why, "the endpoint is too long");
+	}
+	if (address->runtime_dir) {
+		return wire_endpoint(address->runtime_dir, which, link->endpoint, why);
+	}
+	char directory[PATH_MAX];
+	directory_find(DIRECTORY_RUNTIME, directory, sizeof directory);
+	return wire_endpoint(directory, which, link->endpoint, why);
+}
+
+static bool set_integer(void *socket, int option, int value)
+{
+	return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
+}
+
+static bool set_text(void *socket, int option, const char *text)
+{
+	return zmq_setsockopt(socket, option, text, strlen(text)) == 0;
+}
+
+static bool set_keys(void *socket, const struct margin_address *address,
+		     char why[MARGIN_DETAIL_SIZE])
+{
+	if (!address->server_key_file && !address->secret_key_file) {
+		return true;
+	}
+	if (!address->server_key_file || !address->secret_key_file) {
+		return text_fail(why, "CURVE needs both the daemon's public key and a secret key");
+	}
+	struct key_list server;
+	struct key_pair own;
+	if (!keys_read_list(address->server_key_file, &server, why)) {
+		return false;
+	}
+	if (server.count != 1) {
+		return text_fail(why, "%s should hold one key", address->server_key_file);
+	}
+	if (!keys_read_secret(address->secret_key_file, &own, why)) {
+		return false;
+	}
+	return (set_text(socket, ZMQ_CURVE_SERVERKEY, server.keys[0]) &&
+		set_text(socket, ZMQ_CURVE_PUBLICKEY, own.public_key) &&
+		set_text(socket, ZMQ_CURVE_SECRETKEY, own.secret_key)) ||
+	       text_fail(why, "cannot use the keys: %s", zmq_strerror(errno));
+}
+
+static bool make_socket(struct link *link, enum wire_socket which)
+{
+	link->context = zmq_ctx_new();
+	link->socket = zmq_socket(link->context, which == WIRE_PUBLISH ? ZMQ_SUB : ZMQ_DEALER);
+	void *socket = link->socket;
+	if (!socket || !set_integer(socket, ZMQ_LINGER, 0) ||
+	    !set_integer(socket, ZMQ_RECONNECT_IVL, RECONNECT_MS)) {
+		return false;
+	}
+	if (which == WIRE_PUBLISH) {
+		return set_text(socket, ZMQ_SUBSCRIBE, wire_topic_prefix(WIRE_TOPIC_VERDICT)) &&
+		       set_text(socket, ZMQ_SUBSCRIBE, wire_topic_prefix(WIRE_TOPIC_EARLY)) &&
+		       set_text(socket, ZMQ_SUBSCRIBE, wire_topic_prefix(WIRE_TOPIC_HEARTBEAT));
+	}
+	/* A snapshot queued for an absent daemon would later get a verdict that looks fresh. */
+	return set_integer(socket, ZMQ_IMMEDIATE, 1) &&
+	       set_integer(socket, ZMQ_SNDHWM, SEND_QUEUE_MAX);
+}
+
+static bool make_descriptor(struct link *link)
+{
+	int socket_fd;
+	size_t size = sizeof socket_fd;
+	struct epoll_event readable = {.events = EPOLLIN};
+	link->fd = epoll_create1(EPOLL_CLOEXEC);
+	link->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	return link->fd >= 0 && link->timer_fd >= 0 &&
+	       zmq_getsockopt(link->socket, ZMQ_FD, &socket_fd, &size) == 0 &&
+	       epoll_ctl(link->fd, EPOLL_CTL_ADD, socket_fd, &readable) == 0 &&
+	       epoll_ctl(link->fd, EPOLL_CTL_ADD, link->timer_fd, &readable) == 0;
+}
+
+static bool connect_socket(struct link *link, const struct margin_address *address,
+			   enum wire_socket which, char why[MARGIN_DETAIL_SIZE])
+{
+	if (!make_socket(link, which) || !make_descriptor(link)) {
+		return text_fail(why, "cannot make a socket: %s", zmq_strerror(errno));
+	}
+	return set_keys(link->socket, address, why) &&
+	       (zmq_connect(link->socket, link->endpoint) == 0 ||
+		text_fail(why, "cannot connect to %s: %s", link->endpoint, zmq_strerror(errno)));
+}
+
+bool link_open(struct link *link, const struct margin_address *address, enum wire_socket which,
+	       char why[MARGIN_DETAIL_SIZE])
+{
+	static const struct margin_address usual;
+	address = address ? address : &usual;
+	if (!find_endpoint(link, address, which, why)) {
+		return false;
+	}
+	link->fd = link->timer_fd = -1;
+	if (!connect_socket(link, address, which, why)) {
+		link_close(link);
+		return false;
+	}
+	return true;
+}
+
+void link_close(struct link *link)
+{
+	if (link->fd >= 0) {
+		close(link->fd);
+	}
+	if (link->timer_fd >= 0) {
+		close(link->timer_fd);
+	}
+	zmq_close(link->socket);
+	zmq_ctx_term(link->context);
+}
+
+int64_t link_until(int timeout_ms)
+{
+	return timeout_ms < 0 ? LINK_NEVER : clock_mono_ns() + timeout_ms * INT64_C(1000000);
+}
+
+static bool wait_for(struct link *link, short event, int64_t until_mono_ns)
+{
+	int64_t left_ns = until_mono_ns - clock_mono_ns();
+	long left_ms = left_ns > 0 ? left_ns / 1000000 + 1 : 0;
+	zmq_pollitem_t item = {.socket = link->socket, .events = event};
+	return zmq_poll(&item, 1, until_mono_ns == LINK_NEVER ? -1 : left_ms) > 0;
+}
+
+/* ZeroMQ retries for ever in silence, but a local socket's file shows the usual causes. */
+static bool explain_refusal(const struct link *link, char why[MARGIN_DETAIL_SIZE])
+{
+	static const char ipc[] = "ipc://";
+	const char *hint = "is margind running, and does it accept this key?";
+	if (strncmp(link->endpoint, ipc, strlen(ipc)) == 0) {
+		bool denied = access(link->endpoint + strlen(ipc), W_OK) != 0 && errno == EACCES;
+		hint = denied ? "permission denied; join the daemon's group"
+			      : "is margind running?";
+	}
+	return text_fail(why, "no daemon is taking messages at %s: %s", link->endpoint, hint);
+}
+
+bool link_send(struct link *link, const struct wire_buffer *frame, int64_t until_mono_ns,
+	       char why[MARGIN_DETAIL_SIZE])
+{
+	while (zmq_send(link->socket, frame->bytes, frame->size, ZMQ_DONTWAIT) < 0) {
+		if (errno != EAGAIN || !wait_for(link, ZMQ_POLLOUT, until_mono_ns)) {
+			return explain_refusal(link, why);
+		}
+	}
+	return true;
+}
+
+bool link_receive(struct link *link, int64_t until_mono_ns)
+{
+	if (!wait_for(link, ZMQ_POLLIN, until_mono_ns)) {
+		return false;
+	}
+	int size = zmq_recv(link->socket, link->frame, sizeof link->frame, ZMQ_DONTWAIT);
+	/* A frame that was cut short counts as empty, which no decoder accepts. */
+	link->size = size > 0 && size <= WIRE_MESSAGE_BYTES_MAX ? size : 0;
+	return size >= 0;
+}
+
+void link_arm(struct link *link, int64_t wake_mono_ns)
+{
+	int events = 0;
+	size_t size = sizeof events;
+	zmq_getsockopt(link->socket, ZMQ_EVENTS, &events, &size);
+	if ((events & ZMQ_POLLIN) || wake_mono_ns < 1) {
+		wake_mono_ns = 1; /* long past; 0 would stop the timer */
+	}
+	struct itimerspec timer = {0};
+	if (wake_mono_ns != LINK_NEVER) {
+		timer.it_value.tv_sec = wake_mono_ns / 1000000000;
+		timer.it_value.tv_nsec = wake_mono_ns % 1000000000;
+	}
+	timerfd_settime(link->timer_fd, TFD_TIMER_ABSTIME, &timer, NULL);
+}

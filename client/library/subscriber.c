@@ -1,0 +1,107 @@
+#include "client/library/link.h"
+#include "client/library/trust.h"
+#include "protocol/text.h"
+
+#include <stdlib.h>
+
+struct margin_subscriber {
+	struct link link;
+	struct trust trust;
+	struct verdict_message heard;
+	bool holding; /* `heard` revealed a gap or a restart, and waits its turn */
+};
+
+static void arm(struct margin_subscriber *subscriber)
+{
+	link_arm(&subscriber->link,
+		 subscriber->holding ? 0 : trust_wake_mono_ns(&subscriber->trust));
+}
+
+struct margin_subscriber *margin_subscriber_open(const struct margin_address *address,
+						 char why[MARGIN_DETAIL_SIZE])
+{
+	struct margin_subscriber *subscriber = calloc(1, sizeof *subscriber);
+	if (!subscriber) {
+		text_fail(why, "out of memory");
+		return NULL;
+	}
+	if (!link_open(&subscriber->link, address, WIRE_PUBLISH, why)) {
+		free(subscriber);
+		return NULL;
+	}
+	trust_start(&subscriber->trust, instant_now());
+	arm(subscriber);
+	return subscriber;
+}
+
+void margin_subscriber_close(struct margin_subscriber *subscriber)
+{
+	if (subscriber) {
+		link_close(&subscriber->link);
+		free(subscriber);
+	}
+}
+
+int margin_subscriber_fd(const struct margin_subscriber *subscriber)
+{
+	return subscriber->link.fd;
+}
+
+static enum trust_news offer_verdict(struct margin_subscriber *subscriber)
+{
+	enum trust_news news =
+		trust_hear_verdict(&subscriber->trust, &subscriber->heard, instant_now());
+	subscriber->holding = news == TRUST_BROKEN;
+	return news;
+}
+
+static enum trust_news offer_frame(struct margin_subscriber *subscriber)
+{
+	const struct link *link = &subscriber->link;
+	char why[MARGIN_DETAIL_SIZE];
+	struct heartbeat heartbeat;
+	if (wire_topic_of(link->frame, link->size) == WIRE_TOPIC_HEARTBEAT) {
+		if (heartbeat_decode(link->frame, link->size, &heartbeat, why)) {
+			return trust_hear_heartbeat(&subscriber->trust, &heartbeat, instant_now());
+		}
+	} else if (verdict_message_decode(link->frame, link->size, &subscriber->heard, why)) {
+		return offer_verdict(subscriber);
+	}
+	return trust_hear_nonsense(&subscriber->trust, why);
+}
+
+/* Frames that are waiting come first: a caller that was busy has not met with silence. */
+static enum trust_news advance(struct margin_subscriber *subscriber, int64_t until_mono_ns)
+{
+	enum trust_news news = subscriber->holding ? offer_verdict(subscriber) : TRUST_NO_NEWS;
+	while (news == TRUST_NO_NEWS) {
+		int64_t wake_ns = trust_wake_mono_ns(&subscriber->trust);
+		if (!link_receive(&subscriber->link,
+				  wake_ns < until_mono_ns ? wake_ns : until_mono_ns)) {
+			return trust_tick(&subscriber->trust, instant_now());
+		}
+		news = offer_frame(subscriber);
+	}
+	return news;
+}
+
+bool margin_subscriber_next(struct margin_subscriber *subscriber, int timeout_ms,
+			    struct verdict_message *verdict)
+{
+	bool changed = advance(subscriber, link_until(timeout_ms)) != TRUST_NO_NEWS;
+	*verdict = subscriber->trust.current;
+	arm(subscriber);
+	return changed;
+}
+
+bool margin_subscriber_latest(struct margin_subscriber *subscriber, struct verdict_message *verdict)
+{
+	enum trust_news news = advance(subscriber, 0);
+	bool changed = news != TRUST_NO_NEWS;
+	while (news == TRUST_NEWS) {
+		news = advance(subscriber, 0);
+	}
+	*verdict = subscriber->trust.current;
+	arm(subscriber);
+	return changed;
+}

@@ -1,0 +1,157 @@
+#include "client/marginctl/command.h"
+
+#include "protocol/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { KEY_JSON = 0x7000, KEY_RUNTIME_DIR, KEY_STATE_DIR, KEY_ENDPOINT, KEY_SERVER_KEY, KEY_KEY };
+
+static const struct argp_option shared_options[] = {
+	{"json", KEY_JSON, NULL, 0, "Print one JSON object a line", 0},
+	{"runtime-dir", KEY_RUNTIME_DIR, "DIR", 0,
+	 "Where the daemon's sockets are (default: your own daemon's, else the system's)", 1},
+	{"state-dir", KEY_STATE_DIR, "DIR", 0, "Where its log is (default: likewise)", 1},
+	{"endpoint", KEY_ENDPOINT, "URL", 0,
+	 "Reach the daemon's socket for this command over the network: tcp://HOST:PORT", 2},
+	{"server-key", KEY_SERVER_KEY, "FILE", 0, "The daemon's public key, for CURVE", 3},
+	{"key", KEY_KEY, "FILE", 0, "Your secret key, for CURVE", 4},
+	{0},
+};
+
+static error_t parse_shared(int key, char *value, struct argp_state *state)
+{
+	struct invocation *invocation = state->input;
+	switch (key) {
+	case KEY_JSON:
+		invocation->json = true;
+		return 0;
+	case KEY_RUNTIME_DIR:
+		invocation->address.runtime_dir = value;
+		return 0;
+	case KEY_STATE_DIR:
+		invocation->state_dir = value;
+		return 0;
+	case KEY_ENDPOINT:
+		invocation->address.endpoint = value;
+		return 0;
+	case KEY_SERVER_KEY:
+		invocation->address.server_key_file = value;
+		return 0;
+	case KEY_KEY:
+		invocation->address.secret_key_file = value;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+const struct argp command_shared_argp = {.options = shared_options, .parser = parse_shared};
+
+static error_t hand_out_inputs(int key, char *value, struct argp_state *state)
+{
+	(void)value;
+	if (key != ARGP_KEY_INIT) {
+		return ARGP_ERR_UNKNOWN;
+	}
+	void **inputs = state->input;
+	state->child_inputs[0] = inputs[0];
+	state->child_inputs[1] = inputs[1];
+	return 0;
+}
+
+void command_parse(struct invocation *invocation, const struct argp *argp, void *input)
+{
+	const struct argp_child children[] = {
+		{argp, 0, NULL, 0},
+		{&command_shared_argp, 0, "Options of every command:", -2},
+		{0},
+	};
+	const struct argp both = {.parser = hand_out_inputs, .children = children};
+	void *inputs[] = {input, invocation};
+	if (argp_parse(&both, invocation->argc, invocation->argv, 0, NULL, inputs)) {
+		exit(EXIT_REFUSED);
+	}
+}
+
+int64_t command_integer(const struct argp_state *state, const char *option, const char *text,
+			int64_t low, int64_t high)
+{
+	char *end;
+	errno = 0;
+	int64_t value = strtoll(text, &end, 10);
+	if (errno || end == text || *end || value < low || value > high) {
+		argp_error(state, "%s should be a whole number from %" PRId64 " to %" PRId64,
+			   option, low, high);
+	}
+	return value;
+}
+
+double command_real(const struct argp_state *state, const char *option, const char *text,
+		    double low, double high)
+{
+	char *end;
+	double value = strtod(text, &end);
+	if (end == text || *end || !(value >= low && value <= high)) {
+		argp_error(state, "%s should be a number from %g to %g", option, low, high);
+	}
+	return value;
+}
+
+int command_fail(const char *format, ...)
+{
+	char raw[4096], clean[sizeof raw];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(raw, sizeof raw, format, arguments);
+	va_end(arguments);
+	text_clean(clean, sizeof clean, raw, strlen(raw));
+	fflush(stdout);
+	fprintf(stderr, "marginctl: %s\n", clean);
+	return EXIT_REFUSED;
+}
+
+void *command_need(void *memory)
+{
+	if (!memory) {
+		exit(command_fail("out of memory"));
+	}
+	return memory;
+}
+
+int command_exit_for(int status, const struct margin_verdict *verdict)
+{
+	int own = EXIT_UNKNOWN;
+	if (verdict->verdict == MARGIN_STABLE) {
+		own = EXIT_STABLE;
+	} else if (verdict->verdict == MARGIN_UNSTABLE) {
+		own = EXIT_UNSTABLE;
+	} else if (verdict->reason == MARGIN_REASON_BAD_INPUT) {
+		own = EXIT_REFUSED;
+	}
+	return own > status ? own : status;
+}
+
+static volatile sig_atomic_t interrupted;
+
+static void note_interrupt(int signal_number)
+{
+	(void)signal_number;
+	interrupted = 1;
+}
+
+void command_catch_interrupts(void)
+{
+	const struct sigaction action = {.sa_handler = note_interrupt};
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+}
+
+bool command_interrupted(void)
+{
+	return interrupted;
+}

@@ -1,0 +1,59 @@
+/* What marginctl's commands share. Each is one file, with a line here and one in main.c. */
+#ifndef CLIENT_MARGINCTL_COMMAND_H
+#define CLIENT_MARGINCTL_COMMAND_H
+
+#include "client/library/margin_client.h"
+
+#include <argp.h>
+
+enum { EXIT_STABLE, EXIT_UNSTABLE, EXIT_REFUSED, EXIT_UNKNOWN };
+
+/* The command's own arguments, and the options that every command takes. */
+struct invocation {
+	int argc;
+	char **argv;
+	bool json;
+	struct margin_address address;
+	const char *state_dir; /* NULL: the usual one */
+};
+
+/* Its input is a struct invocation. */
+extern const struct argp command_shared_argp;
+
+/* Parses the command's arguments and the shared options among them. Exits on a usage error. */
+void command_parse(struct invocation *invocation, const struct argp *argp, void *input);
+
+/* An option's value, for a parser. Each exits with a usage error unless it is in the range. */
+int64_t command_integer(const struct argp_state *state, const char *option, const char *text,
+			int64_t low, int64_t high);
+double command_real(const struct argp_state *state, const char *option, const char *text,
+		    double low, double high);
+
+/* Prints one line on standard error, without control characters, and returns EXIT_REFUSED. */
+int command_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Returns what it is given, or exits if that is NULL for want of memory. */
+void *command_need(void *memory) __attribute__((returns_nonnull));
+
+/* The higher of status and the exit status for this verdict. */
+int command_exit_for(int status, const struct margin_verdict *verdict);
+
+/* From here on SIGINT and SIGTERM only break off a wait and make command_interrupted() true. */
+void command_catch_interrupts(void);
+bool command_interrupted(void);
+
+/* Each returns the exit status. */
+int command_analyze(struct invocation *invocation);
+int command_submit(struct invocation *invocation);
+int command_watch(struct invocation *invocation);
+int command_status(struct invocation *invocation);
+int command_reload(struct invocation *invocation);
+int command_history(struct invocation *invocation);
+int command_shots(struct invocation *invocation);
+int command_show(struct invocation *invocation);
+int command_events(struct invocation *invocation);
+int command_replay(struct invocation *invocation);
+int command_keygen(struct invocation *invocation);
+int command_demo(struct invocation *invocation);
+
+#endif

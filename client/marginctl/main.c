@@ -1,0 +1,96 @@
+/* marginctl: finds the command that was asked for and runs it. */
+#include "client/marginctl/command.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *argp_program_version = "marginctl " MARGIND_VERSION;
+
+static const struct command {
+	const char *name, *summary;
+	int (*run)(struct invocation *invocation);
+} commands[] = {
+	{"analyze", "Solve equilibrium files here, with no daemon", command_analyze},
+};
+
+enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+
+static const struct command *find_command(const char *name)
+{
+	for (int i = 0; i < COMMAND_COUNT; i++) {
+		if (strcmp(commands[i].name, name) == 0) {
+			return &commands[i];
+		}
+	}
+	return NULL;
+}
+
+static error_t parse_up_to_command(int key, char *value, struct argp_state *state)
+{
+	struct invocation *invocation = state->input;
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = invocation;
+		return 0;
+	case ARGP_KEY_ARG:
+		if (!find_command(value)) {
+			argp_error(state, "there is no command '%s'", value);
+		}
+		invocation->argv = state->argv + state->next - 1;
+		invocation->argc = state->argc - state->next + 1;
+		state->next = state->argc;
+		return 0;
+	case ARGP_KEY_NO_ARGS:
+		argp_state_help(state, stderr, ARGP_HELP_STD_HELP & ~ARGP_HELP_EXIT_OK);
+		exit(EXIT_REFUSED);
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static void parse(int argc, char **argv, struct invocation *invocation)
+{
+	/* A group each, or argp would list the commands by the alphabet. */
+	struct argp_option listing[COMMAND_COUNT + 2] = {{.doc = "Commands:", .group = 1}};
+	for (int i = 0; i < COMMAND_COUNT; i++) {
+		listing[i + 1] = (struct argp_option){.name = commands[i].name,
+						      .flags = OPTION_DOC | OPTION_NO_USAGE,
+						      .doc = commands[i].summary,
+						      .group = i + 1};
+	}
+	const struct argp_child children[] = {
+		{&command_shared_argp, 0, "Options of every command:", -2}, {0}};
+	const struct argp argp = {
+		.options = listing,
+		.parser = parse_up_to_command,
+		.args_doc = "COMMAND [ARGUMENT...]",
+		.doc = "Judge the ideal-MHD stability of tokamak plasmas, here or through "
+		       "margind.\v"
+		       "'marginctl COMMAND --help' describes a command. New here? Try 'marginctl "
+		       "demo'.",
+		.children = children,
+	};
+	argp_err_exit_status = EXIT_REFUSED;
+	if (argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, invocation)) {
+		exit(EXIT_REFUSED);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	struct invocation invocation = {0};
+	parse(argc, argv, &invocation);
+	const struct command *command = find_command(invocation.argv[0]);
+
+	/* argp takes the name for its messages from argv[0]. */
+	static char title[64];
+	snprintf(title, sizeof title, "marginctl %s", command->name);
+	invocation.argv[0] = title;
+
+	int status = command->run(&invocation);
+	if (fflush(stdout) != 0 || ferror(stdout)) {
+		return command_fail("cannot write the output: %s", strerror(errno));
+	}
+	return status;
+}
