@@ -1,0 +1,159 @@
+#include "solver/vacuum/polygon.h"
+
+#include <stdint.h>
+#include <string.h>
+
+struct polygon polygon_take(struct arena *arena, int capacity)
+{
+	return (struct polygon){.r = ARENA_ARRAY(arena, double, capacity + 1),
+				.z = ARENA_ARRAY(arena, double, capacity + 1)};
+}
+
+static bool same_point(struct point a, struct point b)
+{
+	return point_distance_squared(a, b) <= 1e-18 * (square(a.r) + square(a.z));
+}
+
+void polygon_append(struct polygon *polygon, struct point point)
+{
+	if (polygon->count == 0 ||
+	    !same_point(point, polygon_vertex(polygon, polygon->count - 1))) {
+		polygon->r[polygon->count] = point.r;
+		polygon->z[polygon->count++] = point.z;
+	}
+}
+
+void polygon_close(struct polygon *polygon)
+{
+	while (polygon->count > 1 && same_point(polygon_vertex(polygon, 0),
+						polygon_vertex(polygon, polygon->count - 1))) {
+		polygon->count--;
+	}
+	polygon->r[polygon->count] = polygon->r[0];
+	polygon->z[polygon->count] = polygon->z[0];
+}
+
+VECTORISED struct nearest polygon_nearest(const struct polygon *polygon, struct point point)
+{
+	/* Positive doubles sort as their bits do. With the side's number in the lowest bits, one
+	 * vectorised minimum finds it. */
+	enum { SIDE_BITS = 0xffff };
+	const struct polygon sides = *polygon;
+	int64_t least = INT64_MAX;
+	for (int i = 0; i < sides.count; i++) {
+		struct point foot =
+			point_foot(point, polygon_vertex(&sides, i), polygon_vertex(&sides, i + 1));
+		double squared = point_distance_squared(point, foot);
+		int64_t key;
+		memcpy(&key, &squared, sizeof key);
+		key = (key & ~(int64_t)SIDE_BITS) | i;
+		least = key < least ? key : least;
+	}
+	int side = (int)(least & SIDE_BITS);
+	struct point foot =
+		point_foot(point, polygon_vertex(&sides, side), polygon_vertex(&sides, side + 1));
+	return (struct nearest){side, foot, point_distance(point, foot)};
+}
+
+bool polygon_encloses(const struct polygon *polygon, struct point point)
+{
+	bool inside = false;
+	for (int i = 0; i < polygon->count; i++) {
+		struct point a = polygon_vertex(polygon, i), b = polygon_vertex(polygon, i + 1);
+		if ((a.z > point.z) != (b.z > point.z)) {
+			inside ^= point_between(a, b, (point.z - a.z) / (b.z - a.z)).r > point.r;
+		}
+	}
+	return inside;
+}
+
+/* A run of sides, and a node of the binary tree of their bounding boxes. */
+struct run {
+	const struct polygon *polygon;
+	struct box *boxes;
+	int node, first, end;
+};
+
+static struct run half_of(struct run run, int half)
+{
+	int middle = (run.first + run.end) / 2;
+	return (struct run){run.polygon, run.boxes, 2 * run.node + half, half ? middle : run.first,
+			    half ? run.end : middle};
+}
+
+static struct box joined(struct box a, struct box b)
+{
+	return (struct box){{fmin(a.low.r, b.low.r), fmin(a.low.z, b.low.z)},
+			    {fmax(a.high.r, b.high.r), fmax(a.high.z, b.high.z)}};
+}
+
+struct box polygon_box(const struct polygon *polygon)
+{
+	struct box box = {polygon_vertex(polygon, 0), polygon_vertex(polygon, 0)};
+	for (int i = 1; i < polygon->count; i++) {
+		box = joined(box,
+			     (struct box){polygon_vertex(polygon, i), polygon_vertex(polygon, i)});
+	}
+	return box;
+}
+
+static struct box fill_boxes(struct run run)
+{
+	if (run.end - run.first > 1) {
+		return run.boxes[run.node] =
+			       joined(fill_boxes(half_of(run, 0)), fill_boxes(half_of(run, 1)));
+	}
+	struct point a = polygon_vertex(run.polygon, run.first);
+	struct point b = polygon_vertex(run.polygon, run.end);
+	return run.boxes[run.node] = joined((struct box){a, a}, (struct box){b, b});
+}
+
+static bool straddles(struct point a, struct point b, struct point c, struct point d)
+{
+	double rounding = 1e-9 * (point_distance_squared(a, b) + point_distance_squared(c, d));
+	double one = point_area(a, b, c), other = point_area(a, b, d);
+	return one * other < 0 && fabs(one) > rounding && fabs(other) > rounding;
+}
+
+static bool runs_cross(struct run one, struct run other, struct point *where)
+{
+	struct box p = one.boxes[one.node], q = other.boxes[other.node];
+	if (p.low.r > q.high.r || q.low.r > p.high.r || p.low.z > q.high.z || q.low.z > p.high.z) {
+		return false;
+	}
+	if (one.end - one.first < other.end - other.first) {
+		return runs_cross(other, one, where);
+	}
+	if (one.end - one.first > 1) {
+		return runs_cross(half_of(one, 0), other, where) ||
+		       runs_cross(half_of(one, 1), other, where);
+	}
+	struct point a = polygon_vertex(one.polygon, one.first);
+	struct point b = polygon_vertex(one.polygon, one.end);
+	struct point c = polygon_vertex(other.polygon, other.first);
+	struct point d = polygon_vertex(other.polygon, other.end);
+	if (!straddles(a, b, c, d) || !straddles(c, d, a, b)) {
+		return false;
+	}
+	*where = point_between(c, d,
+			       point_area(a, b, c) / (point_area(a, b, c) - point_area(a, b, d)));
+	return true;
+}
+
+static struct run all_sides(const struct polygon *polygon, struct arena *arena)
+{
+	struct run run = {polygon, ARENA_ARRAY(arena, struct box, 4 * polygon->count), 1, 0,
+			  polygon->count};
+	if (run.boxes) {
+		fill_boxes(run);
+	}
+	return run;
+}
+
+bool polygon_crossing(const struct polygon *one, const struct polygon *other, struct arena *arena,
+		      struct point *where)
+{
+	struct run first = all_sides(one, arena);
+	struct run second = other == one ? first : all_sides(other, arena);
+	return first.boxes && second.boxes && runs_cross(first, second, where);
+}

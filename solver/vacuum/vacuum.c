@@ -1,0 +1,346 @@
+/* With no wall, the field outside is that of a layer of charge on the edge which gives the right
+ * flux there. A wall adds the energy of the currents that cancel this field's flux through it.
+ * Those come from a Galerkin method, so too few panels make the wall weaker, never stronger.
+ *
+ * Every operator is real. A harmonic is two columns: its real part, then its imaginary part. */
+#include "solver/vacuum/vacuum.h"
+
+#include "solver/vacuum/layer.h"
+#include "solver/vacuum/scratch.h"
+#include "solver/vacuum/wall_field.h"
+#include "solver/vacuum/wall_shape.h"
+
+#include <assert.h>
+#include <cblas.h>
+#include <lapacke.h>
+#include <string.h>
+
+/* Tasks are the same whatever the team, so that rounding is too. */
+enum { COLUMNS_PER_TASK = 64, SHAPE_POINTS = 256, STIFFENINGS = 8 };
+
+/* The exact W_v is Hermitian; the computed one is so only as far as it is right. */
+static const double ASYMMETRY_MAX = 0.02;
+
+/* Column-major and packed. */
+struct matrix {
+	int rows, columns;
+	double *at;
+};
+
+struct factors {
+	struct matrix matrix;
+	lapack_int *pivots;
+};
+
+struct field {
+	struct edge edge;
+	struct matrix potential;     /* on the edge, of its charges */
+	struct factors flux;	     /* through the edge, of its charges */
+	struct matrix wanted;	     /* the flux of each harmonic */
+	struct matrix charge, image; /* that gives it, and the potential of that charge */
+	struct matrix products;	     /* of each column with each other */
+
+	struct factors potential_factors;
+	struct matrix wall_potential;		/* on the edge, of the wall's currents */
+	struct matrix equivalent, screening;	/* charges on the edge, for each such current */
+	struct matrix inductance, wall_current; /* the latter scaled so that its square is energy */
+};
+
+int vacuum_edge_points(int n, int m_low, int harmonics)
+{
+	/* They only carry the shape: edge_resample() places the points that carry the waves. */
+	(void)n, (void)m_low, (void)harmonics;
+	return SHAPE_POINTS;
+}
+
+static struct matrix take_matrix(struct arena *arena, int rows, int columns)
+{
+	/* OpenBLAS's kernels may read past the last column. */
+	return (struct matrix){rows, columns, ARENA_ARRAY(arena, double, rows *(columns + 1))};
+}
+
+static struct factors take_factors(struct arena *arena, int size)
+{
+	return (struct factors){take_matrix(arena, size, size),
+				ARENA_ARRAY(arena, lapack_int, size)};
+}
+
+static int task_count(struct matrix matrix)
+{
+	return (matrix.columns + COLUMNS_PER_TASK - 1) / COLUMNS_PER_TASK;
+}
+
+static struct matrix task_columns(struct matrix matrix, int task)
+{
+	int first = task * COLUMNS_PER_TASK;
+	return (struct matrix){matrix.rows, int_min(COLUMNS_PER_TASK, matrix.columns - first),
+			       matrix.at + first * matrix.rows};
+}
+
+static void copy(struct matrix from, struct matrix to)
+{
+	memcpy(to.at, from.at, sizeof(double) * from.rows * from.columns);
+}
+
+/* out = a^T b + keep * out */
+static void inner_products(struct matrix a, struct matrix b, double keep, struct matrix out)
+{
+	cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, a.columns, b.columns, a.rows, 1, a.at,
+		    a.rows, b.at, b.rows, keep, out.at, out.rows);
+}
+
+/* A singular matrix leaves an energy that is not finite, which is refused. */
+static void factor(struct factors factors)
+{
+	int size = factors.matrix.rows;
+	LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, size, size, factors.matrix.at, size, factors.pivots);
+}
+
+static void solve(struct factors factors, struct matrix given, struct matrix out)
+{
+	copy(given, out);
+	LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', out.rows, out.columns, factors.matrix.at,
+			    out.rows, factors.pivots, out.at, out.rows);
+}
+
+/* exp(i (m theta + n nu)) d theta, by rotation from one m to the next. */
+VECTORISED static void fill_harmonics(const struct vacuum_problem *problem, struct field *field)
+{
+	const struct edge *edge = &field->edge;
+	int count = edge->count;
+	double *restrict step = field->charge.at, *wave = field->wanted.at;
+	for (int i = 0; i < count; i++) {
+		double phase = problem->m_low * edge->theta[i] + problem->n * edge->nu[i];
+		wave[i] = edge->d_theta[i] * cos(phase);
+		wave[i + count] = edge->d_theta[i] * sin(phase);
+		step[i] = cos(edge->theta[i]);
+		step[i + count] = sin(edge->theta[i]);
+	}
+	for (int m = 1; m < problem->harmonics; m++, wave += 2 * count) {
+#pragma omp simd
+		for (int i = 0; i < count; i++) {
+			double re = wave[i], im = wave[i + count];
+			wave[i + 2 * count] = re * step[i] - im * step[i + count];
+			wave[i + 3 * count] = re * step[i + count] + im * step[i];
+		}
+	}
+}
+
+static void solve_open(void *context, int task, int member)
+{
+	(void)member;
+	const struct field *field = context;
+	struct matrix charge = task_columns(field->charge, task);
+	struct matrix image = task_columns(field->image, task);
+	solve(field->flux, task_columns(field->wanted, task), charge);
+	inner_products(field->potential, charge, 0, image);
+	inner_products(field->wanted, image, 0, task_columns(field->products, task));
+}
+
+static double complex harmonic_product(struct matrix products, int i, int j)
+{
+	const double *re = products.at + 2 * i + 2 * j * products.rows, *im = re + products.rows;
+	return (re[0] + im[1]) + I * (im[0] - re[1]);
+}
+
+/* energy = base + scale * products, made Hermitian; base may be NULL. Returns whether the two
+ * triangles agreed. */
+static bool gather_energy(struct matrix products, double scale, const double complex *base,
+			  double complex *energy)
+{
+	int size = products.rows / 2;
+	bool sound = true;
+	for (int j = 0; j < size; j++) {
+		for (int i = j; i >= 0; i--) {
+			double complex upper = scale * harmonic_product(products, i, j);
+			double complex lower = scale * conj(harmonic_product(products, j, i));
+			double complex mean =
+				0.5 * (upper + lower) + (base ? base[i + j * size] : 0);
+			energy[j + i * size] = conj(mean);
+			energy[i + j * size] = mean;
+			double own = creal(energy[j + j * size]),
+			       other = creal(energy[i + i * size]);
+			double error = square(creal(upper - lower)) + square(cimag(upper - lower));
+			sound &= own > 0 && error < square(ASYMMETRY_MAX) * own * other;
+		}
+	}
+	return sound;
+}
+
+static bool refuse_inaccurate(const struct vacuum_problem *problem, struct margin_verdict *verdict)
+{
+	return margin_verdict_refuse(verdict, MARGIN_REASON_UNRESOLVED,
+				     "the vacuum field of n = %d cannot be resolved on this edge",
+				     problem->n);
+}
+
+static bool open_energy(const struct vacuum_problem *problem, struct field *field,
+			struct team *team, struct arena *arena, double complex *open,
+			struct margin_verdict *verdict)
+{
+	int points = field->edge.count, columns = 2 * problem->harmonics;
+	field->potential = take_matrix(arena, points, points);
+	field->flux = take_factors(arena, points);
+	field->wanted = take_matrix(arena, points, columns);
+	field->charge = take_matrix(arena, points, columns);
+	field->image = take_matrix(arena, points, columns);
+	field->products = take_matrix(arena, columns, columns);
+	if (arena->exhausted) {
+		return scratch_refuse(verdict);
+	}
+	fill_harmonics(problem, field);
+	layer_matrices(&field->edge, problem->n, team, field->potential.at, field->flux.matrix.at);
+	factor(field->flux);
+	team_run(team, task_count(field->wanted), solve_open, field);
+	return gather_energy(field->products, -1 / TAU, NULL, open) ||
+	       refuse_inaccurate(problem, verdict);
+}
+
+/* The plasma shuts out the wall's field, which lowers its inductance. Inside the edge that field
+ * equals the field of the charge c = potential^-1 wall_potential, so its flux is (flux + 1) c, and
+ * the charge that cancels it is -(1 + flux^-1) c. */
+static void screen_wall(void *context, int task, int member)
+{
+	(void)member;
+	const struct field *field = context;
+	struct matrix equivalent = task_columns(field->equivalent, task);
+	struct matrix screening = task_columns(field->screening, task);
+	solve(field->potential_factors, task_columns(field->wall_potential, task), equivalent);
+	solve(field->flux, equivalent, screening);
+	for (int i = 0; i < screening.rows * screening.columns; i++) {
+		screening.at[i] += equivalent.at[i];
+	}
+	inner_products(field->wall_potential, screening, 1, task_columns(field->inductance, task));
+}
+
+/* Cholesky's factor of the symmetric part, in the lower triangle. Opposite currents on the faces of
+ * a thin fin have next to no energy, which the quadrature can make negative: adding to the diagonal
+ * cures that, and can only weaken the wall. */
+static bool factor_inductance(struct matrix inductance, struct matrix factor)
+{
+	int size = inductance.rows;
+	double stiffening = 1e-6;
+	for (int attempt = 0; attempt < STIFFENINGS; attempt++) {
+		for (int j = 0; j < size; j++) {
+			for (int i = j; i < size; i++) {
+				factor.at[i + j * size] = 0.5 * (inductance.at[i + j * size] +
+								 inductance.at[j + i * size]);
+			}
+			factor.at[j + j * size] *= 1 + (attempt ? stiffening : 0);
+		}
+		if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', size, factor.at, size) == 0) {
+			return true;
+		}
+		stiffening *= 5;
+	}
+	return false;
+}
+
+static void solve_wall(void *context, int task, int member)
+{
+	(void)member;
+	const struct field *field = context;
+	struct matrix current = task_columns(field->wall_current, task);
+	inner_products(field->wall_potential, task_columns(field->charge, task), 0, current);
+	cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, current.rows,
+		    current.columns, 1, field->inductance.at, current.rows, current.at,
+		    current.rows);
+}
+
+static void square_currents(void *context, int task, int member)
+{
+	(void)member;
+	const struct field *field = context;
+	inner_products(field->wall_current, task_columns(field->wall_current, task), 0,
+		       task_columns(field->products, task));
+}
+
+/* Follows open_energy(), and leaves the wall's share of the energy in the products. */
+static bool wall_products(const struct vacuum_problem *problem, const struct polygon *wall,
+			  struct field *field, struct team *team, struct arena *arena,
+			  struct margin_verdict *verdict)
+{
+	int points = field->edge.count, vertices = wall->count;
+	field->potential_factors =
+		(struct factors){field->potential, ARENA_ARRAY(arena, lapack_int, points)};
+	field->wall_potential = take_matrix(arena, points, vertices);
+	field->equivalent = take_matrix(arena, points, vertices);
+	field->screening = take_matrix(arena, points, vertices);
+	field->inductance = take_matrix(arena, vertices, vertices);
+	field->wall_current = take_matrix(arena, vertices, field->charge.columns);
+	struct matrix cholesky = take_matrix(arena, vertices, vertices);
+	if (arena->exhausted ||
+	    !wall_field_matrices(wall, &field->edge, problem->n, team, *arena, field->inductance.at,
+				 field->wall_potential.at)) {
+		return scratch_refuse(verdict);
+	}
+	factor(field->potential_factors);
+	team_run(team, task_count(field->inductance), screen_wall, field);
+	if (!factor_inductance(field->inductance, cholesky)) {
+		return refuse_inaccurate(problem, verdict);
+	}
+	field->inductance = cholesky;
+	team_run(team, task_count(field->charge), solve_wall, field);
+	team_run(team, task_count(field->charge), square_currents, field);
+	return true;
+}
+
+static bool has_wall(const struct vacuum_problem *problem)
+{
+	return problem->wall && problem->wall->kind != MARGIN_WALL_NONE;
+}
+
+/* The edge as given, and the wall's panels if there is a wall. */
+static bool find_shapes(const struct vacuum_problem *problem, struct arena *arena,
+			struct edge *given, struct polygon *wall, struct margin_verdict *verdict)
+{
+	assert(problem->n >= 1 && problem->count >= 32 && problem->count <= EDGE_POINTS_MAX);
+	if (!edge_from_problem(problem, arena, given)) {
+		return scratch_refuse(verdict);
+	}
+	for (int i = 0; i < given->count; i++) {
+		if (!(given->r[i] > 0 && isfinite(given->turn[i] + given->nu[i]))) {
+			refuse_inaccurate(problem, verdict);
+			return false;
+		}
+	}
+	return !has_wall(problem) || wall_shape_panels(problem, given, arena, wall, verdict);
+}
+
+bool vacuum_energy(const struct vacuum_problem *problem, struct team *team, struct arena scratch,
+		   double complex *open, double complex *walled, struct margin_verdict *verdict)
+{
+	struct edge given;
+	struct polygon wall = {0};
+	struct field field = {0};
+	if (!find_shapes(problem, &scratch, &given, &wall, verdict) ||
+	    !edge_resample(problem, &given, wall.count ? &wall : NULL, &scratch, &field.edge,
+			   verdict) ||
+	    !open_energy(problem, &field, team, &scratch, open, verdict)) {
+		return false;
+	}
+	if (!has_wall(problem)) {
+		return true;
+	}
+	return wall_products(problem, &wall, &field, team, &scratch, verdict) &&
+	       (gather_energy(field.products, 1 / TAU, open, walled) ||
+		refuse_inaccurate(problem, verdict));
+}
+
+int vacuum_wall_outline(const struct vacuum_problem *problem, struct arena scratch, int capacity,
+			float *r_m, float *z_m)
+{
+	struct margin_verdict unread;
+	struct edge given;
+	struct polygon wall = {0};
+	margin_verdict_clear(&unread);
+	if (!find_shapes(problem, &scratch, &given, &wall, &unread)) {
+		return 0;
+	}
+	int count = int_min(wall.count, capacity);
+	for (int i = 0; i < count; i++) {
+		r_m[i] = (float)wall.r[i * wall.count / count];
+		z_m[i] = (float)wall.z[i * wall.count / count];
+	}
+	return count;
+}

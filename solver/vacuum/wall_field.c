@@ -1,0 +1,234 @@
+#include "solver/vacuum/wall_field.h"
+
+#include "solver/vacuum/green.h"
+#include "solver/vacuum/wall_mesh.h"
+
+#include <string.h>
+
+enum { SAMPLES = 256, SAMPLES_PER_PANEL_MAX = 96, ROWS_PER_TASK = 16 };
+
+/* Quadrature on 0 to 1. */
+struct rule {
+	int count;
+	double at[4], weight[4];
+};
+
+static const struct rule GAUSS_2 = {2, {0.21132486540518712, 0.78867513459481288}, {0.5, 0.5}};
+static const struct rule GAUSS_4 = {
+	4,
+	{0.069431844202973712, 0.33000947820757187, 0.66999052179242813, 0.93056815579702629},
+	{0.17392742256872693, 0.32607257743127307, 0.32607257743127307, 0.17392742256872693}};
+/* Exact for a cubic plus a cubic times log(t). */
+static const struct rule GAUSS_LOG = {
+	4,
+	{0.011802590997844918, 0.1428256799774837, 0.48920152265457448, 0.8786799740691837},
+	{0.043391028778414391, 0.24045209765946068, 0.42140345225977593, 0.294753421302349}};
+
+/* Distances from a panel's centre, in panel lengths, beyond which each plain rule is enough. */
+static const double GAUSS_2_BEYOND = 3, GAUSS_4_BEYOND = 1.2;
+
+struct wall_field {
+	const struct polygon *wall;
+	const struct edge *edge;
+	int n;
+	double *from_start, *from_end; /* what each panel adds to the columns of its two vertices */
+	double *potential;
+};
+
+/* A batch of quadrature points on the wall, and their Green's functions to one target. A weight is
+ * a share of its panel, and (dr, dz) is the whole panel. */
+struct samples {
+	int count;
+	int panel[SAMPLES];
+	double at[SAMPLES], weight[SAMPLES], r[SAMPLES], z[SAMPLES], dr[SAMPLES], dz[SAMPLES];
+	double excess[SAMPLES], value[SAMPLES], below[SAMPLES];
+};
+
+INLINED void add_samples(struct samples *samples, const struct polygon *wall, int panel,
+			 const struct rule *rule, double from, double span)
+{
+	struct point a = polygon_vertex(wall, panel), b = polygon_vertex(wall, panel + 1);
+	for (int k = 0; k < rule->count; k++) {
+		int i = samples->count + k;
+		samples->panel[i] = panel;
+		samples->at[i] = from + span * rule->at[k];
+		samples->weight[i] = fabs(span) * rule->weight[k];
+		samples->dr[i] = b.r - a.r;
+		samples->dz[i] = b.z - a.z;
+		samples->r[i] = a.r + samples->at[i] * (b.r - a.r);
+		samples->z[i] = a.z + samples->at[i] * (b.z - a.z);
+	}
+	samples->count += rule->count;
+}
+
+/* Pieces that triple in length away from the place nearest the target. */
+static void add_graded_samples(struct samples *samples, const struct wall_field *field, int panel,
+			       struct point target)
+{
+	struct point a = polygon_vertex(field->wall, panel);
+	struct point b = polygon_vertex(field->wall, panel + 1);
+	double foot = point_projection(target, a, b), length = point_distance(a, b);
+	double distance = point_distance(target, point_between(a, b, foot)) / length;
+	bool on_panel = distance < 1e-4;
+	double first = on_panel ? fmax(target.r / (field->n * length), 1e-4) : 1.5 * distance;
+	for (int way = -1; way <= 1; way += 2) {
+		double room = way < 0 ? foot : 1 - foot, done = 0;
+		while (done < room) {
+			double next = done > 0 ? 3 * done : first;
+			next = next < room ? next : room;
+			add_samples(samples, field->wall, panel,
+				    on_panel && done == 0 ? &GAUSS_LOG : &GAUSS_4,
+				    foot + way * done, way * (next - done));
+			done = next;
+		}
+	}
+}
+
+/* Samples panels from `panel` on until the batch is full, and returns the next. Leaves
+ * 1 / (2 pi sqrt(R R')) in the weights. */
+INLINED int sample_wall(const struct wall_field *field, struct point target, int panel,
+			struct samples *samples)
+{
+	const struct polygon *wall = field->wall;
+	samples->count = 0;
+	for (; panel < wall->count && samples->count + SAMPLES_PER_PANEL_MAX <= SAMPLES; panel++) {
+		struct point a = polygon_vertex(wall, panel), b = polygon_vertex(wall, panel + 1);
+		double distance_squared = point_distance_squared(target, point_between(a, b, 0.5));
+		double length_squared = point_distance_squared(a, b);
+		if (distance_squared > square(GAUSS_2_BEYOND) * length_squared) {
+			add_samples(samples, wall, panel, &GAUSS_2, 0, 1);
+		} else if (distance_squared > square(GAUSS_4_BEYOND) * length_squared) {
+			add_samples(samples, wall, panel, &GAUSS_4, 0, 1);
+		} else {
+			add_graded_samples(samples, field, panel, target);
+		}
+	}
+	for (int i = 0; i < samples->count; i++) {
+		double inverse = 1 / (target.r * samples->r[i]);
+		struct point source = {samples->r[i], samples->z[i]};
+		samples->excess[i] = 0.5 * inverse * point_distance_squared(target, source) + 1e-40;
+		samples->weight[i] *= sqrt(inverse) * (1 / TAU);
+	}
+	green_legendre_q(field->n, samples->count, samples->excess, samples->value, samples->below);
+	return panel;
+}
+
+/* Adds what each sample gives to the vertices of its panel. The row has one place to spare. */
+INLINED void scatter(const struct samples *samples, const double *start, const double *end,
+		     double *row)
+{
+	for (int i = 0; i < samples->count; i++) {
+		row[samples->panel[i]] += start[i];
+		row[samples->panel[i] + 1] += end[i];
+	}
+}
+
+/* The double layer's potential at one point of the edge. */
+VECTORISED static void fill_potential(const struct wall_field *field, int point)
+{
+	struct point target = {field->edge->r[point], field->edge->z[point]};
+	struct samples s;
+	int count = field->wall->count, n = field->n;
+	double row[WALL_PANELS_MAX + 1], start[SAMPLES], end[SAMPLES], inverse_r = 1 / target.r;
+	memset(row, 0, sizeof(double) * (count + 1));
+	for (int panel = 0; panel < count;) {
+		panel = sample_wall(field, target, panel, &s);
+		for (int i = 0; i < s.count; i++) {
+			double slope = green_slope(n, s.excess[i], s.value[i], s.below[i]);
+			double approach =
+				(s.r[i] - target.r) * s.dz[i] - (s.z[i] - target.z) * s.dr[i];
+			double whole = s.weight[i] * green_flux(s.excess[i], s.value[i], slope,
+								approach * inverse_r, s.dz[i]);
+			end[i] = whole * s.at[i];
+			start[i] = whole - end[i];
+		}
+		scatter(&s, start, end, row);
+	}
+	row[0] += row[count];
+	for (int j = 0; j < count; j++) {
+		field->potential[point + j * field->edge->count] = row[j];
+	}
+}
+
+/* Neumann's integral of K . K' / (4 pi distance), from one Gauss point of a panel. A stream
+ * function u cos(n phi) has the current du/ds cos(n phi) round the torus and n u sin(n phi) / R
+ * along the panel, so only logarithms are singular. */
+VECTORISED static void add_inductance(const struct wall_field *field, int own, double at,
+				      double weight)
+{
+	struct point a = polygon_vertex(field->wall, own), b = polygon_vertex(field->wall, own + 1);
+	struct point target = point_between(a, b, at);
+	struct samples s;
+	int count = field->wall->count, n = field->n;
+	double n_dr = n * (b.r - a.r), n_dz = n * (b.z - a.z);
+	double toroidal[2][SAMPLES], poloidal[2][SAMPLES];
+	double by_slope[WALL_PANELS_MAX + 1], by_value[WALL_PANELS_MAX + 1];
+	memset(by_slope, 0, sizeof(double) * (count + 1));
+	memset(by_value, 0, sizeof(double) * (count + 1));
+	for (int panel = 0; panel < count;) {
+		panel = sample_wall(field, target, panel, &s);
+		for (int i = 0; i < s.count; i++) {
+			double above = green_above(n, s.excess[i], s.value[i], s.below[i]);
+			double cosine = 0.5 * s.weight[i] * (s.below[i] + above);
+			double sine = 0.5 * s.weight[i] * (s.below[i] - above);
+			double mixed = n * s.dr[i] * sine;
+			double along = n * (n_dr * s.dr[i] * cosine +
+					    n_dz * s.dz[i] * s.weight[i] * s.value[i]);
+			toroidal[1][i] = s.at[i] * mixed + s.r[i] * cosine;
+			toroidal[0][i] = mixed - toroidal[1][i];
+			poloidal[1][i] = s.at[i] * along + s.r[i] * n_dr * sine;
+			poloidal[0][i] = along - poloidal[1][i];
+		}
+		scatter(&s, toroidal[0], toroidal[1], by_slope);
+		scatter(&s, poloidal[0], poloidal[1], by_value);
+	}
+	by_slope[0] += by_slope[count];
+	by_value[0] += by_value[count];
+	double *from_start = field->from_start + own * count,
+	       *from_end = field->from_end + own * count;
+	for (int j = 0; j < count; j++) {
+		from_start[j] += weight * ((1 - at) * by_value[j] - target.r * by_slope[j]);
+		from_end[j] += weight * (at * by_value[j] + target.r * by_slope[j]);
+	}
+}
+
+/* The panels come first, then the points of the edge. */
+static void fill_rows(void *context, int task, int member)
+{
+	(void)member;
+	const struct wall_field *field = context;
+	int count = field->wall->count;
+	int end = int_min((task + 1) * ROWS_PER_TASK, count + field->edge->count);
+	for (int row = task * ROWS_PER_TASK; row < end; row++) {
+		if (row >= count) {
+			fill_potential(field, row - count);
+			continue;
+		}
+		memset(field->from_start + row * count, 0, sizeof(double) * count);
+		memset(field->from_end + row * count, 0, sizeof(double) * count);
+		for (int k = 0; k < GAUSS_2.count; k++) {
+			add_inductance(field, row, GAUSS_2.at[k], GAUSS_2.weight[k]);
+		}
+	}
+}
+
+bool wall_field_matrices(const struct polygon *wall, const struct edge *edge, int n,
+			 struct team *team, struct arena scratch, double *inductance,
+			 double *potential)
+{
+	int count = wall->count;
+	struct wall_field field = {
+		wall, edge, n, inductance, ARENA_ARRAY(&scratch, double, count *count), potential};
+	if (!field.from_end) {
+		return false;
+	}
+	team_run(team, (count + edge->count + ROWS_PER_TASK - 1) / ROWS_PER_TASK, fill_rows,
+		 &field);
+	for (int panel = 0; panel < count; panel++) {
+		double *column = inductance + (panel + 1) % count * count;
+		for (int j = 0; j < count; j++) {
+			column[j] += field.from_end[j + panel * count];
+		}
+	}
+	return true;
+}

@@ -1,0 +1,192 @@
+#include "solver/vacuum/wall_shape.h"
+
+#include "solver/vacuum/scratch.h"
+#include "solver/vacuum/wall_mesh.h"
+
+/* In half-widths of the plasma. A closer wall is moved out, which can only lower W_v; one further
+ * than GAP_MAX has no effect left. */
+static const double GAP_MIN = 0.005, GAP_MAX = 1000;
+
+/* As shares of the plasma's least R: the centre column of a conformal wall, and of any wall. */
+static const double CONFORMAL_COLUMN = 0.1, THINNEST_COLUMN = 1e-3;
+
+static const double COORDINATE_MAX_M = 1e6;
+
+struct extent {
+	double least_r, half_width;
+};
+
+static struct extent extent_of(const struct edge *edge)
+{
+	struct polygon sides = edge_polygon(edge);
+	struct box box = polygon_box(&sides);
+	return (struct extent){box.low.r, (box.high.r - box.low.r) / 2};
+}
+
+static void trace_conformal(const struct edge *edge, struct extent extent, double gap,
+			    struct polygon *wall)
+{
+	/* The column thins as the gap grows, so that a far wall tends to none. */
+	double column = CONFORMAL_COLUMN * extent.least_r * fmin(1, extent.least_r / gap);
+	struct polygon sides = edge_polygon(edge);
+	for (int i = 0; i < edge->count; i++) {
+		/* Sides cut inside the curve; this much further out they are right on average. */
+		double turn = edge->turn[i], sag = turn * (edge->arc[i] + gap * turn) / 12;
+		double along = (gap + fmax(sag, 0)) / edge->arc[i];
+		struct point point = {edge->r[i] + along * edge->dz[i],
+				      edge->z[i] - along * edge->dr[i]};
+		/* Opposite a hollow the moved curve loops back, closer than the gap. */
+		double allowance = 1e-4 * gap + fabs(turn) * edge->arc[i] / 4;
+		if (polygon_nearest(&sides, point).distance >= gap - allowance) {
+			polygon_append(wall, (struct point){fmax(point.r, column), point.z});
+		}
+	}
+	polygon_close(wall);
+}
+
+static bool copy_outline(const struct margin_outline *outline, struct polygon *wall,
+			 struct margin_verdict *verdict)
+{
+	for (int i = 0; i < outline->count; i++) {
+		struct point point = {outline->r_m[i], outline->z_m[i]};
+		if (!(point.r >= 0 && point.r < COORDINATE_MAX_M &&
+		      fabs(point.z) < COORDINATE_MAX_M)) {
+			return margin_verdict_refuse(
+				verdict, MARGIN_REASON_BAD_INPUT,
+				"point %d of the wall, R = %g m, Z = %g m, is not a possible place",
+				i + 1, point.r, point.z);
+		}
+		polygon_append(wall, point);
+	}
+	polygon_close(wall);
+	return wall->count >= 3 || margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
+							 "the wall has under 3 different points");
+}
+
+static bool refuse_at(const char *fault, struct point where, struct margin_verdict *verdict)
+{
+	return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
+				     "the wall %s at R = %.3f m, Z = %.3f m", fault, where.r,
+				     where.z);
+}
+
+static bool refuse_elsewhere(const struct polygon *wall, const struct polygon *edge,
+			     struct margin_verdict *verdict)
+{
+	struct box around = polygon_box(wall), plasma = polygon_box(edge);
+	bool within = polygon_encloses(edge, polygon_vertex(wall, 0));
+	return margin_verdict_refuse(
+		verdict, MARGIN_REASON_BAD_INPUT,
+		"the wall %s the plasma: it spans R = %.3f to %.3f m, Z = %.3f to %.3f m, and the "
+		"plasma R = %.3f to %.3f m, Z = %.3f to %.3f m",
+		within ? "lies inside" : "does not enclose", around.low.r, around.high.r,
+		around.low.z, around.high.z, plasma.low.r, plasma.high.r, plasma.low.z,
+		plasma.high.z);
+}
+
+static bool check_outline(const struct polygon *wall, const struct polygon *edge,
+			  struct arena arena, struct margin_verdict *verdict)
+{
+	struct point where;
+	if (polygon_crossing(wall, wall, &arena, &where)) {
+		return refuse_at("crosses itself", where, verdict);
+	}
+	if (polygon_crossing(wall, edge, &arena, &where)) {
+		return refuse_at("cuts the plasma", where, verdict);
+	}
+	if (arena.exhausted) {
+		return scratch_refuse(verdict);
+	}
+	int enclosed = 0;
+	for (int i = 0; i < 3; i++) {
+		enclosed += polygon_encloses(wall, polygon_vertex(edge, i * edge->count / 3));
+	}
+	return enclosed > 0 || refuse_elsewhere(wall, edge, verdict);
+}
+
+/* Also catches a wall that enters the plasma exactly through a vertex, without a crossing. */
+static bool keep_clear(struct polygon *panels, const struct polygon *edge, struct extent extent,
+		       struct margin_verdict *verdict)
+{
+	double clearance = GAP_MIN * extent.half_width;
+	struct nearest closest = {.distance = 0.9 * clearance, .side = -1};
+	int count = panels->count;
+	panels->count = 0;
+	for (int i = 0; i < count; i++) {
+		struct point point = polygon_vertex(panels, i);
+		struct nearest nearest = polygon_nearest(edge, point);
+		struct point a = polygon_vertex(edge, nearest.side);
+		struct point b = polygon_vertex(edge, nearest.side + 1);
+		if (nearest.distance < clearance) {
+			double along = clearance / point_distance(a, b);
+			point = (struct point){nearest.foot.r + along * (b.z - a.z),
+					       nearest.foot.z - along * (b.r - a.r)};
+			closest = nearest.distance < closest.distance ? nearest : closest;
+		} else if (point_area(a, b, point) > 0 && polygon_encloses(edge, point)) {
+			return refuse_at("cuts the plasma", point, verdict);
+		}
+		point.r = fmax(point.r, THINNEST_COLUMN * extent.least_r);
+		polygon_append(panels, point);
+	}
+	polygon_close(panels);
+	if (closest.side >= 0) {
+		margin_verdict_assume(
+			verdict,
+			"the wall is moved out to %.2g mm from the plasma where it is "
+			"closer, as at R = %.3f m, Z = %.3f m",
+			1e3 * clearance, closest.foot.r, closest.foot.z);
+	}
+	return true;
+}
+
+static bool trace_wall(const struct margin_wall *asked, const struct edge *edge,
+		       struct extent extent, struct arena *arena, struct polygon *wall,
+		       struct margin_verdict *verdict)
+{
+	bool conformal = asked->kind == MARGIN_WALL_CONFORMAL;
+	int count = conformal ? edge->count : asked->outline.count;
+	if (count < 3 || count > MARGIN_OUTLINE_MAX) {
+		return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
+					     "the wall has %d points, and needs 3 to %d", count,
+					     MARGIN_OUTLINE_MAX);
+	}
+	*wall = polygon_take(arena, count);
+	if (arena->exhausted) {
+		return scratch_refuse(verdict);
+	}
+	if (!conformal) {
+		struct polygon sides = edge_polygon(edge);
+		return copy_outline(&asked->outline, wall, verdict) &&
+		       check_outline(wall, &sides, *arena, verdict);
+	}
+	if (!(asked->gap > 0)) {
+		return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
+					     "the conformal wall's gap is %g, and must be above 0",
+					     asked->gap);
+	}
+	if (asked->gap < GAP_MIN) {
+		margin_verdict_assume(verdict, "the conformal wall's gap is raised from %g to %g",
+				      asked->gap, GAP_MIN);
+	}
+	trace_conformal(edge, extent, fmin(fmax(asked->gap, GAP_MIN), GAP_MAX) * extent.half_width,
+			wall);
+	return true;
+}
+
+bool wall_shape_panels(const struct vacuum_problem *problem, const struct edge *edge,
+		       struct arena *arena, struct polygon *panels, struct margin_verdict *verdict)
+{
+	struct extent extent = extent_of(edge);
+	struct polygon wall = {0}, sides = edge_polygon(edge);
+	if (!trace_wall(problem->wall, edge, extent, arena, &wall, verdict)) {
+		return false;
+	}
+	double perimeter = 0;
+	for (int i = 0; i < edge->count; i++) {
+		perimeter += edge->arc[i];
+	}
+	struct wall_scales scales = {.least_gap = GAP_MIN * extent.half_width,
+				     .wavelength = perimeter / int_max(problem->harmonics / 2, 16)};
+	return wall_mesh(&wall, &sides, scales, arena, panels, verdict) &&
+	       keep_clear(panels, &sides, extent, verdict);
+}
