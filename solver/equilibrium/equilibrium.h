@@ -2,6 +2,7 @@
 #ifndef SOLVER_EQUILIBRIUM_EQUILIBRIUM_H
 #define SOLVER_EQUILIBRIUM_EQUILIBRIUM_H
 
+#include "solver/equilibrium/contour.h"
 #include "solver/support/arena.h"
 #include "solver/support/team.h"
 #include "solver/verdict.h"
@@ -10,6 +11,11 @@ struct equilibrium {
 	double axis_r_m, axis_z_m;
 	double psi_span; /* Wb/rad from the axis to the boundary; positive */
 	bool diverted;
+	double saddle_psi_n; /* of the nearest X-point; INFINITY when none is near */
+
+	struct flux_map psi_n;
+	struct profile f_tm, mu0_p;
+	struct pilot pilot;
 };
 
 /* Settles signs and units by physics, and fills verdict->equilibrium. The result lives in the
@@ -20,5 +26,19 @@ bool equilibrium_build(const struct margin_snapshot *snapshot, struct team *team
 
 /* False when the equilibrium is too far from force balance for any verdict to be trusted. */
 bool equilibrium_is_balanced(const struct margin_equilibrium *figures);
+
+/* Borrows FAN_ARRAYS * count numbers. */
+static inline struct fan equilibrium_fan(const struct equilibrium *equilibrium, int count,
+					 double *memory)
+{
+	struct flux_point axis = {equilibrium->axis_r_m, equilibrium->axis_z_m, 0};
+	return fan_spread(&equilibrium->psi_n, axis, &equilibrium->pilot, count, memory);
+}
+
+static inline bool equilibrium_refuse_memory(struct margin_verdict *verdict)
+{
+	return margin_verdict_refuse(verdict, MARGIN_REASON_UNRESOLVED,
+				     "the solver's memory is too small for this equilibrium");
+}
 
 #endif

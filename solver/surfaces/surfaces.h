@@ -7,11 +7,6 @@
 
 #include <complex.h>
 
-/* What outlives a snapshot: Fourier plans and tables. Made at start-up; NULL on failure. */
-struct tracer;
-struct tracer *tracer_create(void);
-void tracer_destroy(struct tracer *tracer);
-
 struct surfaces;
 
 struct surfaces_request {
@@ -21,9 +16,9 @@ struct surfaces_request {
 };
 enum { SURFACES_FINENESS_MAX = 2 };
 
-/* The result lives in the arena. NULL, with the cause in the verdict, on failure. */
-const struct surfaces *surfaces_trace(const struct tracer *tracer,
-				      const struct equilibrium *equilibrium,
+/* The result lives in the arena and borrows the equilibrium. NULL, with the cause in the verdict,
+ * on failure. */
+const struct surfaces *surfaces_trace(const struct equilibrium *equilibrium,
 				      struct surfaces_request request, struct team *team,
 				      struct arena *arena, struct margin_verdict *verdict);
 

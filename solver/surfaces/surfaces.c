@@ -1,0 +1,135 @@
+#include "solver/surfaces/table.h"
+
+enum { STENCIL = 6 };
+
+/* Lagrange's weights for the rows from `first` on. */
+struct stencil {
+	int first;
+	double weights[STENCIL];
+};
+
+INLINED struct stencil stencil_at(const struct surfaces *surfaces, double rho)
+{
+	static const double inverse_denominators[STENCIL] = {-1.0 / 120, 1.0 / 24,  -1.0 / 12,
+							     1.0 / 12,	 -1.0 / 24, 1.0 / 120};
+	double place = table_stretch(surfaces, rho) / surfaces->step - TABLE_FIRST;
+	int row = place < surfaces->rows ? (int)place : surfaces->rows;
+	struct stencil stencil = {.first = int_clamp(row - 2, 0, surfaces->rows - STENCIL)};
+	double x = place - stencil.first, before = 1, after = 1;
+	for (int i = 0; i < STENCIL; i++) {
+		stencil.weights[i] = before * inverse_denominators[i];
+		before *= x - i;
+	}
+	for (int i = STENCIL - 1; i >= 0; i--) {
+		stencil.weights[i] *= after;
+		after *= x - i;
+	}
+	return stencil;
+}
+
+static double scalar_at(const struct surfaces *surfaces, const struct stencil *stencil,
+			enum surface_scalar which)
+{
+	double sum = 0;
+	for (int i = 0; i < STENCIL; i++) {
+		sum += stencil->weights[i] * surfaces->scalars[stencil->first + i][which];
+	}
+	return sum;
+}
+
+double surfaces_q(const struct surfaces *surfaces, double rho)
+{
+	struct stencil stencil = stencil_at(surfaces, rho);
+	return scalar_at(surfaces, &stencil, SCALAR_Q);
+}
+
+struct surface_profiles surfaces_profiles(const struct surfaces *surfaces, double rho)
+{
+	const struct equilibrium *equilibrium = surfaces->equilibrium;
+	struct stencil stencil = stencil_at(surfaces, rho);
+	return (struct surface_profiles){
+		.q = scalar_at(surfaces, &stencil, SCALAR_Q),
+		.q_prime = scalar_at(surfaces, &stencil, SCALAR_Q_PRIME),
+		.jacobian = scalar_at(surfaces, &stencil, SCALAR_JACOBIAN),
+		.jacobian_prime = scalar_at(surfaces, &stencil, SCALAR_JACOBIAN_PRIME),
+		.mu0_p_prime =
+			profile_slope(&equilibrium->mu0_p, rho * rho) / equilibrium->psi_span,
+		.f_prime = profile_slope(&equilibrium->f_tm, rho * rho) / equilibrium->psi_span,
+	};
+}
+
+VECTORISED void surfaces_metric(const struct surfaces *surfaces, double rho, int count,
+				double complex *coefficients)
+{
+	struct stencil stencil = stencil_at(surfaces, rho);
+	double powers[METRIC_TERMS];
+	hamada_axis_powers(rho, powers);
+	int held = int_min(count, surfaces->harmonics), row = METRIC_TERMS * surfaces->harmonics;
+	for (int term = 0; term < METRIC_TERMS; term++) {
+		const double *from = (const double *)(surfaces->metric + stencil.first * row +
+						      term * surfaces->harmonics);
+		double *to = (double *)(coefficients + term * count);
+#pragma omp simd
+		for (int k = 0; k < 2 * held; k++) {
+			double sum = 0;
+#pragma GCC unroll 6
+			for (int i = 0; i < STENCIL; i++) {
+				sum += stencil.weights[i] * from[2 * row * i + k];
+			}
+			to[k] = sum * powers[term];
+		}
+		for (int d = held; d < count; d++) {
+			coefficients[term * count + d] = 0;
+		}
+	}
+}
+
+/* D_I of Glasser, Greene and Johnson, Phys. Fluids 18, 875, with the terms that cancel near the
+ * axis already joined in SCALAR_SPREAD. */
+double surfaces_mercier(const struct surfaces *surfaces, double rho)
+{
+	struct surface_profiles at = surfaces_profiles(surfaces, rho);
+	struct stencil stencil = stencil_at(surfaces, rho);
+	double psi_n = rho * rho, f = profile_value(&surfaces->equilibrium->f_tm, psi_n);
+	double drive = at.mu0_p_prime * at.jacobian;
+	double sum = f * at.q_prime * scalar_at(surfaces, &stencil, SCALAR_INVERSE_G) +
+		     drive * scalar_at(surfaces, &stencil, SCALAR_SPREAD) -
+		     at.jacobian_prime * scalar_at(surfaces, &stencil, SCALAR_FIELD);
+	return drive == 0 ? -0.25 : drive * sum / (psi_n * square(at.q_prime)) - 0.25;
+}
+
+/* The cubic with the given values and slopes at the ends of an interval, a share x along it. */
+static double hermite(double x, double width, double a, double a_slope, double b, double b_slope)
+{
+	double y = 1 - x;
+	return y * y * (a * (1 + 2 * x) + a_slope * width * x) +
+	       x * x * (b * (1 + 2 * y) - b_slope * width * y);
+}
+
+/* The surface is traced afresh: the vacuum differentiates it twice, so it must be smooth. */
+void surfaces_outline(const struct surfaces *surfaces, double rho, int count, double *r_m,
+		      double *z_m, double *nu)
+{
+	double contour_memory[CONTOUR_ARRAYS * OUTLINE_RAYS_MAX];
+	double chart_memory[HAMADA_ARRAYS * OUTLINE_RAYS_MAX];
+	const struct fan *fan = &surfaces->outline_fan;
+	struct contour contour = contour_blank(fan->count, contour_memory);
+	contour_move(&contour, fan, fmax(rho, 1e-5));
+	struct hamada chart = hamada_chart(surfaces->equilibrium, fan, &contour, chart_memory);
+	for (int i = 0, a = 0; i < count; i++) {
+		double theta = i * TAU / count;
+		while (a + 1 < fan->count && chart.theta[a + 1] <= theta) {
+			a++;
+		}
+		int b = a + 1 < fan->count ? a + 1 : 0;
+		double width = (b ? chart.theta[b] : TAU) - chart.theta[a];
+		double x = (theta - chart.theta[a]) / width;
+		r_m[i] = hermite(x, width, chart.r_m[a], chart.r_theta_m[a], chart.r_m[b],
+				 chart.r_theta_m[b]);
+		z_m[i] = fan->axis.z_m +
+			 hermite(x, width, contour.length_m[a] * fan->sine[a], chart.z_theta_m[a],
+				 contour.length_m[b] * fan->sine[b], chart.z_theta_m[b]);
+		nu[i] = hermite(x, width, chart.nu[a], chart.nu_theta[a], chart.nu[b],
+				chart.nu_theta[b]);
+	}
+}

@@ -1,0 +1,33 @@
+/* The radial table behind struct surfaces, shared by the code that fills it and that reads it. */
+#ifndef SOLVER_SURFACES_TABLE_H
+#define SOLVER_SURFACES_TABLE_H
+
+#include "solver/surfaces/hamada.h"
+
+enum { OUTLINE_RAYS_MAX = 512 };
+
+/* Row i is the surface where table_stretch() is (i + TABLE_FIRST) * step. */
+#define TABLE_FIRST 0.25
+struct surfaces {
+	const struct equilibrium *equilibrium;
+	int rows, harmonics;
+	double step;
+	double pole_psi_n; /* the separatrix, or a stand-in for it */
+	double (*scalars)[SCALARS];
+	double complex *metric; /* [row][term][d], as hamada_metric() writes it */
+	struct fan outline_fan;
+};
+
+/* Even in rho in the core, and in the logarithm of the distance to the separatrix at the edge. */
+#define TABLE_PACKING 0.2
+static inline double table_stretch(const struct surfaces *surfaces, double rho)
+{
+	return rho - TABLE_PACKING * log(1 - rho * rho / surfaces->pole_psi_n);
+}
+
+static inline double table_stretch_slope(const struct surfaces *surfaces, double rho)
+{
+	return 1 + TABLE_PACKING * 2 * rho / (surfaces->pole_psi_n - rho * rho);
+}
+
+#endif

@@ -1,0 +1,128 @@
+#include "solver/surfaces/table.h"
+
+enum {
+	BANDS = 8, /* runs of surfaces, each traced outwards by one thread */
+	BAND_ROWS = 8,
+	RAYS_MIN = 128,
+	SCRATCH_ARRAYS = CONTOUR_ARRAYS + HAMADA_ARRAYS + HAMADA_METRIC_ARRAYS,
+};
+
+/* Nearer than this to a separatrix, in psi_N, the rays no longer resolve the corner. */
+#define SEPARATRIX_CLEARANCE 4e-4
+
+struct job {
+	struct surfaces *surfaces;
+	struct fan fan;
+	double *rho;
+	double *scratch;
+	double failed_rho[BANDS]; /* 0: traced */
+};
+
+static void trace_band(void *context, int band, int member)
+{
+	struct job *job = context;
+	struct surfaces *surfaces = job->surfaces;
+	int rays = job->fan.count, rows = surfaces->rows / BANDS;
+	double *memory = job->scratch + (size_t)member * SCRATCH_ARRAYS * rays;
+	struct contour contour = contour_blank(rays, memory);
+	memory += CONTOUR_ARRAYS * rays;
+	for (int row = band * rows; row < (band + 1) * rows; row++) {
+		if (!contour_move(&contour, &job->fan, job->rho[row])) {
+			job->failed_rho[band] = job->rho[row];
+			return;
+		}
+		struct hamada chart =
+			hamada_chart(surfaces->equilibrium, &job->fan, &contour, memory);
+		for (int i = 0; i < SCALARS; i++) {
+			surfaces->scalars[row][i] = chart.scalars[i];
+		}
+		hamada_metric(surfaces->equilibrium, &job->fan, &contour, &chart,
+			      surfaces->harmonics, memory + HAMADA_ARRAYS * rays,
+			      surfaces->metric + row * METRIC_TERMS * surfaces->harmonics);
+	}
+}
+
+/* The stretch is convex, so Newton's method comes down safely from the row outside. */
+static void place_rows(struct surfaces *surfaces, double outer_rho, double *rho)
+{
+	surfaces->step = table_stretch(surfaces, outer_rho) / (surfaces->rows - 1 + TABLE_FIRST);
+	double at = outer_rho;
+	for (int row = surfaces->rows - 1; row >= 0; row--) {
+		for (int iteration = 0; iteration < 4; iteration++) {
+			at -= (table_stretch(surfaces, at) - (row + TABLE_FIRST) * surfaces->step) /
+			      table_stretch_slope(surfaces, at);
+		}
+		rho[row] = at;
+	}
+}
+
+static int ray_count(struct surfaces_request request, double clearance)
+{
+	int wanted = int_max(4 * request.harmonics, RAYS_MIN + RAYS_MIN * request.fineness);
+	wanted = int_max(wanted, (int)(RAYS_MIN * sqrt(0.004 / clearance)));
+	return (wanted + RAY_BUNDLE - 1) / RAY_BUNDLE * RAY_BUNDLE;
+}
+
+static bool fill_table(struct surfaces *surfaces, double outer_psi_n, int rays, struct team *team,
+		       struct arena scratch, struct margin_verdict *verdict)
+{
+	struct job job = {
+		.surfaces = surfaces,
+		.rho = ARENA_ARRAY(&scratch, double, surfaces->rows),
+		.scratch = ARENA_ARRAY(&scratch, double, team_size(team) * SCRATCH_ARRAYS * rays),
+	};
+	double *fan_memory = ARENA_ARRAY(&scratch, double, FAN_ARRAYS *rays);
+	if (!job.rho || !job.scratch || !fan_memory) {
+		return equilibrium_refuse_memory(verdict);
+	}
+	job.fan = equilibrium_fan(surfaces->equilibrium, rays, fan_memory);
+	place_rows(surfaces, sqrt(outer_psi_n), job.rho);
+	team_run(team, BANDS, trace_band, &job);
+	for (int band = 0; band < BANDS; band++) {
+		if (job.failed_rho[band] > 0) {
+			return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
+						     "the flux surface at psi_N = %.4f cannot be "
+						     "traced: it is not closed "
+						     "within the grid, or the flux does not rise "
+						     "steadily from the axis to it",
+						     square(job.failed_rho[band]));
+		}
+	}
+	return true;
+}
+
+const struct surfaces *surfaces_trace(const struct equilibrium *equilibrium,
+				      struct surfaces_request request, struct team *team,
+				      struct arena *arena, struct margin_verdict *verdict)
+{
+	double clearance = equilibrium->saddle_psi_n - request.outer_psi_n;
+	if (!(clearance >= SEPARATRIX_CLEARANCE)) {
+		margin_verdict_refuse(
+			verdict, MARGIN_REASON_BAD_INPUT,
+			"an edge at psi_N = %g is on or too near the separatrix (psi_N = "
+			"%.4f), where q is infinite: choose an edge of %.3f or less, or auto",
+			request.outer_psi_n, equilibrium->saddle_psi_n,
+			floor(1e3 * (equilibrium->saddle_psi_n - SEPARATRIX_CLEARANCE)) / 1e3);
+		return NULL;
+	}
+	int rows = BANDS * BAND_ROWS << request.fineness, rays = ray_count(request, clearance);
+	int outline_rays = rays > RAYS_MIN ? OUTLINE_RAYS_MAX : OUTLINE_RAYS_MAX / 2;
+	struct surfaces *surfaces = ARENA_ARRAY(arena, struct surfaces, 1);
+	double *fan_memory = ARENA_ARRAY(arena, double, FAN_ARRAYS *outline_rays);
+	struct surfaces table = {
+		.equilibrium = equilibrium,
+		.rows = rows,
+		.harmonics = request.harmonics,
+		.pole_psi_n = fmin(equilibrium->saddle_psi_n, 1.02),
+		.scalars = arena_take(arena, sizeof *table.scalars * rows),
+		.metric = ARENA_ARRAY(arena, double complex, rows *METRIC_TERMS *request.harmonics),
+	};
+	if (!surfaces || !fan_memory || !table.scalars || !table.metric) {
+		equilibrium_refuse_memory(verdict);
+		return NULL;
+	}
+	*surfaces = table;
+	surfaces->outline_fan = equilibrium_fan(equilibrium, outline_rays, fan_memory);
+	return fill_table(surfaces, request.outer_psi_n, rays, team, *arena, verdict) ? surfaces
+										      : NULL;
+}
