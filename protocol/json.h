@@ -19,6 +19,11 @@ json_t *status_to_json(const struct status *status);
 json_t *log_shot_to_json(const struct log_shot *shot);
 json_t *log_event_to_json(const struct log_event *event);
 
+/* Any JSON value to MessagePack, and back. NULL for bytes that are not one value within the wire's
+ * limits. A value that does not fit leaves the size that it needs in packed->size. */
+bool json_to_packed(const json_t *value, struct wire_buffer *packed);
+json_t *json_from_packed(struct wire_span packed);
+
 /* Null for NaN and infinity. */
 json_t *json_real_or_null(double value);
 

@@ -30,6 +30,14 @@ struct names {
 	const char *const *words;
 };
 
+#define NAMES(...) \
+	{ \
+		sizeof(const char *const[]){__VA_ARGS__} / sizeof(char *), (const char *const[]) \
+		{ \
+			__VA_ARGS__ \
+		} \
+	}
+
 extern const struct names outcome_names, reason_names, kind_names, alarm_names, fault_names,
 	preconditioner_names, backend_names;
 

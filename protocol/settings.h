@@ -6,9 +6,10 @@
 #include "protocol/control.h"
 
 #include <argp.h>
+#include <sched.h>
 #include <stdio.h>
 
-enum { SETTINGS_PATH_SIZE = 1024 };
+enum { SETTINGS_PATH_SIZE = 1024, SETTINGS_TREND_MAX = 128, SETTINGS_RECORD_BEFORE_MAX = 1000 };
 
 enum record_mode { RECORD_EVENTS, RECORD_ALL, RECORD_OFF };
 
@@ -60,6 +61,14 @@ const struct argp *settings_daemon_argp(void);
 
 /* Every setting, as it would be typed. */
 void settings_describe(const struct settings *settings, struct status_pairs *pairs);
+
+/* The name of a setting that differs between the two and that a reload cannot change, or NULL. */
+const char *settings_needing_restart(const struct settings *now, const struct settings *next);
+
+/* The meaning of two kinds of text setting. */
+enum address_reach { ADDRESS_INVALID, ADDRESS_NETWORK, ADDRESS_LOOPBACK };
+enum address_reach settings_address_reach(const char *address);
+bool settings_read_cpus(const char *list, cpu_set_t *cpus);
 
 /* Fills the options, reading the wall's file if there is one. Release them when the solver has been
  * made. */

@@ -23,14 +23,16 @@ struct snapshot_message {
 	struct snapshot_label label;
 	enum snapshot_kind kind;
 	struct margin_snapshot equilibrium;
+	struct wire_span measurements; /* magnetics: a MessagePack map; see json_to_packed() */
 };
 
 /* A capacity that is enough to encode it. */
 size_t snapshot_message_size(const struct snapshot_message *message);
 bool snapshot_message_encode(const struct snapshot_message *message, struct wire_buffer *frame);
 
-/* The arrays are copied to storage, which must hold `size` bytes. On failure says why, and the
- * label holds as much as could be read. */
+/* The arrays are copied to storage, which must hold `size` bytes or the limit on a snapshot,
+ * whichever is less; measurements stay in the frame. On failure says why, and the label holds as
+ * much as could be read. */
 bool snapshot_message_decode(const void *frame, size_t size, double *storage,
 			     struct snapshot_message *message, char why[MARGIN_DETAIL_SIZE]);
 

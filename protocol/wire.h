@@ -42,6 +42,12 @@ struct wire_buffer {
 	size_t capacity, size;
 };
 
+/* Borrowed bytes. */
+struct wire_span {
+	const void *bytes;
+	size_t size;
+};
+
 /* "ipc://DIR/submit.sock" and so on. Fails, saying why, when the path is too long for a socket. */
 bool wire_endpoint(const char *runtime_dir, enum wire_socket socket,
 		   char endpoint[WIRE_ENDPOINT_SIZE], char why[MARGIN_DETAIL_SIZE]);
