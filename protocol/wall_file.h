@@ -7,7 +7,7 @@
 
 #include <stddef.h>
 
-enum { WALL_FILE_BYTES_MAX = 16 << 20, WALL_FILE_POINTS_MAX = 100000 };
+enum { WALL_FILE_BYTES_MAX = 4 << 20 };
 
 struct wall_file {
 	struct margin_outline outline; /* points into storage */

@@ -3,6 +3,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* Digitised outlines have tiny loops where their pieces meet. As a share of the perimeter: */
+static const double LOOP_MIN = 0.005;
+
 struct polygon polygon_take(struct arena *arena, int capacity)
 {
 	return (struct polygon){.r = ARENA_ARRAY(arena, double, capacity + 1),
@@ -57,27 +60,33 @@ VECTORISED struct nearest polygon_nearest(const struct polygon *polygon, struct 
 
 bool polygon_encloses(const struct polygon *polygon, struct point point)
 {
-	bool inside = false;
+	int winding = 0;
 	for (int i = 0; i < polygon->count; i++) {
 		struct point a = polygon_vertex(polygon, i), b = polygon_vertex(polygon, i + 1);
 		if ((a.z > point.z) != (b.z > point.z)) {
-			inside ^= point_between(a, b, (point.z - a.z) / (b.z - a.z)).r > point.r;
+			bool right = point_between(a, b, (point.z - a.z) / (b.z - a.z)).r > point.r;
+			winding += right * (b.z > a.z ? 1 : -1);
 		}
 	}
-	return inside;
+	return winding != 0;
 }
 
 /* A run of sides, and a node of the binary tree of their bounding boxes. */
 struct run {
 	const struct polygon *polygon;
 	struct box *boxes;
+	double *along; /* the length up to each vertex */
 	int node, first, end;
 };
 
 static struct run half_of(struct run run, int half)
 {
 	int middle = (run.first + run.end) / 2;
-	return (struct run){run.polygon, run.boxes, 2 * run.node + half, half ? middle : run.first,
+	return (struct run){run.polygon,
+			    run.boxes,
+			    run.along,
+			    2 * run.node + half,
+			    half ? middle : run.first,
 			    half ? run.end : middle};
 }
 
@@ -137,15 +146,25 @@ static bool runs_cross(struct run one, struct run other, struct point *where)
 	}
 	*where = point_between(c, d,
 			       point_area(a, b, c) / (point_area(a, b, c) - point_area(a, b, d)));
-	return true;
+	double loop = fabs(one.along[one.first] + point_distance(a, *where) -
+			   other.along[other.first] - point_distance(c, *where)) /
+		      one.along[one.polygon->count];
+	return one.polygon != other.polygon || (loop > LOOP_MIN && loop < 1 - LOOP_MIN);
 }
 
 static struct run all_sides(const struct polygon *polygon, struct arena *arena)
 {
-	struct run run = {polygon, ARENA_ARRAY(arena, struct box, 4 * polygon->count), 1, 0,
-			  polygon->count};
-	if (run.boxes) {
+	struct run run = {.polygon = polygon, .node = 1, .end = polygon->count};
+	run.boxes = ARENA_ARRAY(arena, struct box, 4 * polygon->count);
+	run.along = ARENA_ARRAY(arena, double, polygon->count + 1);
+	if (!arena->exhausted) {
 		fill_boxes(run);
+		run.along[0] = 0;
+		for (int i = 0; i < polygon->count; i++) {
+			run.along[i + 1] =
+				run.along[i] + point_distance(polygon_vertex(polygon, i),
+							      polygon_vertex(polygon, i + 1));
+		}
 	}
 	return run;
 }
@@ -155,5 +174,5 @@ bool polygon_crossing(const struct polygon *one, const struct polygon *other, st
 {
 	struct run first = all_sides(one, arena);
 	struct run second = other == one ? first : all_sides(other, arena);
-	return first.boxes && second.boxes && runs_cross(first, second, where);
+	return !arena->exhausted && runs_cross(first, second, where);
 }

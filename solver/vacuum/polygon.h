@@ -39,7 +39,7 @@ struct box polygon_box(const struct polygon *polygon);
 bool polygon_encloses(const struct polygon *polygon, struct point point);
 
 /* Whether a side of one passes through a side of the other, which may be the same polygon.
- * Touching is not crossing. The caller checks the arena. */
+ * Neither touching nor a tiny loop counts. The caller checks the arena. */
 bool polygon_crossing(const struct polygon *one, const struct polygon *other, struct arena *arena,
 		      struct point *where);
 

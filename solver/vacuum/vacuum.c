@@ -16,10 +16,13 @@
 #include <string.h>
 
 /* Tasks are the same whatever the team, so that rounding is too. */
-enum { COLUMNS_PER_TASK = 64, SHAPE_POINTS = 256, STIFFENINGS = 8 };
+enum { COLUMNS_PER_TASK = 64, SHAPE_POINTS = 256 };
 
 /* The exact W_v is Hermitian; the computed one is so only as far as it is right. */
 static const double ASYMMETRY_MAX = 0.02;
+
+/* A wall current with less than this share of its energy apart from the others is redundant. */
+static const double PIVOT_MIN = 1e-7;
 
 /* Column-major and packed. */
 struct matrix {
@@ -41,9 +44,12 @@ struct field {
 	struct matrix products;	     /* of each column with each other */
 
 	struct factors potential_factors;
-	struct matrix wall_potential;		/* on the edge, of the wall's currents */
-	struct matrix equivalent, screening;	/* charges on the edge, for each such current */
-	struct matrix inductance, wall_current; /* the latter scaled so that its square is energy */
+	struct matrix wall_potential;	     /* on the edge, of the wall's currents */
+	struct matrix equivalent, screening; /* charges on the edge, for each such current */
+	struct matrix wall_flux;	     /* of each harmonic's open field, through the wall */
+	struct factors inductance;
+	double *scale;		    /* that gives the inductance a unit diagonal */
+	struct matrix wall_current; /* one row a pivot, scaled so that its square is energy */
 };
 
 int vacuum_edge_points(int n, int m_low, int harmonics)
@@ -210,40 +216,47 @@ static void screen_wall(void *context, int task, int member)
 	for (int i = 0; i < screening.rows * screening.columns; i++) {
 		screening.at[i] += equivalent.at[i];
 	}
-	inner_products(field->wall_potential, screening, 1, task_columns(field->inductance, task));
+	inner_products(field->wall_potential, screening, 1,
+		       task_columns(field->inductance.matrix, task));
 }
 
-/* Cholesky's factor of the symmetric part, in the lower triangle. Opposite currents on the faces of
- * a thin fin have next to no energy, which the quadrature can make negative: adding to the diagonal
- * cures that, and can only weaken the wall. */
-static bool factor_inductance(struct matrix inductance, struct matrix factor)
+/* Cholesky's factor of the symmetric part, with pivoting; returns the rank. Opposite currents on
+ * the faces of a thin fin have no energy, and leaving currents out can only weaken the wall. */
+static int factor_inductance(const struct field *field, double *work)
 {
-	int size = inductance.rows;
-	double stiffening = 1e-6;
-	for (int attempt = 0; attempt < STIFFENINGS; attempt++) {
-		for (int j = 0; j < size; j++) {
-			for (int i = j; i < size; i++) {
-				factor.at[i + j * size] = 0.5 * (inductance.at[i + j * size] +
-								 inductance.at[j + i * size]);
-			}
-			factor.at[j + j * size] *= 1 + (attempt ? stiffening : 0);
-		}
-		if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', size, factor.at, size) == 0) {
-			return true;
-		}
-		stiffening *= 5;
+	int size = field->inductance.matrix.rows;
+	double *at = field->inductance.matrix.at, *scale = field->scale;
+	for (int j = 0; j < size; j++) {
+		scale[j] = 1 / sqrt(fabs(at[j + j * size]));
 	}
-	return false;
+	for (int j = 0; j < size; j++) {
+		for (int i = j; i < size; i++) {
+			at[i + j * size] =
+				0.5 * (at[i + j * size] + at[j + i * size]) * scale[i] * scale[j];
+		}
+	}
+	lapack_int rank = 0;
+	LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', size, at, size, field->inductance.pivots, &rank,
+			    PIVOT_MIN, work);
+	return rank;
 }
 
 static void solve_wall(void *context, int task, int member)
 {
 	(void)member;
 	const struct field *field = context;
+	struct matrix flux = task_columns(field->wall_flux, task);
 	struct matrix current = task_columns(field->wall_current, task);
-	inner_products(field->wall_potential, task_columns(field->charge, task), 0, current);
+	inner_products(field->wall_potential, task_columns(field->charge, task), 0, flux);
+	for (int j = 0; j < current.columns; j++) {
+		for (int i = 0; i < current.rows; i++) {
+			int vertex = field->inductance.pivots[i] - 1;
+			current.at[i + j * current.rows] =
+				field->scale[vertex] * flux.at[vertex + j * flux.rows];
+		}
+	}
 	cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, current.rows,
-		    current.columns, 1, field->inductance.at, current.rows, current.at,
+		    current.columns, 1, field->inductance.matrix.at, flux.rows, current.at,
 		    current.rows);
 }
 
@@ -266,20 +279,22 @@ static bool wall_products(const struct vacuum_problem *problem, const struct pol
 	field->wall_potential = take_matrix(arena, points, vertices);
 	field->equivalent = take_matrix(arena, points, vertices);
 	field->screening = take_matrix(arena, points, vertices);
-	field->inductance = take_matrix(arena, vertices, vertices);
+	field->inductance = take_factors(arena, vertices);
+	field->wall_flux = take_matrix(arena, vertices, field->charge.columns);
 	field->wall_current = take_matrix(arena, vertices, field->charge.columns);
-	struct matrix cholesky = take_matrix(arena, vertices, vertices);
+	field->scale = ARENA_ARRAY(arena, double, vertices);
+	double *work = ARENA_ARRAY(arena, double, 2 * vertices);
 	if (arena->exhausted ||
-	    !wall_field_matrices(wall, &field->edge, problem->n, team, *arena, field->inductance.at,
-				 field->wall_potential.at)) {
+	    !wall_field_matrices(wall, &field->edge, problem->n, team, *arena,
+				 field->inductance.matrix.at, field->wall_potential.at)) {
 		return scratch_refuse(verdict);
 	}
 	factor(field->potential_factors);
-	team_run(team, task_count(field->inductance), screen_wall, field);
-	if (!factor_inductance(field->inductance, cholesky)) {
+	team_run(team, task_count(field->wall_potential), screen_wall, field);
+	field->wall_current.rows = factor_inductance(field, work);
+	if (field->wall_current.rows == 0) {
 		return refuse_inaccurate(problem, verdict);
 	}
-	field->inductance = cholesky;
 	team_run(team, task_count(field->charge), solve_wall, field);
 	team_run(team, task_count(field->charge), square_currents, field);
 	return true;
