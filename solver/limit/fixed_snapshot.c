@@ -1,0 +1,297 @@
+/* Each node of the grid lies on one ray from the axis, so the flux there takes two searches in one
+ * dimension: for the ray's theta, and for s along it. */
+#include "solver/limit/fixed_snapshot.h"
+
+#include "solver/limit/fixed_surface.h"
+#include "solver/support/numeric.h"
+
+#include <cblas.h>
+
+enum {
+	RAYS = FIXED_OUTLINE_POINTS,
+	STENCIL = 4,	   /* rays in an interpolation, from one before to two after */
+	BORDER_CELLS = 6,  /* between the plasma and the grid's edge */
+	OUTSIDE_TERMS = 3, /* of the series in reach - 1 */
+	BOUNDARY_STEP = 2,
+};
+
+/* In reach: how deep the series is fitted, and where its curved terms level off. */
+static const double FIT_DEPTH = 0.03, BEND_LENGTH = 0.12;
+
+struct ray {
+	double r_m, z_m; /* the boundary, from the axis */
+	double outside[OUTSIDE_TERMS];
+	double reach[RADIAL_ELEMENTS_MAX]
+		    [RADIAL_SUPPORT]; /* in powers of s - the element's start */
+};
+
+struct fan {
+	const struct radial_basis *basis;
+	struct ray rays[RAYS];
+	double coefficients[RAYS * RADIAL_SPLINES_MAX];
+	double boundary_r_m[RAYS], boundary_z_m[RAYS];
+};
+
+/* Where the last node was found, as a start for the next. */
+struct cursor {
+	int ray, element;
+};
+
+/* The x in [0, width] at which the polynomial has the value given. */
+INLINED double invert(const double powers[RADIAL_SUPPORT], double width, double target)
+{
+	double x = fmin((target - powers[0]) / powers[1], width), step = width;
+	for (int iteration = 0; iteration < 12 && fabs(step) > 1e-4 * width; iteration++) {
+		double value = 0, slope = 0;
+		for (int i = RADIAL_DEGREE; i >= 0; i--) {
+			slope = slope * x + value;
+			value = value * x + powers[i];
+		}
+		step = (value - target) / slope;
+		x -= step;
+	}
+	return x;
+}
+
+/* psi_N as a cubic in reach - 1, with the edge's slope and curvature, through a point inside. */
+static void continue_outwards(const struct radial_basis *basis, struct ray *ray)
+{
+	int element = basis->elements - 1;
+	double x = 1 - basis->breaks[element], value = 0, slope = 0, half_curve = 0;
+	for (int i = RADIAL_DEGREE; i >= 0; i--) {
+		half_curve = half_curve * x + slope;
+		slope = slope * x + value;
+		value = value * x + ray->reach[element][i];
+	}
+	double first = 2 / slope, second = (1 - 2 * half_curve / slope) / square(slope);
+	while (element > 0 && ray->reach[element][0] > 1 - FIT_DEPTH) {
+		element--;
+	}
+	const double *ends = &basis->breaks[element];
+	double s = ends[0] + invert(ray->reach[element], ends[1] - ends[0], 1 - FIT_DEPTH);
+	ray->outside[0] = first;
+	ray->outside[1] = second;
+	ray->outside[2] = (((1 - s * s) / FIT_DEPTH - first) / FIT_DEPTH + second) / FIT_DEPTH;
+}
+
+VECTORISED static void spread_fan(const struct fixed_mesh *mesh,
+				  const struct fixed_solution *solution, struct fan *fan)
+{
+	int count = mesh->angles;
+	fan->basis = &mesh->basis;
+	cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, RAYS, mesh->splines, count, 1,
+		    mesh->interpolation, count, solution->reach, count, 0, fan->coefficients,
+		    mesh->splines);
+	cblas_dgemv(CblasRowMajor, CblasNoTrans, RAYS, count, 1, mesh->interpolation, count,
+		    mesh->r_m, 1, 0, fan->boundary_r_m, 1);
+	cblas_dgemv(CblasRowMajor, CblasNoTrans, RAYS, count, 1, mesh->interpolation, count,
+		    mesh->z_m, 1, 0, fan->boundary_z_m, 1);
+	for (int j = 0; j < RAYS; j++) {
+		struct ray *ray = &fan->rays[j];
+		ray->r_m = fan->boundary_r_m[j] - solution->axis_r_m;
+		ray->z_m = fan->boundary_z_m[j] - solution->axis_z_m;
+		const double *coefficients = fan->coefficients + j * mesh->splines;
+		for (int e = 0; e < mesh->basis.elements; e++) {
+			for (int i = 0; i < RADIAL_SUPPORT; i++) {
+				double sum = 0;
+				for (int k = 0; k < RADIAL_SUPPORT; k++) {
+					sum += coefficients[e + k] * mesh->basis.powers[e][k][i];
+				}
+				ray->reach[e][i] = sum;
+			}
+		}
+		continue_outwards(&mesh->basis, ray);
+	}
+}
+
+/* How far anticlockwise of ray j, which may be out of range, the point lies. */
+INLINED double side(const struct fan *fan, int j, double r, double z)
+{
+	const struct ray *ray = &fan->rays[j & (RAYS - 1)];
+	return ray->r_m * z - ray->z_m * r;
+}
+
+/* Finds the rays around a point that is not the axis, and the weights that blend them into its own.
+ */
+INLINED void find_ray(const struct fan *fan, double r, double z, struct cursor *cursor,
+		      const struct ray *rays[STENCIL], double weights[STENCIL])
+{
+	int j = cursor->ray;
+	for (int steps = 0; steps < RAYS && side(fan, j, r, z) < 0; steps++) {
+		j--;
+	}
+	for (int steps = 0; steps < RAYS && side(fan, j + 1, r, z) >= 0; steps++) {
+		j++;
+	}
+	cursor->ray = j & (RAYS - 1);
+	double sides[STENCIL];
+	for (int k = 0; k < STENCIL; k++) {
+		rays[k] = &fan->rays[(j - 1 + k) & (RAYS - 1)];
+		sides[k] = side(fan, j - 1 + k, r, z);
+	}
+	/* The cubic through the four sides is nearly straight: one Newton step finds its root. */
+	double cubic = (sides[3] - sides[0]) / 6 + (sides[1] - sides[2]) / 2;
+	double quadratic = (sides[0] + sides[2]) / 2 - sides[1];
+	double linear = sides[2] - sides[1] - quadratic - cubic;
+	double t = sides[1] / (sides[1] - sides[2]);
+	t -= (sides[1] + t * (linear + t * (quadratic + t * cubic))) /
+	     (linear + t * (2 * quadratic + 3 * t * cubic));
+	weights[0] = -t * (t - 1) * (t - 2) * (1.0 / 6);
+	weights[1] = (t + 1) * (t - 1) * (t - 2) / 2;
+	weights[2] = -(t + 1) * t * (t - 2) / 2;
+	weights[3] = (t + 1) * t * (t - 1) * (1.0 / 6);
+}
+
+INLINED double psi_n_outside(const struct ray *rays[STENCIL], const double weights[STENCIL],
+			     double beyond)
+{
+	double bent = beyond / sqrt(sqrt(1 + square(square(beyond * (1 / BEND_LENGTH))))), sum = 1;
+	for (int k = 0; k < STENCIL; k++) {
+		const double *terms = rays[k]->outside;
+		sum += weights[k] *
+		       (terms[0] * beyond + bent * bent * (terms[1] + bent * terms[2]));
+	}
+	return sum;
+}
+
+/* r and z are measured from the axis. */
+INLINED double psi_n_at(const struct fan *fan, double r, double z, struct cursor *cursor)
+{
+	if (r == 0 && z == 0) {
+		return 0;
+	}
+	const struct ray *rays[STENCIL];
+	double weights[STENCIL], along = 0;
+	find_ray(fan, r, z, cursor, rays, weights);
+	for (int k = 0; k < STENCIL; k++) {
+		along += weights[k] * (rays[k]->r_m * r + rays[k]->z_m * z);
+	}
+	double reach = (r * r + z * z) / along;
+	if (reach >= 1) {
+		return psi_n_outside(rays, weights, reach - 1);
+	}
+	/* Neighbouring elements join so smoothly that the nearest ray may choose between them. */
+	const struct ray *nearest = rays[weights[1] > weights[2] ? 1 : 2];
+	int e = cursor->element;
+	while (e > 0 && nearest->reach[e][0] > reach) {
+		e--;
+	}
+	while (e < fan->basis->elements - 1 && nearest->reach[e + 1][0] <= reach) {
+		e++;
+	}
+	cursor->element = e;
+	double powers[RADIAL_SUPPORT] = {0};
+	for (int k = 0; k < STENCIL; k++) {
+		for (int i = 0; i < RADIAL_SUPPORT; i++) {
+			powers[i] += weights[k] * rays[k]->reach[e][i];
+		}
+	}
+	const double *ends = &fan->basis->breaks[e];
+	return square(ends[0] + invert(powers, ends[1] - ends[0], reach));
+}
+
+VECTORISED static void draw_flux(const struct fan *fan, const struct margin_snapshot *frame,
+				 double *psi)
+{
+	double r_step = (frame->r_max_m - frame->r_min_m) / (frame->r_count - 1);
+	double z_step = (frame->z_max_m - frame->z_min_m) / (frame->z_count - 1);
+	struct cursor cursor = {0};
+	for (int j = 0; j < frame->z_count; j++) {
+		double z = frame->z_min_m + j * z_step - frame->axis_z_m;
+		for (int step = 0; step < frame->r_count; step++) {
+			int i = j % 2 ? frame->r_count - 1 - step
+				      : step; /* keeps the cursor near */
+			double r = frame->r_min_m + i * r_step - frame->axis_r_m;
+			psi[i + frame->r_count * j] =
+				frame->psi_boundary * psi_n_at(fan, r, z, &cursor);
+		}
+	}
+}
+
+static void frame_values(const double *boundary, int points, double *low, double *high)
+{
+	*low = *high = boundary[0];
+	for (int j = 1; j < RAYS; j++) {
+		*low = fmin(*low, boundary[j]);
+		*high = fmax(*high, boundary[j]);
+	}
+	double border = (*high - *low) * BORDER_CELLS / (points - 1 - 2 * BORDER_CELLS);
+	*low -= border;
+	*high += border;
+}
+
+/* What a snapshot points to, besides the flux. */
+struct columns {
+	double f_tm[FIXED_PROFILE_POINTS], pressure_pa[FIXED_PROFILE_POINTS];
+	double ff_prime[FIXED_PROFILE_POINTS], p_prime[FIXED_PROFILE_POINTS];
+	double q[FIXED_PROFILE_POINTS];
+	double r_m[RAYS / BOUNDARY_STEP + 1], z_m[RAYS / BOUNDARY_STEP + 1];
+};
+
+/* Returns the plasma current. */
+static double fill_profiles(const struct fixed_mesh *mesh, const struct fixed_solution *solution,
+			    struct columns *columns)
+{
+	double turned[RADIAL_SPLINES_MAX * FIXED_ANGLES_MAX];
+	fixed_turn_reach(mesh, solution, turned);
+	struct fixed_averages averages[FIXED_PROFILE_POINTS];
+	int last = FIXED_PROFILE_POINTS - 1;
+	for (int i = 0; i <= last; i++) {
+		const struct fixed_node *node = &mesh->profile[i];
+		struct fixed_surface surface;
+		fixed_surface_sample(mesh, solution, turned, &node->basis, &surface);
+		averages[i] = fixed_surface_average(mesh, solution, node->basis.s, &surface);
+		columns->q[i] = node->q;
+		columns->pressure_pa[i] = solution->pressure_scale * node->mu0_p / MU0;
+		columns->p_prime[i] = solution->pressure_scale * node->mu0_p_prime / MU0;
+	}
+	double *f = columns->f_tm, over_two_steps = last / (2 * mesh->psi_span);
+	fixed_balance_field(mesh->profile, averages, FIXED_PROFILE_POINTS, solution->pressure_scale,
+			    f);
+	for (int i = 0; i <= last; i++) {
+		int middle = int_clamp(i, 1, last - 1);
+		double curve = f[middle + 1] - 2 * f[middle] + f[middle - 1];
+		columns->ff_prime[i] = f[i] * over_two_steps *
+				       (f[middle + 1] - f[middle - 1] + 2 * (i - middle) * curve);
+	}
+	return TAU * averages[last].mu0_current / MU0;
+}
+
+bool fixed_snapshot_draw(const struct fixed_mesh *mesh, const struct fixed_solution *solution,
+			 int points, struct arena *arena, struct margin_snapshot *snapshot)
+{
+	struct columns *columns = ARENA_ARRAY(arena, struct columns, 1);
+	double *psi = ARENA_ARRAY(arena, double, points *points);
+	struct arena scratch = *arena;
+	struct fan *fan = ARENA_ARRAY(&scratch, struct fan, 1);
+	if (!columns || !psi || !fan) {
+		return false;
+	}
+	spread_fan(mesh, solution, fan);
+	for (int j = 0; j <= RAYS / BOUNDARY_STEP; j++) {
+		columns->r_m[j] = fan->boundary_r_m[j * BOUNDARY_STEP % RAYS];
+		columns->z_m[j] = fan->boundary_z_m[j * BOUNDARY_STEP % RAYS];
+	}
+	*snapshot = (struct margin_snapshot){
+		.r_count = points,
+		.z_count = points,
+		.psi = psi,
+		.psi_boundary = mesh->psi_span,
+		.psi_boundary_repeated = mesh->psi_span,
+		.profile_count = FIXED_PROFILE_POINTS,
+		.f_tm = columns->f_tm,
+		.pressure_pa = columns->pressure_pa,
+		.ff_prime = columns->ff_prime,
+		.p_prime = columns->p_prime,
+		.q = columns->q,
+		.axis_r_m = solution->axis_r_m,
+		.axis_z_m = solution->axis_z_m,
+		.ip_a = fill_profiles(mesh, solution, columns),
+		.boundary = {RAYS / BOUNDARY_STEP + 1, columns->r_m, columns->z_m},
+	};
+	frame_values(fan->boundary_r_m, points, &snapshot->r_min_m, &snapshot->r_max_m);
+	frame_values(fan->boundary_z_m, points, &snapshot->z_min_m, &snapshot->z_max_m);
+	snapshot->r_min_m = fmax(snapshot->r_min_m, 1e-3 * snapshot->r_max_m);
+	draw_flux(fan, snapshot, psi);
+	return true;
+}
