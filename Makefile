@@ -29,7 +29,13 @@ sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LINK = mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o %.a,$^)
 
-SOLVER_OBJECTS := $(call objects,$(call sources,solver))
+# The block kernels are built once more for each instruction set, and chosen at run time.
+KERNEL_FLAGS_avx2 := -mavx2 -mfma
+KERNEL_FLAGS_avx512 := -mavx512f -mfma
+KERNEL_SETS := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),avx2 avx512)
+KERNEL_OBJECTS := $(KERNEL_SETS:%=$(BUILD)/obj/solver/blocks/kernels_%.o)
+
+SOLVER_OBJECTS := $(call objects,$(call sources,solver)) $(KERNEL_OBJECTS)
 SOLVER := $(BUILD)/lib/libmargin.a
 PROTOCOL := $(BUILD)/lib/libmargin-protocol.a
 CLIENT := $(BUILD)/lib/libmargin-client.a
@@ -40,6 +46,10 @@ all: $(BUILD)/bin/margind $(BUILD)/bin/marginctl
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
+
+$(KERNEL_OBJECTS): $(BUILD)/obj/solver/blocks/kernels_%.o: solver/blocks/kernels.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(KERNEL_FLAGS_$*) -DKERNELS_$* -MMD -MP -c $< -o $@
 
 $(BUILD)/lib/%.a:
 	@mkdir -p $(@D)

@@ -5,6 +5,7 @@
 #include "solver/options.h"
 #include "solver/picture.h"
 #include "solver/snapshot.h"
+#include "solver/timing.h"
 #include "solver/verdict.h"
 
 #include <stdatomic.h>
@@ -17,6 +18,9 @@ struct margin_solver;
 struct margin_call {
 	int64_t deadline_mono_ns;  /* CLOCK_MONOTONIC */
 	const atomic_bool *cancel; /* set from any thread: acts as a deadline that has passed */
+
+	int only_n; /* if above 0, solved in place of the options' list */
+	double edge_psi_n; /* if above 0, the cut in place of the options' */
 
 	/* Called at most once, on the solving thread, when one n is found unstable while others
 	 * remain. The verdict holds the modes so far and is borrowed for the call. */
@@ -37,6 +41,9 @@ void margin_solve(struct margin_solver *solver, const struct margin_snapshot *sn
 /* Draws modes[mode_index] of the last solve. False when that solve found no such mode. */
 bool margin_solver_picture(struct margin_solver *solver, int mode_index,
 			   struct margin_picture *picture);
+
+/* Where the last solve's time went. */
+struct margin_timing margin_solver_timing(const struct margin_solver *solver);
 
 /* The thread count in force, and the names of the vector and BLAS kernels in use. */
 struct margin_solver_facts {

@@ -5,6 +5,7 @@
 #include "solver/snapshot.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum {
 	MARGIN_MODES_MAX = 24, /* values of n for one snapshot */
@@ -48,5 +49,8 @@ struct margin_options {
 
 /* n = 1, 2, 3 and every other default. */
 struct margin_options margin_options_default(void);
+
+/* False, with the cause in words, when a value is out of range. */
+bool margin_options_check(const struct margin_options *options, char *why, size_t size);
 
 #endif

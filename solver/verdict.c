@@ -51,6 +51,20 @@ bool margin_verdict_refuse(struct margin_verdict *verdict, enum margin_reason re
 	return false;
 }
 
+void margin_verdict_combine(struct margin_verdict *verdict)
+{
+	verdict->verdict = verdict->mode_count > 0 ? MARGIN_STABLE : MARGIN_UNKNOWN;
+	verdict->reason = verdict->mode_count > 0 ? MARGIN_REASON_NONE : MARGIN_REASON_UNRESOLVED;
+	for (int i = 0; i < verdict->mode_count; i++) {
+		const struct margin_mode *mode = &verdict->modes[i];
+		if (mode->verdict == MARGIN_UNSTABLE ||
+		    (mode->verdict == MARGIN_UNKNOWN && verdict->verdict == MARGIN_STABLE)) {
+			verdict->verdict = mode->verdict;
+			verdict->reason = mode->reason;
+		}
+	}
+}
+
 void margin_verdict_assume(struct margin_verdict *verdict, const char *format, ...)
 {
 	struct margin_equilibrium *equilibrium = &verdict->equilibrium;

@@ -83,6 +83,9 @@ struct margin_mode margin_mode_blank(int n);
 bool margin_verdict_refuse(struct margin_verdict *verdict, enum margin_reason reason,
 			   const char *format, ...) __attribute__((format(printf, 3, 4)));
 
+/* Sets the verdict and reason from the modes: unstable if any is, and stable only if all are. */
+void margin_verdict_combine(struct margin_verdict *verdict);
+
 /* Adds one sentence to the list of what was assumed. */
 void margin_verdict_assume(struct margin_verdict *verdict, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));

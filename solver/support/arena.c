@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-enum { ALIGNMENT = 64 };
+enum { ALIGNMENT = 64, PAGE = 4 << 10, HUGE_PAGE = 2 << 20 };
 
 bool arena_create(struct arena *arena, size_t bytes)
 {
@@ -24,6 +24,20 @@ void arena_destroy(struct arena *arena)
 		munmap(arena->base, arena->size);
 	}
 	*arena = (struct arena){0};
+}
+
+static void touch_huge_page(void *base, int index, int member)
+{
+	(void)member;
+	for (size_t at = 0; at < HUGE_PAGE; at += PAGE) {
+		((char *)base)[(size_t)index * HUGE_PAGE + at] = 0;
+	}
+}
+
+void arena_touch(const struct arena *arena, size_t bytes, struct team *team)
+{
+	bytes = bytes < arena->size ? bytes : arena->size;
+	team_run(team, (int)(bytes / HUGE_PAGE), touch_huge_page, arena->base);
 }
 
 void *arena_take(struct arena *arena, size_t bytes)

@@ -2,6 +2,8 @@
 #ifndef SOLVER_SUPPORT_ARENA_H
 #define SOLVER_SUPPORT_ARENA_H
 
+#include "solver/support/team.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -15,6 +17,9 @@ struct arena {
 /* Reserves address space; pages are only touched when they are used. */
 bool arena_create(struct arena *arena, size_t bytes);
 void arena_destroy(struct arena *arena);
+
+/* Has the system supply the first pages now, so that the first solve does not wait for them. */
+void arena_touch(const struct arena *arena, size_t bytes, struct team *team);
 
 /* 64-byte aligned and not cleared. NULL when it does not fit. */
 void *arena_take(struct arena *arena, size_t bytes);

@@ -1,0 +1,51 @@
+#include "solver/analysis/analysis.h"
+
+#include <math.h>
+
+static double outer_psi_n(const struct analysis *analysis)
+{
+	return analysis->options->edge_psi_n > 0
+		       ? analysis->options->edge_psi_n
+		       : q_profile_outer_psi_n(analysis->equilibrium.diverted);
+}
+
+const struct q_profile *analysis_surfaces(struct analysis *analysis, int fineness, int harmonics)
+{
+	/* A few fixed widths, so that the result for one n does not depend on the others asked. */
+	int width = 0, widest = MARGIN_HARMONICS_MAX >> (TRACE_WIDTHS - 1);
+	for (; widest < harmonics; widest *= 2) {
+		width++;
+	}
+	const struct q_profile **known = &analysis->traces[fineness][width];
+	if (*known) {
+		return *known;
+	}
+	struct q_profile *profile = arena_take(&analysis->kept, sizeof *profile);
+	if (!profile) {
+		equilibrium_refuse_memory(analysis->verdict);
+		return NULL;
+	}
+	struct surfaces_request request = {outer_psi_n(analysis), fineness, widest};
+	const struct surfaces *surfaces = surfaces_trace(
+		&analysis->equilibrium, request, analysis->team, &analysis->kept, analysis->verdict);
+	if (surfaces) {
+		q_profile_sample(profile, surfaces, request.outer_psi_n);
+		*known = profile;
+	}
+	analysis_lap(analysis, MARGIN_STAGE_SURFACES);
+	return *known;
+}
+
+double analysis_edge_rho(const struct analysis *analysis, const struct q_profile *profile, int n)
+{
+	return analysis->options->edge_psi_n == 0 && analysis->equilibrium.diverted
+		       ? q_profile_diverted_edge(profile, n)
+		       : sqrt(outer_psi_n(analysis));
+}
+
+void analysis_lap(struct analysis *analysis, enum margin_stage stage)
+{
+	int64_t now = clock_mono_ns();
+	analysis->timing.ms[stage] += 1e-6 * (double)(now - analysis->lap_mono_ns);
+	analysis->lap_mono_ns = now;
+}

@@ -1,0 +1,36 @@
+/* What the solves for all n of one snapshot share. */
+#ifndef SOLVER_ANALYSIS_ANALYSIS_H
+#define SOLVER_ANALYSIS_ANALYSIS_H
+
+#include "solver/backends/backend.h"
+#include "solver/timing.h"
+
+enum { TRACE_WIDTHS = 4 };
+
+struct analysis {
+	const struct margin_options *options;
+	struct team *team;
+	struct backend *backend;
+	struct deadline deadline;
+	struct margin_verdict *verdict;
+
+	struct arena kept; /* lasts for the snapshot: surfaces, meshes and modes */
+	struct arena work; /* used afresh by each matrix, which keeps it in cache */
+
+	struct equilibrium equilibrium;
+	const struct q_profile *traces[SURFACES_FINENESS_MAX + 1][TRACE_WIDTHS];
+
+	struct margin_timing timing;
+	int64_t lap_mono_ns;
+};
+
+/* Surfaces good for blocks of so many harmonics, traced when first asked for. NULL, with the cause
+ * in the verdict, on failure. */
+const struct q_profile *analysis_surfaces(struct analysis *analysis, int fineness, int harmonics);
+
+double analysis_edge_rho(const struct analysis *analysis, const struct q_profile *profile, int n);
+
+/* Books the time since the last call to a stage. */
+void analysis_lap(struct analysis *analysis, enum margin_stage stage);
+
+#endif

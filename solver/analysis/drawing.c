@@ -1,0 +1,67 @@
+#include "solver/analysis/drawing.h"
+
+#include "solver/support/numeric.h"
+
+/* Closer towards the edge, where the rational surfaces crowd. */
+static double picture_rho(const struct mesh *mesh, int index)
+{
+	double u = (index + 1.0) / MARGIN_PICTURE_RADII;
+	return mesh->rho[mesh->count] * u * (1.6 - 0.6 * u);
+}
+
+static void draw_surfaces(const struct mesh *mesh, struct margin_picture *picture)
+{
+	for (int i = 0; i < MARGIN_PICTURE_RADII; i++) {
+		double rho = picture_rho(mesh, i);
+		double r[MARGIN_PICTURE_ANGLES], z[MARGIN_PICTURE_ANGLES], nu[MARGIN_PICTURE_ANGLES];
+		surfaces_outline(mesh->surfaces, rho, MARGIN_PICTURE_ANGLES, r, z, nu);
+		picture->psi_n[i] = square(rho);
+		picture->q[i] = surfaces_q(mesh->surfaces, rho);
+		for (int j = 0; j < MARGIN_PICTURE_ANGLES; j++) {
+			picture->r_m[i][j] = r[j];
+			picture->z_m[i][j] = z[j];
+			picture->nu[i][j] = nu[j];
+		}
+	}
+}
+
+static void draw_mode(const struct rung *rung, struct margin_picture *picture)
+{
+	const struct mesh *mesh = &rung->layout.mesh;
+	int count = int_min(mesh->harmonics, MARGIN_PICTURE_HARMONICS);
+	picture->harmonic_count = count;
+	picture->m_low = int_clamp(rung->peak.m - count / 2, mesh->m_low,
+				   mesh->m_low + mesh->harmonics - count);
+	double complex y[MARGIN_PICTURE_RADII][MARGIN_PICTURE_HARMONICS], largest = 0;
+	for (int i = 0; i < MARGIN_PICTURE_RADII; i++) {
+		mode_shape_at((struct mode_shape){&rung->layout, rung->free.mode},
+			      picture_rho(mesh, i), picture->m_low, count, y[i]);
+		for (int h = 0; h < count; h++) {
+			bool larger = creal(y[i][h] * conj(y[i][h])) > creal(largest * conj(largest));
+			largest = larger ? y[i][h] : largest;
+		}
+	}
+	for (int i = 0; i < MARGIN_PICTURE_RADII; i++) {
+		for (int h = 0; h < count; h++) {
+			picture->y_real[h][i] = creal(y[i][h] / largest);
+			picture->y_imaginary[h][i] = cimag(y[i][h] / largest);
+		}
+	}
+}
+
+bool drawing_make(const struct analysis *analysis, const struct ladder *ladder,
+		  struct margin_picture *picture)
+{
+	const struct rung *rung = ladder_result(ladder);
+	if (!rung) {
+		return false;
+	}
+	picture->n = ladder->n;
+	draw_surfaces(&rung->layout.mesh, picture);
+	draw_mode(rung, picture);
+	struct arena scratch = analysis->work;
+	struct vacuum_problem problem = ladder_vacuum_problem(analysis, &rung->layout.mesh, &scratch);
+	picture->wall_count = vacuum_wall_outline(&problem, scratch, MARGIN_PICTURE_WALL,
+						  picture->wall_r_m, picture->wall_z_m);
+	return true;
+}

@@ -1,0 +1,151 @@
+#include "solver/analysis/ladder.h"
+
+#include "solver/eigen/dense.h"
+#include "solver/support/numeric.h"
+#include <stdio.h> //TUNE
+#include <stdlib.h> //TUNE
+
+struct vacuum_problem ladder_vacuum_problem(const struct analysis *analysis,
+					    const struct mesh *mesh, struct arena *arena)
+{
+	int count = vacuum_edge_points(mesh->n, mesh->m_low, mesh->harmonics);
+	double *curve = ARENA_ARRAY(arena, double, 3 * count);
+	if (!curve) {
+		return (struct vacuum_problem){0};
+	}
+	surfaces_outline(mesh->surfaces, mesh->rho[mesh->count], count, curve, curve + count,
+			 curve + 2 * count);
+	return (struct vacuum_problem){count,	curve,	     curve + count,   curve + 2 * count,
+				       mesh->n, mesh->m_low, mesh->harmonics, &analysis->options->wall};
+}
+
+/* Widens the vacuum to cover a mesh, and a second one that is about to be solved. */
+static bool cover(struct ladder *ladder, struct analysis *analysis, const struct mesh *mesh,
+		  const struct mesh *next)
+{
+	int low = int_min(mesh->m_low, next->m_low);
+	int size = int_max(mesh->m_low + mesh->harmonics, next->m_low + next->harmonics) - low;
+	if (low >= ladder->open.m_low && low + size <= ladder->open.m_low + ladder->open.size) {
+		return true;
+	}
+	struct arena scratch = analysis->work;
+	struct vacuum_problem problem = ladder_vacuum_problem(analysis, next, &scratch);
+	problem.m_low = low;
+	problem.harmonics = size;
+	ladder->open = (struct edge_form){low, size, dense_take(&analysis->kept, size, size)};
+	ladder->walled = ladder->open;
+	if (problem.wall && problem.wall->kind != MARGIN_WALL_NONE) {
+		ladder->walled.entries = dense_take(&analysis->kept, size, size);
+	}
+	if (scratch.exhausted || analysis->kept.exhausted) {
+		return equilibrium_refuse_memory(analysis->verdict);
+	}
+	bool made = vacuum_energy(&problem, analysis->team, scratch, ladder->open.entries,
+				  ladder->walled.entries, analysis->verdict);
+	analysis_lap(analysis, MARGIN_STAGE_VACUUM);
+	return made;
+}
+
+const struct rung *ladder_result(const struct ladder *ladder)
+{
+	return ladder->given ? ladder->given : ladder->finest;
+}
+
+const struct solution *ladder_deciding(const struct analysis *analysis, const struct rung *rung)
+{
+	return analysis->options->tolerate_sawtooth && rung->pinned.exists ? &rung->pinned
+									   : &rung->free;
+}
+
+static struct rung *plan(struct ladder *ladder, struct analysis *analysis,
+			 struct resolution resolution)
+{
+	ladder->late = deadline_passed(&analysis->deadline);
+	return ladder->late ? NULL : rung_plan(analysis, ladder->n, ladder->edge_rho, &resolution);
+}
+
+/* `rung` is NULL if it could not be planned. */
+static bool solve(struct ladder *ladder, struct analysis *analysis, struct rung *rung)
+{
+	if (!rung || !cover(ladder, analysis, &rung->layout.mesh, &rung->layout.mesh)) {
+		return false;
+	}
+	enum factor_status status = rung_solve(analysis, rung, ladder->walled, ladder->finest);
+	if (getenv("TRACE")) fprintf(stderr, "n %d st %d el %d p %d M %d (%d) len %d margin %.5f lambda %.6g lower %.3g it %d m %d rho %.3f pinned %.4f flat %.2f\n", ladder->n, status, rung->layout.mesh.count, rung->layout.mesh.order, rung->layout.mesh.harmonics, rung->layout.mesh.m_low, rung->layout.length, rung->free.margin, rung->free.eigenvalue.lambda, rung->free.eigenvalue.lower, rung->free.eigenvalue.iterations, rung->peak.m, rung->peak.rho, rung->pinned.margin, rung->flat_rho); //TUNE
+	ladder->late = status == FACTOR_LATE;
+	return status == FACTOR_DONE;
+}
+
+/* The chosen resolution has run its course. A given one is still to come, and is judged by it. */
+static void stop_refining(struct ladder *ladder, const struct analysis *analysis)
+{
+	ladder->judgement.settled = true;
+	ladder->finished = !ladder->judged || ladder->late || !resolution_is_given(analysis->options);
+}
+
+static void refine(struct ladder *ladder, struct analysis *analysis, struct rung *rung)
+{
+	if (!solve(ladder, analysis, rung)) {
+		stop_refining(ladder, analysis);
+		return;
+	}
+	ladder->judgement = judgement_compare(ladder_deciding(analysis, rung),
+					      ladder_deciding(analysis, ladder->finest), 0);
+	ladder->judged = true;
+	ladder->finest = rung;
+	ladder->level++;
+	if (getenv("UPTO")) ladder->judgement.settled = ladder->level >= atoi(getenv("UPTO")); //TUNE
+	if (ladder->judgement.settled || ladder->level + 1 == RESOLUTION_LEVELS) {
+		stop_refining(ladder, analysis);
+	}
+}
+
+static void solve_as_given(struct ladder *ladder, struct analysis *analysis)
+{
+	struct rung *rung = plan(ladder, analysis, resolution_as_given(analysis->options, ladder->level));
+	ladder->finished = true;
+	ladder->judged = solve(ladder, analysis, rung);
+	if (!ladder->judged) {
+		return;
+	}
+	struct judgement chosen = ladder->judgement;
+	ladder->given = rung;
+	ladder->judgement =
+		judgement_compare(ladder_deciding(analysis, rung),
+				  ladder_deciding(analysis, ladder->finest), chosen.margin_error);
+	if (ladder->judgement.verdict == MARGIN_STABLE && chosen.verdict != MARGIN_STABLE) {
+		ladder->judgement.verdict = MARGIN_UNKNOWN;
+		ladder->judgement.reason = chosen.reason ? chosen.reason : MARGIN_REASON_UNRESOLVED;
+	}
+}
+
+bool ladder_begin(struct ladder *ladder, struct analysis *analysis, int n, int level)
+{
+	*ladder = (struct ladder){.n = n, .level = level};
+	const struct q_profile *profile = analysis_surfaces(analysis, 0, 0);
+	if (!profile) {
+		return false;
+	}
+	ladder->edge_rho = analysis_edge_rho(analysis, profile, n);
+	struct rung *coarse = plan(ladder, analysis, resolution_of_level(level));
+	struct rung *fine = coarse ? plan(ladder, analysis, resolution_of_level(level + 1)) : NULL;
+	if (fine && cover(ladder, analysis, &coarse->layout.mesh, &fine->layout.mesh) &&
+	    solve(ladder, analysis, coarse)) {
+		ladder->finest = coarse;
+		refine(ladder, analysis, fine);
+	} else {
+		ladder->finished = true;
+	}
+	return analysis->verdict->reason == MARGIN_REASON_NONE;
+}
+
+bool ladder_climb(struct ladder *ladder, struct analysis *analysis)
+{
+	if (ladder->judgement.settled) {
+		solve_as_given(ladder, analysis);
+	} else {
+		refine(ladder, analysis,
+		       plan(ladder, analysis, resolution_of_level(ladder->level + 1)));
+	}
+	return analysis->verdict->reason == MARGIN_REASON_NONE;
+}

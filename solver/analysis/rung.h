@@ -1,0 +1,42 @@
+/* One n solved at one resolution. */
+#ifndef SOLVER_ANALYSIS_RUNG_H
+#define SOLVER_ANALYSIS_RUNG_H
+
+#include "solver/analysis/analysis.h"
+#include "solver/analysis/mode_shape.h"
+#include "solver/eigen/lowest.h"
+
+struct solution {
+	bool exists;
+	bool definite;		  /* the factorisation at shift 0 completed */
+	double margin;		  /* NaN when the plasma is unstable with its edge held */
+	double complex *pivot;	  /* that the margin was read from */
+	struct lowest eigenvalue; /* NaN, and no mode, when only the margin was sought */
+	struct strip *mode;
+};
+
+/* Lives in the analysis's kept arena. */
+struct rung {
+	const struct q_profile *profile;
+	struct layout layout;
+	struct edge edge;
+
+	struct solution free;
+	struct solution pinned; /* with the sawtooth held, if there is a q = 1 surface */
+	struct mode_peak peak;	/* of the free mode */
+
+	/* When the free mode is that of a flat q: the zone's outer rho, and the solution without it. */
+	double flat_rho;
+	struct solution beside_flat;
+};
+
+/* Makes the mesh. NULL when that cannot be done; a cause other than its size is in the verdict. */
+struct rung *rung_plan(struct analysis *analysis, int n, double edge_rho,
+		       const struct resolution *resolution);
+
+/* `vacuum` covers the mesh's harmonics. `guide` is a coarser solved rung; without one this rung is
+ * taken to be only a guide itself, and is solved loosely. Never FACTOR_INDEFINITE. */
+enum factor_status rung_solve(struct analysis *analysis, struct rung *rung, struct edge_form vacuum,
+			      const struct rung *guide);
+
+#endif

@@ -1,0 +1,44 @@
+/* The block arithmetic. kernels.c is compiled once for each instruction set. */
+#ifndef SOLVER_BLOCKS_KERNELS_H
+#define SOLVER_BLOCKS_KERNELS_H
+
+#include "solver/blocks/block.h"
+
+/* A weighted sum of tiles. */
+struct blend {
+	int count;
+	const struct tile *const *tiles;
+	const double *weights;
+	const double *row_scale, *column_scale; /* eight factors each, or NULL */
+};
+
+struct kernels {
+	const char *name;
+
+	/* Replaces a Hermitian block by its Cholesky factor L, whose diagonal is kept as
+	 * reciprocals. False unless every pivot is positive and finite. */
+	bool (*factor)(struct block block);
+	/* block = block L^-H */
+	void (*divide)(struct block block, struct block factor);
+	/* result -= left right^H, taking result as zero unless `accumulate` */
+	void (*subtract)(struct block result, struct block left, struct block right,
+			 bool accumulate);
+
+	/* x = L^-1 x, and x = L^-H x */
+	void (*solve)(struct block factor, struct strip *x);
+	void (*solve_adjoint)(struct block factor, struct strip *x);
+	/* y -= block x, and y -= block^H x. Of a lower block the first uses every stored tile and
+	 * the second those below the diagonal: together they apply a Hermitian one. */
+	void (*apply)(struct block block, const struct strip *x, struct strip *y);
+	void (*apply_adjoint)(struct block block, const struct strip *x, struct strip *y);
+
+	/* result may be one of the terms. */
+	void (*blend)(const struct blend *blend, struct tile *result);
+};
+
+/* The builds that this processor can run, fastest first; NULL past the last. */
+const struct kernels *kernels_supported(int rank);
+
+extern const struct kernels kernels_portable, kernels_avx2, kernels_avx512;
+
+#endif

@@ -1,0 +1,213 @@
+#include "solver/energy/energy.h"
+
+#include "solver/support/numeric.h"
+
+enum { TERMS_MAX = DENSITY_PARTS * MARGIN_ORDER_MAX };
+
+/* Stored blocks have their rows later in this order than their columns. */
+enum group { INTERIOR, NEAR, FAR };
+
+/* Where one of the element's nodes lies in its blocks. */
+struct place {
+	enum group group;
+	struct band band;
+	int first_tile;
+};
+
+struct filling {
+	const struct energy *energy;
+	const struct element_blocks *blocks;
+	const struct quadrature_point *points;
+	int order;
+	double shift;
+	struct place places[BASIS_NODES_MAX];
+
+	/* For each quadrature point, 1 / k over all harmonics; and for each pair of nodes the
+	 * factors of the density's parts at each point, then 1 for what is already stored. */
+	_Alignas(64) double per_k[MARGIN_ORDER_MAX][MARGIN_HARMONICS_MAX];
+	double factors[BASIS_NODES_MAX][BASIS_NODES_MAX][TERMS_MAX + 1];
+
+	/* One tile of each part at each point, with X turned into y. */
+	struct tile scaled[TERMS_MAX];
+	const struct tile *terms[TERMS_MAX + 1];
+};
+
+static struct block block_of(const struct element_blocks *blocks, enum group rows,
+			     enum group columns)
+{
+	switch (rows) {
+	case INTERIOR:
+		return blocks->interior;
+	case NEAR:
+		return columns == NEAR ? blocks->near : blocks->near_interior;
+	default:
+		return columns == FAR ? blocks->far
+				      : (columns == NEAR ? blocks->far_near : blocks->far_interior);
+	}
+}
+
+static void find_places(struct filling *filling, int element, bool outward)
+{
+	for (int node = 0; node <= filling->order; node++) {
+		struct place *place = &filling->places[node];
+		place->band = layout_node(filling->energy->layout, element, node).band;
+		bool is_end = node == 0 || node == filling->order;
+		place->group = is_end ? ((node == 0) == outward ? NEAR : FAR) : INTERIOR;
+		place->first_tile = is_end ? 0 : (node - 1) * band_size(place->band);
+	}
+}
+
+VECTORISED static void find_factors(struct filling *filling, struct band band)
+{
+	const struct layout *layout = filling->energy->layout;
+	int order = filling->order, m_low = layout->mesh.m_low;
+	for (int g = 0; g < order; g++) {
+		const double *value = layout->basis.value[g], *slope = layout->basis.slope[g];
+		double weight = layout->basis.weights[g], d_psi = filling->points[g].d_psi;
+		double nq = filling->points[g].nq, per_d_psi = 1 / d_psi;
+		for (int h = TILE * band.first; h < TILE * band.end; h++) {
+			filling->per_k[g][h] = 1 / (m_low + h - nq);
+		}
+		for (int i = 0; i <= order; i++) {
+			for (int j = 0; j <= order; j++) {
+				double *factors = &filling->factors[i][j][DENSITY_PARTS * g];
+				factors[DENSITY_SLOPE_SLOPE] = weight * slope[i] * slope[j] * per_d_psi;
+				factors[DENSITY_X_SLOPE] = weight * value[i] * slope[j];
+				factors[DENSITY_SLOPE_X] = weight * slope[i] * value[j];
+				factors[DENSITY_X_X] = weight * value[i] * value[j] * d_psi;
+				factors[DENSITY_PARTS] = 1;
+			}
+		}
+	}
+}
+
+static void shift_diagonal(struct filling *filling, int g, int tile)
+{
+	const struct layout *layout = filling->energy->layout;
+	const struct quadrature_point *point = &filling->points[g];
+	double weight = point->weight / (layout->basis.weights[g] * point->d_psi);
+	for (int i = 0; i < TILE; i++) {
+		double k = layout->mesh.m_low + TILE * tile + i - point->nq;
+		filling->scaled[DENSITY_PARTS * g + DENSITY_X_X].column[i].re[i] -=
+			filling->shift * weight / (1 + k * k);
+	}
+}
+
+static void gather_point(struct filling *filling, int g, int row, int column)
+{
+	const struct energy *energy = filling->energy;
+	const struct quadrature_point *point = &filling->points[g];
+	for (int part = 0; part < DENSITY_PARTS; part++) {
+		const struct tile *tiles[STENCIL] = {0};
+		for (int s = 0; s < energy->layout->stencil; s++) {
+			int station = point->first_station + s;
+			int first = energy->layout->stations[station].band.first;
+			struct block block = energy->densities[station].parts[part];
+			tiles[s] = &block_row(block, row - first)[column - first];
+		}
+		int term = DENSITY_PARTS * g + part;
+		if (part == DENSITY_SLOPE_SLOPE && energy->layout->stencil == 1) {
+			filling->terms[term] = tiles[0];
+			continue;
+		}
+		bool x_rows = part == DENSITY_X_SLOPE || part == DENSITY_X_X;
+		bool x_columns = part == DENSITY_SLOPE_X || part == DENSITY_X_X;
+		struct blend blend = {energy->layout->stencil, tiles, point->station_weights,
+				      x_rows ? &filling->per_k[g][TILE * row] : NULL,
+				      x_columns ? &filling->per_k[g][TILE * column] : NULL};
+		energy->kernels->blend(&blend, &filling->scaled[term]);
+		filling->terms[term] = &filling->scaled[term];
+	}
+	if (row == column && filling->shift != 0) {
+		shift_diagonal(filling, g, row);
+	}
+}
+
+static bool band_holds(struct band band, int tile)
+{
+	return tile >= band.first && tile < band.end;
+}
+
+static struct tile *tile_at(const struct filling *filling, const struct place *rows, int row,
+			    const struct place *columns, int column)
+{
+	struct block block = block_of(filling->blocks, rows->group, columns->group);
+	return &block_row(block, rows->first_tile + row - rows->band.first)
+		[columns->first_tile + column - columns->band.first];
+}
+
+/* The tile that couples harmonics `row` at node i to `column` at node j, where row >= column. If
+ * the blocks do not store it they store its adjoint, which no other call writes. */
+static void write_tile(struct filling *filling, int i, int row, int j, int column)
+{
+	const struct place *rows = &filling->places[i], *columns = &filling->places[j];
+	bool stored = rows->group != columns->group ? rows->group > columns->group : i >= j;
+	if (!band_holds(rows->band, row) || !band_holds(columns->band, column) ||
+	    (!stored && row == column)) {
+		return;
+	}
+	const struct kernels *kernels = filling->energy->kernels;
+	struct blend blend = {.count = DENSITY_PARTS * filling->order,
+			      .tiles = filling->terms,
+			      .weights = filling->factors[i][j]};
+	if (stored) {
+		struct tile *tile = tile_at(filling, rows, row, columns, column);
+		if (rows->group == NEAR && columns->group == NEAR) {
+			filling->terms[blend.count++] = tile;
+		}
+		kernels->blend(&blend, tile);
+	} else {
+		struct tile tile;
+		kernels->blend(&blend, &tile);
+		tile_adjoint(&tile, tile_at(filling, columns, column, rows, row));
+	}
+}
+
+static void hold_unknown(void *context, int node, int index)
+{
+	const struct filling *filling = context;
+	const struct place *place = &filling->places[node];
+	int at = TILE * place->first_tile + index;
+	for (enum group other = INTERIOR; other <= FAR; other++) {
+		if (other <= place->group) {
+			block_clear_row(block_of(filling->blocks, place->group, other), at);
+		}
+		if (other >= place->group) {
+			block_clear_column(block_of(filling->blocks, other, place->group), at);
+		}
+	}
+	block_set(block_of(filling->blocks, place->group, place->group), at, at, 1);
+}
+
+void energy_fill(const void *source, int element, double shift, bool outward,
+		 const struct element_blocks *blocks)
+{
+	const struct energy *energy = source;
+	const struct mesh *mesh = &energy->layout->mesh;
+	if (element == mesh->count) {
+		edge_fill(energy->edge, outward, blocks);
+		return;
+	}
+	struct filling filling;
+	filling.energy = energy;
+	filling.blocks = blocks;
+	filling.points = &energy->layout->points[element * mesh->order];
+	filling.order = mesh->order;
+	filling.shift = shift;
+	struct band band = mesh->bands[element];
+	find_places(&filling, element, outward);
+	find_factors(&filling, band);
+	for (int row = band.first; row < band.end; row++) {
+		for (int column = band.first; column <= row; column++) {
+			for (int g = 0; g < mesh->order; g++) {
+				gather_point(&filling, g, row, column);
+			}
+			for (int i = 0; i <= mesh->order; i++) {
+				for (int j = 0; j <= mesh->order; j++) {
+					write_tile(&filling, i, row, j, column);
+				}
+			}
+		}
+	}
+	layout_each_held(energy->layout, energy->pin, element, hold_unknown, &filling);
+}

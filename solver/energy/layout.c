@@ -1,0 +1,178 @@
+#include "solver/energy/layout.h"
+
+#include "solver/support/numeric.h"
+
+#include <string.h>
+
+/* Stations lie at equal steps of station_coordinate(). This many to a unit of it move the margin
+ * by less than 1e-4. */
+static const double STATIONS_PER_UNIT = 24;
+
+static void place_unknowns(struct layout *layout, int probe_tiles)
+{
+	const struct mesh *mesh = &layout->mesh;
+	int offset = 0;
+	for (int node = 0; node <= mesh->count; node++) {
+		/* Bands widen outwards; a node has the harmonics of both its elements. */
+		struct band band = node > 0 ? mesh->bands[node - 1] : (struct band){0};
+		layout->node_bands[node] = band;
+		layout->nodes[node] = (struct span){offset, band_size(band)};
+		offset += band_size(band);
+		int interior = node < mesh->count ? band_size(mesh->bands[node]) : 0;
+		layout->interiors[node] = (struct span){offset, (mesh->order - 1) * interior};
+		offset += layout->interiors[node].size;
+	}
+	layout->nodes[mesh->count + 1] = (struct span){offset, probe_tiles};
+	layout->length = offset + probe_tiles;
+}
+
+static void place_points(struct layout *layout, const struct equilibrium *equilibrium)
+{
+	const struct mesh *mesh = &layout->mesh;
+	for (int p = 0; p < mesh->count * mesh->order; p++) {
+		int e = p / mesh->order, g = p % mesh->order;
+		double width = mesh->rho[e + 1] - mesh->rho[e];
+		double rho = mesh->rho[e] + layout->basis.points[g] * width;
+		layout->points[p] = (struct quadrature_point){
+			.rho = rho,
+			.nq = mesh->n * surfaces_q(mesh->surfaces, rho),
+			.d_psi = 2 * rho * equilibrium->psi_span * width,
+			.weight = layout->basis.weights[g] * width / equilibrium->axis_r_m,
+			.first_station = p,
+			.station_weights = {1},
+		};
+		layout->stations[p] = (struct station){rho, mesh->bands[e]};
+	}
+	layout->station_count = mesh->count * mesh->order;
+	layout->stencil = 1;
+}
+
+/* The density has powers of rho at the axis, and a separatrix just outside the edge. */
+static double station_coordinate(double rho)
+{
+	return 1.5 * rho + 0.25 * log(rho) - 0.4 * log(1.003 - rho);
+}
+
+static double station_rho(double coordinate, double low, double high)
+{
+	for (int step = 0; step < 30; step++) {
+		double middle = (low + high) / 2;
+		*(station_coordinate(middle) < coordinate ? &low : &high) = middle;
+	}
+	return high;
+}
+
+/* Replaces the stations by fewer, if that saves enough to pay for the blending. */
+static void thin_stations(struct layout *layout)
+{
+	static const double STEPS[STENCIL] = {0, 1, 2, 3};
+	int points = layout->station_count;
+	double inner = layout->points[0].rho, outer = layout->points[points - 1].rho;
+	double start = station_coordinate(inner), range = station_coordinate(outer) - start;
+	int count = STENCIL + (int)(range * STATIONS_PER_UNIT);
+	if (2 * count > points) {
+		return;
+	}
+	double step = range / (count - 1);
+	for (int s = 0; s < count; s++) {
+		layout->stations[s] = (struct station){station_rho(start + s * step, inner, outer),
+						       layout->mesh.bands[0]};
+	}
+	for (int p = 0; p < points; p++) {
+		struct quadrature_point *point = &layout->points[p];
+		double at = (station_coordinate(point->rho) - start) / step;
+		point->first_station = int_clamp((int)at - 1, 0, count - STENCIL);
+		basis_lagrange(STENCIL, STEPS, at - point->first_station, point->station_weights,
+			       NULL);
+		for (int s = point->first_station; s < point->first_station + STENCIL; s++) {
+			layout->stations[s].band = layout->mesh.bands[p / layout->mesh.order];
+		}
+	}
+	layout->station_count = count;
+	layout->stencil = STENCIL;
+}
+
+bool layout_make(struct layout *layout, const struct equilibrium *equilibrium, int probe_tiles,
+		 struct arena *arena)
+{
+	const struct mesh *mesh = &layout->mesh;
+	layout->nodes = ARENA_ARRAY(arena, struct span, mesh->count + 2);
+	layout->interiors = ARENA_ARRAY(arena, struct span, mesh->count + 1);
+	layout->node_bands = ARENA_ARRAY(arena, struct band, mesh->count + 1);
+	layout->points = ARENA_ARRAY(arena, struct quadrature_point, mesh->count * mesh->order);
+	layout->stations = ARENA_ARRAY(arena, struct station, mesh->count * mesh->order);
+	if (arena->exhausted) {
+		return false;
+	}
+	basis_make(&layout->basis, mesh->order);
+	place_unknowns(layout, probe_tiles);
+	place_points(layout, equilibrium);
+	thin_stations(layout);
+	return true;
+}
+
+struct local_node layout_node(const struct layout *layout, int element, int node)
+{
+	if (node == 0 || node == layout->mesh.order) {
+		int end = element + (node > 0);
+		return (struct local_node){layout->node_bands[end], layout->nodes[end].offset};
+	}
+	struct band band = layout->mesh.bands[element];
+	return (struct local_node){band,
+				   layout->interiors[element].offset + (node - 1) * band_size(band)};
+}
+
+void layout_each_held(const struct layout *layout, struct core_pin pin, int element,
+		      layout_holder *hold, void *context)
+{
+	const struct mesh *mesh = &layout->mesh;
+	for (int node = 0; node <= mesh->order; node++) {
+		struct band band = layout_node(layout, element, node).band;
+		int first_m = mesh->m_low + TILE * band.first, size = TILE * band_size(band);
+		bool is_end = node == 0 || node == mesh->order;
+		bool pinned = element < pin.elements || (element == pin.elements && node == 0);
+		const int held[] = {is_end ? mesh->resonant_m[element + (node > 0)] : 0,
+				    pinned ? pin.m : 0};
+		for (int h = 0; h < 2; h++) {
+			if (held[h] > 0 && held[h] >= first_m && held[h] < first_m + size) {
+				hold(context, node, held[h] - first_m);
+			}
+		}
+		for (int index = mesh->harmonics - TILE * band.first; index < size; index++) {
+			hold(context, node, index);
+		}
+	}
+}
+
+struct clearing {
+	const struct layout *layout;
+	int element;
+	struct strip *vector;
+};
+
+static void clear_unknown(void *context, int node, int index)
+{
+	const struct clearing *clearing = context;
+	int offset = layout_node(clearing->layout, clearing->element, node).offset;
+	strips_set(clearing->vector + offset, index, 0);
+}
+
+void layout_clear_held(const struct layout *layout, struct core_pin pin, int element, struct strip *vector)
+{
+	struct clearing clearing = {layout, element, vector};
+	layout_each_held(layout, pin, element, clear_unknown, &clearing);
+}
+
+VECTORISED void layout_gather(const struct layout *layout, const struct strip *vector, int element,
+			      const double *weights, struct strip *sum)
+{
+	struct band band = layout->mesh.bands[element];
+	memset(sum, 0, band_size(band) * sizeof *sum);
+	for (int node = 0; node <= layout->mesh.order; node++) {
+		struct local_node local = layout_node(layout, element, node);
+		for (int t = 0; t < band_size(local.band); t++) {
+			strip_add(&sum[local.band.first - band.first + t], weights[node],
+				  &vector[local.offset + t]);
+		}
+	}
+}

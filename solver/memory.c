@@ -1,0 +1,36 @@
+#include "solver/memory.h"
+
+#include "solver/blocks/block.h"
+#include "solver/eigen/pencil.h"
+#include "solver/mesh/resolution.h"
+#include "solver/support/numeric.h"
+
+static const double MIB = 1 << 20, ENTRY_BYTES = sizeof(double complex);
+
+/* The most stations that a fine mesh interpolates between. */
+static const double STATIONS = 400;
+
+struct memory_needs memory_needs_for(const struct margin_options *options)
+{
+	double n_max = 0, n_sum = 0;
+	for (int i = 0; i < options->n_count; i++) {
+		n_max = fmax(n_max, options->n[i]);
+		n_sum += options->n[i];
+	}
+	/* Both the elements and the harmonics grow with n. A ladder that runs out stops early. */
+	double kept = MIB * (96 + 6 * n_sum), work = MIB * (256 + 12 * square(n_max)), certain = 0;
+	if (resolution_is_given(options)) {
+		double order = options->order ? options->order : 4;
+		double elements = options->elements ? options->elements : 1600 / order + 40 * n_max;
+		double size = options->harmonics ? TILE * tiles_for(options->harmonics) : 56 + 8 * n_max;
+		double block = ENTRY_BYTES * size * (size + TILE);
+		double vector = ENTRY_BYTES * size * elements * (order + 1);
+		double factor = elements * block * (square(order - 1) / 2 + 2 * (order - 1) + 1.5);
+		/* The parts between the ends carry a spike, and cyclic reduction its copies too. */
+		work += factor + block * (1.5 * elements + 2 * STATIONS) + VECTOR_COUNT * vector;
+		kept += options->n_count * (2 * vector + 256 * elements * order + 16 * block);
+		bool all_given = options->elements && options->order && options->harmonics;
+		certain = all_given && options->backend == MARGIN_BACKEND_CPU ? factor : 0;
+	}
+	return (struct memory_needs){(size_t)kept, (size_t)work, (size_t)certain};
+}

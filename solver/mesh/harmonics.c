@@ -1,0 +1,104 @@
+#include "solver/mesh/mesh.h"
+
+#include "solver/blocks/block.h"
+#include "solver/support/numeric.h"
+#include <stdlib.h>
+#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
+
+enum { SPECTRUM = 48 };
+
+/* How many harmonics apart the surface's shape still couples strongly. */
+static double coupling_width(const struct surfaces *surfaces, double rho)
+{
+	double complex metric[METRIC_TERMS * SPECTRUM];
+	surfaces_metric(surfaces, rho, SPECTRUM, metric);
+	const double complex *term = &metric[METRIC_THETA_THETA * SPECTRUM];
+	double sum = 0, moment = 0;
+	for (int d = 0; d < SPECTRUM; d++) {
+		double size = sqrt(square(creal(term[d])) + square(cimag(term[d])));
+		sum += size;
+		moment += d * size;
+	}
+	return moment / sum;
+}
+
+struct window {
+	double low, high;
+};
+
+/* The harmonics that matter on one surface: 0 to n q, and what those couple to. */
+static struct window window_at(const struct mesh *mesh, double rho, double reach)
+{
+	double nq = mesh->n * surfaces_q(mesh->surfaces, rho);
+	double extra = reach * (TUNE("HA", 3) + coupling_width(mesh->surfaces, rho) * (TUNE("HB", 1) + TUNE("HC", 0.05) * nq));
+	return (struct window){-extra * TUNE("HL", 1), nq + extra * TUNE("HH", 1)};
+}
+
+static struct window window_union(struct window a, struct window b)
+{
+	return (struct window){fmin(a.low, b.low), fmax(a.high, b.high)};
+}
+
+static void use_all_everywhere(struct mesh *mesh, int harmonics)
+{
+	double q_max = 0;
+	for (int node = 0; node <= mesh->count; node++) {
+		q_max = fmax(q_max, surfaces_q(mesh->surfaces, mesh->rho[node]));
+	}
+	mesh->harmonics = harmonics;
+	mesh->m_low = int_min((int)lround((mesh->n * q_max + 1 - harmonics) / 2), 0);
+	for (int e = 0; e < mesh->count; e++) {
+		mesh->bands[e] = (struct band){0, tiles_for(harmonics)};
+	}
+}
+
+/* The offset of the tiles at which covering the windows costs least. */
+static int cheapest_m_low(const struct window *windows, int count)
+{
+	int best = 0, lowest = (int)lround(windows[count - 1].low);
+	double least = INFINITY;
+	for (int m_low = lowest; m_low > lowest - TILE; m_low--) {
+		double cost = 0;
+		for (int e = 0; e < count; e++) {
+			double size = floor((round(windows[e].high) - m_low) / TILE) + 1 -
+				      floor((round(windows[e].low) - m_low) / TILE);
+			cost += size * square(size);
+		}
+		if (cost < least) {
+			least = cost;
+			best = m_low;
+		}
+	}
+	return best;
+}
+
+bool mesh_choose_harmonics(struct mesh *mesh, const struct resolution *resolution,
+			   struct arena *arena)
+{
+	mesh->bands = ARENA_ARRAY(arena, struct band, mesh->count);
+	struct arena scratch = *arena;
+	struct window *windows = ARENA_ARRAY(&scratch, struct window, mesh->count);
+	if (scratch.exhausted) {
+		return false;
+	}
+	if (resolution->harmonics) {
+		use_all_everywhere(mesh, resolution->harmonics);
+		return true;
+	}
+	/* Windows only widen outwards, so the last holds them all. */
+	struct window window = {0, mesh->n * surfaces_q(mesh->surfaces, 0)};
+	for (int e = 0; e < mesh->count; e++) {
+		window = window_union(window, window_at(mesh, mesh->rho[e + 1], resolution->reach));
+		windows[e] = window;
+	}
+	if (!(window.high - window.low < MARGIN_HARMONICS_MAX - 2 * TILE)) {
+		return false;
+	}
+	mesh->m_low = cheapest_m_low(windows, mesh->count);
+	for (int e = 0; e < mesh->count; e++) {
+		mesh->bands[e] = (struct band){((int)lround(windows[e].low) - mesh->m_low) / TILE,
+					       ((int)lround(windows[e].high) - mesh->m_low) / TILE + 1};
+	}
+	mesh->harmonics = mesh->bands[mesh->count - 1].end * TILE;
+	return true;
+}

@@ -1,0 +1,38 @@
+/* The radial elements for one n, and the poloidal harmonics that each carries. */
+#ifndef SOLVER_MESH_MESH_H
+#define SOLVER_MESH_MESH_H
+
+#include "solver/mesh/q_profile.h"
+#include "solver/mesh/resolution.h"
+
+/* Tiles of harmonics: tile t starts at m = mesh.m_low + TILE * t. */
+struct band {
+	int first, end;
+};
+
+static inline int band_size(struct band band)
+{
+	return band.end - band.first;
+}
+
+struct mesh {
+	const struct surfaces *surfaces;
+	int n, order;
+	int count;   /* elements */
+	double *rho; /* count + 1 nodes, from the axis to the edge */
+	int *resonant_m; /* at each node: m = n q there, or 0 */
+
+	int m_low, harmonics; /* over all elements; a last, partial tile is padded */
+	struct band *bands;   /* for each element */
+};
+
+/* Places the nodes, with one on every rational surface, so there are never fewer elements than
+ * those need. The mesh lives in the arena. False when that is too small. */
+bool mesh_place_nodes(struct mesh *mesh, const struct q_profile *profile, int n, double edge_rho,
+		      const struct resolution *resolution, struct arena *arena);
+
+/* False when the arena is too small or the blocks would pass MARGIN_HARMONICS_MAX. */
+bool mesh_choose_harmonics(struct mesh *mesh, const struct resolution *resolution,
+			   struct arena *arena);
+
+#endif

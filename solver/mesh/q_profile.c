@@ -1,0 +1,82 @@
+#include "solver/mesh/q_profile.h"
+
+#include "solver/support/numeric.h"
+
+/* A cut where n q is just below an integer invents an edge kink; 0.2 above one does not. */
+static const double CUT_FRACTION = 0.2, CUT_INNER_PSI_N = 0.95, CUT_OUTER_PSI_N = 0.995;
+static const double LIMITED_PSI_N = 0.99;
+
+/* Moves sample i to the extremum between its neighbours. */
+static void find_turn(struct q_profile *profile, int i)
+{
+	double sign = profile->q[i] > profile->q[i - 1] ? 1 : -1;
+	double step = fmin(profile->rho[i + 1] - profile->rho[i], profile->rho[i] - profile->rho[i - 1]);
+	for (int halving = 0; halving < 10; halving++) {
+		step /= 2;
+		double centre = profile->rho[i];
+		for (int side = -1; side <= 1; side += 2) {
+			double q = surfaces_q(profile->surfaces, centre + side * step);
+			if (sign * q > sign * profile->q[i]) {
+				profile->q[i] = q;
+				profile->rho[i] = centre + side * step;
+			}
+		}
+	}
+}
+
+void q_profile_sample(struct q_profile *profile, const struct surfaces *surfaces,
+		      double outer_psi_n)
+{
+	profile->surfaces = surfaces;
+	for (int i = 0; i < Q_PROFILE_SAMPLES; i++) {
+		double inward = 1 - (double)i / (Q_PROFILE_SAMPLES - 1);
+		profile->rho[i] = sqrt(outer_psi_n) * (1 - 0.125 * inward - 0.875 * square(inward));
+		profile->q[i] = surfaces_q(surfaces, profile->rho[i]);
+		profile->turns[i] = false;
+	}
+	for (int i = 1; i < Q_PROFILE_SAMPLES - 1; i++) {
+		if ((profile->q[i] - profile->q[i - 1]) * (profile->q[i + 1] - profile->q[i]) < 0) {
+			profile->turns[i] = true;
+			find_turn(profile, i);
+		}
+	}
+}
+
+/* False position, with the Illinois halving that keeps both ends moving. */
+double q_profile_crossing(const struct q_profile *profile, int i, double q)
+{
+	double old = profile->rho[i], old_miss = profile->q[i] - q;
+	double rho = profile->rho[i + 1], miss = profile->q[i + 1] - q;
+	for (int step = 0; step < 60 && fabs(miss) > 1e-14 * q && miss != old_miss; step++) {
+		double next = rho - miss * (rho - old) / (miss - old_miss);
+		double next_miss = surfaces_q(profile->surfaces, next) - q;
+		if (next_miss * miss < 0) {
+			old = rho;
+			old_miss = miss;
+		} else {
+			old_miss /= 2;
+		}
+		rho = next;
+		miss = next_miss;
+	}
+	return rho;
+}
+
+double q_profile_outer_psi_n(bool diverted)
+{
+	return diverted ? CUT_OUTER_PSI_N : LIMITED_PSI_N;
+}
+
+double q_profile_diverted_edge(const struct q_profile *profile, int n)
+{
+	for (int i = Q_PROFILE_SAMPLES - 2; square(profile->rho[i + 1]) > CUT_INNER_PSI_N; i--) {
+		double inner = floor(n * profile->q[i] - CUT_FRACTION);
+		double outer = floor(n * profile->q[i + 1] - CUT_FRACTION);
+		if (inner != outer) {
+			double whole = outer > inner ? outer : outer + 1;
+			double rho = q_profile_crossing(profile, i, (whole + CUT_FRACTION) / n);
+			return square(rho) >= CUT_INNER_PSI_N ? rho : sqrt(CUT_OUTER_PSI_N);
+		}
+	}
+	return sqrt(CUT_OUTER_PSI_N);
+}

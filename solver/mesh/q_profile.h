@@ -1,0 +1,28 @@
+/* The safety factor against radius: where it turns, where it is rational and where to cut it. */
+#ifndef SOLVER_MESH_Q_PROFILE_H
+#define SOLVER_MESH_Q_PROFILE_H
+
+#include "solver/surfaces/surfaces.h"
+
+enum { Q_PROFILE_SAMPLES = 161 };
+
+/* q is monotonic between neighbouring samples: each extremum is one of them. */
+struct q_profile {
+	const struct surfaces *surfaces;
+	double rho[Q_PROFILE_SAMPLES], q[Q_PROFILE_SAMPLES];
+	bool turns[Q_PROFILE_SAMPLES];
+};
+
+void q_profile_sample(struct q_profile *profile, const struct surfaces *surfaces,
+		      double outer_psi_n);
+
+/* The rho between samples i and i + 1 at which the safety factor is q. */
+double q_profile_crossing(const struct q_profile *profile, int i, double q);
+
+/* The outermost psi_N that the edge rule can choose. */
+double q_profile_outer_psi_n(bool diverted);
+
+/* The rho of the cut for a diverted plasma. */
+double q_profile_diverted_edge(const struct q_profile *profile, int n);
+
+#endif

@@ -1,0 +1,40 @@
+#include "solver/mesh/resolution.h"
+
+#include "solver/support/numeric.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+static const struct resolution LEVELS[RESOLUTION_LEVELS] = {
+	{.order = 2, .density = 4, .reach = 0.7},
+	{.order = 3, .density = 5, .reach = 1},
+	{.order = 4, .density = 6, .reach = 1.45},
+	{.order = 4, .density = 11, .reach = 2, .fineness = 1},
+	{.order = 4, .density = 20, .reach = 2.7, .fineness = 1},
+	{.order = 4, .density = 36, .reach = 3.5, .fineness = 2},
+};
+
+struct resolution resolution_of_level(int level)
+{
+	struct resolution r = LEVELS[level];
+	char name[8]; sprintf(name, "L%d", level); //TUNE
+	if (getenv(name)) sscanf(getenv(name), "%d,%lf,%lf,%d", &r.order, &r.density, &r.reach, &r.fineness); //TUNE
+	return r;
+}
+
+bool resolution_is_given(const struct margin_options *options)
+{
+	return options->elements || options->order || options->harmonics;
+}
+
+struct resolution resolution_as_given(const struct margin_options *options, int level)
+{
+	struct resolution resolution = resolution_of_level(level);
+	if (options->order) {
+		/* What a lower order loses, more elements make up. */
+		resolution.density *= fmax(1, square((double)resolution.order / options->order));
+		resolution.order = options->order;
+	}
+	resolution.elements = options->elements;
+	resolution.harmonics = options->harmonics;
+	return resolution;
+}
