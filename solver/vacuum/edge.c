@@ -7,7 +7,7 @@
 enum { REACH = 8, LAGRANGE_POINTS = 8, POINTS_MIN = 48 };
 
 /* The most that one step may hold of each thing. */
-static const double STEP_PHASE = 2.0;	  /* radians of any harmonic */
+static const double STEP_PHASE = 2.2;	  /* radians of any harmonic */
 static const double STEP_DECAY = 1.0;	  /* lengths R / n of the Green's function */
 static const double STEP_TURN = 0.3;	  /* radians of the tangent */
 static const double STEP_CLEARANCE = 1.2; /* distances to the wall */

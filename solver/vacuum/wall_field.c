@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { SAMPLES = 256, SAMPLES_PER_PANEL_MAX = 96, ROWS_PER_TASK = 16 };
+enum { ON_EDGE = -1, SAMPLES = 352, SAMPLES_PER_PANEL_MAX = 96, ROWS_PER_TASK = 16 };
 
 /* Quadrature on 0 to 1. */
 struct rule {
@@ -25,7 +25,8 @@ static const struct rule GAUSS_LOG = {
 	{0.043391028778414391, 0.24045209765946068, 0.42140345225977593, 0.294753421302349}};
 
 /* Distances from a panel's centre, in panel lengths, beyond which each plain rule is enough. */
-static const double GAUSS_2_BEYOND = 3, GAUSS_4_BEYOND = 1.2;
+static const double INDUCTANCE_GAUSS_2_BEYOND = 3.2, POTENTIAL_GAUSS_2_BEYOND = 6;
+static const double GAUSS_4_BEYOND = 1.2;
 
 struct wall_field {
 	const struct polygon *wall;
@@ -84,23 +85,52 @@ static void add_graded_samples(struct samples *samples, const struct wall_field 
 	}
 }
 
-/* Samples panels from `panel` on until the batch is full, and returns the next. Leaves
- * 1 / (2 pi sqrt(R R')) in the weights. */
-INLINED int sample_wall(const struct wall_field *field, struct point target, int panel,
-			struct samples *samples)
+INLINED void sample_panel(const struct wall_field *field, struct point target, int panel,
+			  double gauss_2_beyond, struct samples *samples)
 {
 	const struct polygon *wall = field->wall;
+	struct point a = polygon_vertex(wall, panel), b = polygon_vertex(wall, panel + 1);
+	double distance_squared = point_distance_squared(target, point_between(a, b, 0.5));
+	double length_squared = point_distance_squared(a, b);
+	if (distance_squared > square(gauss_2_beyond) * length_squared) {
+		add_samples(samples, wall, panel, &GAUSS_2, 0, 1);
+	} else if (distance_squared > square(GAUSS_4_BEYOND) * length_squared) {
+		add_samples(samples, wall, panel, &GAUSS_4, 0, 1);
+	} else {
+		add_graded_samples(samples, field, panel, target);
+	}
+}
+
+/* Two panels far apart act alike on each other, so the earlier one counts the pair twice. */
+INLINED void sample_pair(const struct wall_field *field, struct point target, int own, int panel,
+			 struct samples *samples)
+{
+	const struct polygon *wall = field->wall;
+	struct point a = polygon_vertex(wall, own), b = polygon_vertex(wall, own + 1);
+	struct point c = polygon_vertex(wall, panel), d = polygon_vertex(wall, panel + 1);
+	double apart = point_distance_squared(point_between(a, b, 0.5), point_between(c, d, 0.5));
+	if (apart < square(INDUCTANCE_GAUSS_2_BEYOND) * point_distance_squared(a, b) ||
+	    apart < square(INDUCTANCE_GAUSS_2_BEYOND) * point_distance_squared(c, d)) {
+		sample_panel(field, target, panel, INDUCTANCE_GAUSS_2_BEYOND, samples);
+	} else if (own < panel) {
+		add_samples(samples, wall, panel, &GAUSS_2, 0, 1);
+		samples->weight[samples->count - 1] *= 2;
+		samples->weight[samples->count - 2] *= 2;
+	}
+}
+
+/* Samples panels from `panel` on until the batch is full, and returns the next. The target is on
+ * the panel `own`, or ON_EDGE. Leaves 1 / (2 pi sqrt(R R')) in the weights. */
+INLINED int sample_wall(const struct wall_field *field, struct point target, int own, int panel,
+			struct samples *samples)
+{
 	samples->count = 0;
-	for (; panel < wall->count && samples->count + SAMPLES_PER_PANEL_MAX <= SAMPLES; panel++) {
-		struct point a = polygon_vertex(wall, panel), b = polygon_vertex(wall, panel + 1);
-		double distance_squared = point_distance_squared(target, point_between(a, b, 0.5));
-		double length_squared = point_distance_squared(a, b);
-		if (distance_squared > square(GAUSS_2_BEYOND) * length_squared) {
-			add_samples(samples, wall, panel, &GAUSS_2, 0, 1);
-		} else if (distance_squared > square(GAUSS_4_BEYOND) * length_squared) {
-			add_samples(samples, wall, panel, &GAUSS_4, 0, 1);
+	for (; panel < field->wall->count && samples->count + SAMPLES_PER_PANEL_MAX <= SAMPLES;
+	     panel++) {
+		if (own == ON_EDGE) {
+			sample_panel(field, target, panel, POTENTIAL_GAUSS_2_BEYOND, samples);
 		} else {
-			add_graded_samples(samples, field, panel, target);
+			sample_pair(field, target, own, panel, samples);
 		}
 	}
 	for (int i = 0; i < samples->count; i++) {
@@ -132,7 +162,7 @@ VECTORISED static void fill_potential(const struct wall_field *field, int point)
 	double row[WALL_PANELS_MAX + 1], start[SAMPLES], end[SAMPLES], inverse_r = 1 / target.r;
 	memset(row, 0, sizeof(double) * (count + 1));
 	for (int panel = 0; panel < count;) {
-		panel = sample_wall(field, target, panel, &s);
+		panel = sample_wall(field, target, ON_EDGE, panel, &s);
 		for (int i = 0; i < s.count; i++) {
 			double slope = green_slope(n, s.excess[i], s.value[i], s.below[i]);
 			double approach =
@@ -166,7 +196,7 @@ VECTORISED static void add_inductance(const struct wall_field *field, int own, d
 	memset(by_slope, 0, sizeof(double) * (count + 1));
 	memset(by_value, 0, sizeof(double) * (count + 1));
 	for (int panel = 0; panel < count;) {
-		panel = sample_wall(field, target, panel, &s);
+		panel = sample_wall(field, target, own, panel, &s);
 		for (int i = 0; i < s.count; i++) {
 			double above = green_above(n, s.excess[i], s.value[i], s.below[i]);
 			double cosine = 0.5 * s.weight[i] * (s.below[i] + above);

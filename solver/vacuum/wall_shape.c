@@ -29,6 +29,10 @@ static void trace_conformal(const struct edge *edge, struct extent extent, doubl
 	/* The column thins as the gap grows, so that a far wall tends to none. */
 	double column = CONFORMAL_COLUMN * extent.least_r * fmin(1, extent.least_r / gap);
 	struct polygon sides = edge_polygon(edge);
+	bool convex = true;
+	for (int i = 0; i < edge->count; i++) {
+		convex &= edge->turn[i] >= 0;
+	}
 	for (int i = 0; i < edge->count; i++) {
 		/* Sides cut inside the curve; this much further out they are right on average. */
 		double turn = edge->turn[i], sag = turn * (edge->arc[i] + gap * turn) / 12;
@@ -37,7 +41,7 @@ static void trace_conformal(const struct edge *edge, struct extent extent, doubl
 				      edge->z[i] - along * edge->dr[i]};
 		/* Opposite a hollow the moved curve loops back, closer than the gap. */
 		double allowance = 1e-4 * gap + fabs(turn) * edge->arc[i] / 4;
-		if (polygon_nearest(&sides, point).distance >= gap - allowance) {
+		if (convex || polygon_nearest(&sides, point).distance >= gap - allowance) {
 			polygon_append(wall, (struct point){fmax(point.r, column), point.z});
 		}
 	}
