@@ -32,10 +32,20 @@ static void matches_the_cylinder(void)
 				creal(entry(one.walled, m, m)) / (open * (1 + s) / (1 - s)) - 1;
 			CHECK(error < 1e-4 && error > -2e-3);
 		}
-		/* The flux of m = 0 can only escape along the torus, between the edge and the wall.
-		 */
+	}
+}
+
+/* The flux of m = 0 can only escape along the torus, between the edge and the wall. */
+static void matches_the_cylinder_for_m_zero(void)
+{
+	const double major_m = 60, gaps[] = {0.02, 0.1, 0.3, 1};
+	vacuum_case_start(&one, EDGE_CIRCLE, major_m);
+	for (size_t i = 0; i < sizeof gaps / sizeof *gaps; i++) {
+		check_case("gap %g", gaps[i]);
+		set_gap(&one, gaps[i]);
+		CHECK(vacuum_case_solve(&one, NULL));
 		double annulus = square(0.6) * (square(1 + gaps[i]) - 1);
-		CHECK_NEAR(creal(entry(one.walled, 0, 0)) * annulus / (2 * major_m), 1, 1e-3);
+		CHECK_NEAR(creal(entry(one.walled, 0, 0)) * annulus / (2 * major_m), 1, 2e-4);
 	}
 }
 
@@ -172,6 +182,7 @@ static void any_shortage_of_scratch_is_refused(void)
 int main(void)
 {
 	RUN(matches_the_cylinder);
+	RUN(matches_the_cylinder_for_m_zero);
 	RUN(matches_another_method_on_a_shaped_edge);
 	RUN(matches_an_exact_field_up_to_the_highest_n);
 	RUN(threads_change_no_bit);
