@@ -78,6 +78,18 @@ void command_parse(struct invocation *invocation, const struct argp *argp, void 
 	}
 }
 
+error_t command_take_operand(int key, char *value, struct argp_state *state, const char **operand)
+{
+	if (key == ARGP_KEY_NO_ARGS) {
+		argp_usage(state);
+	}
+	if (key != ARGP_KEY_ARG || state->arg_num > 0) {
+		return ARGP_ERR_UNKNOWN;
+	}
+	*operand = value;
+	return 0;
+}
+
 int64_t command_integer(const struct argp_state *state, const char *option, const char *text,
 			int64_t low, int64_t high)
 {

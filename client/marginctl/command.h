@@ -23,6 +23,9 @@ extern const struct argp command_shared_argp;
 /* Parses the command's arguments and the shared options among them. Exits on a usage error. */
 void command_parse(struct invocation *invocation, const struct argp *argp, void *input);
 
+/* The default case in the parser of a command that has exactly one operand. */
+error_t command_take_operand(int key, char *value, struct argp_state *state, const char **operand);
+
 /* An option's value, for a parser. Each exits with a usage error unless it is in the range. */
 int64_t command_integer(const struct argp_state *state, const char *option, const char *text,
 			int64_t low, int64_t high);

@@ -12,6 +12,16 @@ static const struct command {
 	int (*run)(struct invocation *invocation);
 } commands[] = {
 	{"analyze", "Solve equilibrium files here, with no daemon", command_analyze},
+	{"submit", "Send a snapshot to the daemon and print its verdict", command_submit},
+	{"replay", "Stream files or a recording, and report the latency", command_replay},
+	{"watch", "Follow verdicts as they come", command_watch},
+	{"status", "Show the daemon's health, counters and settings", command_status},
+	{"history", "List logged verdicts", command_history},
+	{"shots", "List logged shots, with the least margin of each", command_shots},
+	{"show", "Explain one logged verdict", command_show},
+	{"events", "List the daemon's starts, stops and gaps", command_events},
+	{"reload", "Make the daemon read its configuration again", command_reload},
+	{"keygen", "Make a key pair for use over a network", command_keygen},
 };
 
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
