@@ -1,55 +1,177 @@
 #include "solver/equilibrium/equilibrium.h"
 
+#include "solver/equilibrium/attempt.h"
+#include "solver/equilibrium/checks.h"
 #include "solver/equilibrium/figures.h"
+
+enum { EXTREMA_TRIED = 4 }; /* when the header does not lead to a sound equilibrium */
+#define Q_MIN 1e-3
+#define Q_MAX 1e3
+
+struct contest {
+	struct attempt best;
+	double rival_boundary; /* the header's other copy, when it balances as well; else NaN */
+};
+
+static double error_of(const struct attempt *attempt)
+{
+	return attempt->outcome == ATTEMPT_TRACED ? attempt->profiles.error : INFINITY;
+}
+
+/* A later reading must balance the forces, and do so clearly better: twice as well to overrule the
+ * header. Until one does, the first stands, and its fault is the one reported. */
+static bool wins(const struct attempt *trial, const struct attempt *best)
+{
+	bool overrules = reading_is_stated(&best->reading) && !reading_is_stated(&trial->reading);
+	return best->outcome == ATTEMPT_NONE ||
+	       error_of(trial) < fmin((overrules ? 0.5 : 0.8) * error_of(best), BALANCE_LIMIT);
+}
+
+static bool ties(const struct attempt *trial, const struct attempt *best)
+{
+	return reading_is_stated(&trial->reading) && error_of(trial) < BALANCE_LIMIT &&
+	       0.8 * error_of(trial) < error_of(best) &&
+	       fabs(trial->psi_boundary - best->psi_boundary) >
+		       0.005 * fabs(best->psi_boundary - best->psi_axis);
+}
+
+static void compete(const struct grid *grid, struct readings readings, struct arena *arena,
+		    struct contest *contest)
+{
+	for (int k = 0; k < readings.count; k++) {
+		const struct reading *reading = &readings.list[k], *leader = &contest->best.reading;
+		bool elsewhere =
+			reading->axis.i != leader->axis.i || reading->axis.j != leader->axis.j;
+		if (error_of(&contest->best) < BALANCE_SOUND &&
+		    (elsewhere || reading->source == leader->source)) {
+			continue;
+		}
+		size_t used = arena->used;
+		struct attempt trial;
+		attempt_make(grid, reading, arena, &trial);
+		if (wins(&trial, &contest->best)) {
+			*contest = (struct contest){trial, NAN};
+			continue;
+		}
+		if (ties(&trial, &contest->best)) {
+			contest->rival_boundary = trial.psi_boundary;
+		}
+		arena->used = used;
+	}
+}
+
+static bool refuse_open(struct margin_verdict *verdict, double psi_boundary)
+{
+	return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
+				     "there are no closed flux surfaces out to the boundary (psi = "
+				     "%.6g): they leave the "
+				     "grid, or psi does not change steadily from the axis outwards",
+				     psi_boundary);
+}
+
+static bool check_stated(const struct attempt *best, struct margin_verdict *verdict)
+{
+	switch (best->outcome) {
+	case ATTEMPT_TRACED:
+		return true;
+	case ATTEMPT_NO_MEMORY:
+		return equilibrium_refuse_memory(verdict);
+	case ATTEMPT_HOLE:
+		return margin_verdict_refuse(
+			verdict, MARGIN_REASON_BAD_INPUT,
+			"psi is NaN or a filler inside the plasma, at R = %.4g m, Z = %.4g m",
+			best->hole.r_m, best->hole.z_m);
+	case ATTEMPT_COARSE:
+		return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
+					     "the closed flux surfaces cover too few grid points");
+	default:
+		return refuse_open(verdict, best->reading.psi_boundary);
+	}
+}
+
+static bool check_winner(const struct contest *contest, const struct margin_snapshot *s,
+			 struct margin_verdict *verdict)
+{
+	const struct attempt *best = &contest->best;
+	if (best->outcome == ATTEMPT_NO_MEMORY || reading_is_stated(&best->reading)) {
+		if (!check_stated(best, verdict)) {
+			return false;
+		}
+	} else if (!(error_of(best) < BALANCE_LIMIT)) {
+		if (s->ip_a == 0 && best->outcome != ATTEMPT_TRACED) {
+			return margin_verdict_refuse(
+				verdict, MARGIN_REASON_NO_PLASMA,
+				"there is no plasma: no current flows, and the "
+				"flux map has no closed surfaces");
+		}
+		return margin_verdict_refuse(
+			verdict, MARGIN_REASON_BAD_INPUT,
+			best->outcome == ATTEMPT_NONE
+				? "the flux map has no closed surfaces: there is no magnetic axis "
+				  "for "
+				  "the header's flux (%.6g on the axis, %.6g on the boundary)"
+				: "the header's flux (%.6g on the axis, %.6g on the boundary) does "
+				  "not "
+				  "fit the map, which has no closed surfaces in force balance with "
+				  "F and p",
+			s->psi_axis, s->psi_boundary);
+	}
+	if (!isnan(contest->rival_boundary)) {
+		return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
+					     "the boundary flux is ambiguous: the header gives "
+					     "both %.6g and %.6g, and force "
+					     "balance favours neither",
+					     best->psi_boundary, contest->rival_boundary);
+	}
+	return true;
+}
+
+static bool describe(const struct attempt *best, const struct grid *grid,
+		     struct margin_verdict *verdict)
+{
+	struct margin_equilibrium *figures = &verdict->equilibrium;
+	if (!figures_measure(&best->equilibrium, figures)) {
+		return refuse_open(verdict, best->psi_boundary);
+	}
+	figures->ip_a = grid->snapshot->ip_a < 0 ? -figures->ip_a : figures->ip_a;
+	figures->force_balance_error = best->profiles.error;
+	attempt_explain(best, grid, verdict);
+	if (!(figures->q_min > Q_MIN && figures->q0 < Q_MAX && figures->q95 < Q_MAX)) {
+		return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
+					     "q is %.3g on the axis and %.3g at psi_N = 0.95, "
+					     "outside %g to %g: check the "
+					     "units of F, psi and the grid",
+					     figures->q0, figures->q95, Q_MIN, Q_MAX);
+	}
+	return true;
+}
 
 bool equilibrium_build(const struct margin_snapshot *snapshot, struct team *team,
 		       struct arena *arena, struct equilibrium *equilibrium,
 		       struct margin_verdict *verdict)
 {
 	(void)team;
-	struct flux_map *map = &equilibrium->psi_n;
-	int count = snapshot->r_count * snapshot->z_count;
-	double span = snapshot->psi_boundary - snapshot->psi_axis;
-	*map = (struct flux_map){
-		.r_count = snapshot->r_count,
-		.z_count = snapshot->z_count,
-		.r_min_m = snapshot->r_min_m,
-		.z_min_m = snapshot->z_min_m,
-		.r_step_m = (snapshot->r_max_m - snapshot->r_min_m) / (snapshot->r_count - 1),
-		.z_step_m = (snapshot->z_max_m - snapshot->z_min_m) / (snapshot->z_count - 1),
-		.nodes = ARENA_ARRAY(arena, double, count),
-	};
-	for (int i = 0; map->nodes && i < count; i++) {
-		map->nodes[i] = (snapshot->psi[i] - snapshot->psi_axis) / span;
+	if (!checks_pass(snapshot, verdict)) {
+		return false;
 	}
-	if (!map->nodes || !flux_map_fit(map, arena) ||
-	    !profile_fit(&equilibrium->f_tm, snapshot->f_tm, snapshot->profile_count, arena) ||
-	    !profile_fit(&equilibrium->mu0_p, snapshot->pressure_pa, snapshot->profile_count,
-			 arena)) {
-		return margin_verdict_refuse(verdict, MARGIN_REASON_UNRESOLVED, "out of memory");
+	struct grid grid = grid_view(snapshot);
+	struct extremum extrema[EXTREMA_MAX];
+	int count = grid_extrema(&grid, extrema);
+	struct contest contest = {.rival_boundary = NAN};
+	compete(&grid, readings_stated(&grid, extrema, count), arena, &contest);
+	for (int k = 0;
+	     k < int_min(count, EXTREMA_TRIED) && error_of(&contest.best) > BALANCE_SOUND; k++) {
+		compete(&grid, readings_inferred(&grid, extrema[k]), arena, &contest);
 	}
-	profile_scale(&equilibrium->f_tm, copysign(1, snapshot->f_tm[0]));
-	profile_scale(&equilibrium->mu0_p, MU0);
-	struct flux_point axis = {snapshot->axis_r_m, snapshot->axis_z_m, 0};
-	if (!flux_map_settle(map, &axis)) {
-		return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT, "no magnetic axis");
+	if (!check_winner(&contest, snapshot, verdict) ||
+	    !describe(&contest.best, &grid, verdict)) {
+		return false;
 	}
-	flux_map_normalise(map, axis.value, 1);
-	equilibrium->psi_span = fabs(span) * (1 - axis.value);
-	axis.value = 0;
-	equilibrium->axis_r_m = axis.r_m;
-	equilibrium->axis_z_m = axis.z_m;
-	equilibrium->saddle_psi_n = flux_map_lowest_saddle(map, axis);
-	equilibrium->diverted = equilibrium->saddle_psi_n < 1.02;
-	if (!pilot_trace(map, axis, &equilibrium->pilot) ||
-	    !figures_measure(equilibrium, &verdict->equilibrium)) {
-		return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
-					     "no closed surfaces");
-	}
+	*equilibrium = contest.best.equilibrium;
 	return true;
 }
 
 bool equilibrium_is_balanced(const struct margin_equilibrium *figures)
 {
-	return !(figures->force_balance_error > 0.06);
+	return figures->force_balance_error < BALANCE_LIMIT;
 }

@@ -1,0 +1,63 @@
+#include "solver/equilibrium/balance.h"
+
+enum { LINES_KEPT = 48 }; /* at least, each way, when nodes are skipped */
+#define OUTERMOST_PSI_N 0.95
+
+bool balance_gather(const struct region *region, struct arena *arena, struct balance_nodes *nodes)
+{
+	const struct flux_map *map = &region->map;
+	int row = map->r_count, r_stride = int_max(row / LINES_KEPT, 1);
+	int z_stride = int_max(map->z_count / LINES_KEPT, 1);
+	int most = (row / r_stride + 1) * (map->z_count / z_stride + 1);
+	*nodes = (struct balance_nodes){0, ARENA_ARRAY(arena, double, most),
+					ARENA_ARRAY(arena, double, most),
+					ARENA_ARRAY(arena, double, most)};
+	if (!nodes->psi_n || !nodes->r_squared || !nodes->delta_star) {
+		return false;
+	}
+	double per_r = 1 / map->r_step_m, per_z = 1 / map->z_step_m;
+	for (int j = 1; j < map->z_count - 1; j += z_stride) {
+		/* Staggered, so that every column takes part. */
+		for (int i = 1 + j / z_stride % r_stride; i < row - 1; i += r_stride) {
+			const double *at = map->nodes + i + row * j;
+			double r = map->r_min_m + i * map->r_step_m;
+			if (!region->inside[i + row * j] || !(*at < OUTERMOST_PSI_N)) {
+				continue;
+			}
+			nodes->psi_n[nodes->count] = *at;
+			nodes->r_squared[nodes->count] = r * r;
+			nodes->delta_star[nodes->count++] =
+				((at[1] + at[-1] - 2 * *at) * per_r - (at[1] - at[-1]) / (2 * r)) *
+					per_r +
+				(at[row] + at[-row] - 2 * *at) * per_z * per_z;
+		}
+	}
+	return true;
+}
+
+VECTORISED struct balance balance_weigh(const struct balance_nodes *nodes,
+					const struct profile *f_tm, const struct profile *mu0_p)
+{
+	struct balance sums = {0};
+	for (int k = 0; k < nodes->count; k++) {
+		double psi_n = nodes->psi_n[k], map = nodes->delta_star[k];
+		double p = nodes->r_squared[k] * profile_slope(mu0_p, psi_n);
+		double f = profile_value(f_tm, psi_n) * profile_slope(f_tm, psi_n);
+		sums.map_map += map * map;
+		sums.map_p += map * p;
+		sums.map_f += map * f;
+		sums.p_p += p * p;
+		sums.p_f += p * f;
+		sums.f_f += f * f;
+	}
+	return sums;
+}
+
+double balance_error(const struct balance *sums, double psi_span, double pressure_factor)
+{
+	double f = 1 / square(psi_span), p = f * pressure_factor;
+	double squared = 1 + (2 * (p * sums->map_p + f * sums->map_f + p * f * sums->p_f) +
+			      p * p * sums->p_p + f * f * sums->f_f) /
+				     sums->map_map;
+	return isfinite(squared) ? sqrt(fmax(squared, 0)) : INFINITY;
+}

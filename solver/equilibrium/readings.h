@@ -1,0 +1,46 @@
+/* The ways in which a snapshot might be meant: which extremum is the axis, and which flux is the
+ * boundary. Force balance then decides between them. */
+#ifndef SOLVER_EQUILIBRIUM_READINGS_H
+#define SOLVER_EQUILIBRIUM_READINGS_H
+
+#include "solver/equilibrium/grid.h"
+
+enum reading_source {
+	/* The header gives both fluxes, and its axis flux fits the map. */
+	READING_HEADER,
+	READING_REPEATED,
+	READING_SWAPPED,
+	/* Only the boundary comes from somewhere. */
+	READING_BOUNDARY_ALONE,
+	READING_SPAN_ALONE,
+	READING_OUTLINE,
+	READING_FILLER,
+	READING_LIMITER,
+	READING_LAST_CLOSED,
+};
+
+struct reading {
+	struct extremum axis;
+	double psi_boundary; /* in the map's own sign and unit */
+	enum reading_source source;
+	double header_factor; /* the map's flux over the header's */
+};
+
+enum { READINGS_MAX = 8 };
+struct readings {
+	int count;
+	struct reading list[READINGS_MAX];
+};
+
+static inline bool reading_is_stated(const struct reading *reading)
+{
+	return reading->source <= READING_SWAPPED;
+}
+
+/* Those that the header states, and the boundary outline's when that disputes them. */
+struct readings readings_stated(const struct grid *grid, const struct extremum *extrema, int count);
+
+/* Those that remain for one extremum when the header is of little use. */
+struct readings readings_inferred(const struct grid *grid, struct extremum axis);
+
+#endif
