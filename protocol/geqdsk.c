@@ -43,7 +43,7 @@ static bool is_count_line(struct geqdsk_scan after_first, double first, int line
 {
 	struct geqdsk_scan rest = geqdsk_scan_line(&after_first);
 	double second;
-	return rest.line != line_before && first > MARGIN_GRID_MIN &&
+	return rest.line != line_before && first > 2 &&
 	       geqdsk_scan_number(&rest, &second) == GEQDSK_TOKEN_INTEGER &&
 	       !geqdsk_scan_to_word(&rest);
 }

@@ -15,7 +15,7 @@ struct run {
 	double *values;
 	int count;
 	int break_count, breaks[BREAKS_MAX]; /* values before each */
-	bool ends_file, ends_mid_line;
+	bool ends_file, ends_mid_line, has_whole_numbers;
 	int last_line;
 };
 
@@ -56,15 +56,21 @@ bool geqdsk_outlines_counted(struct geqdsk_scan scan)
 	return read_counts(&scan, &counts) > 0;
 }
 
-/* The line's numbers; none if it has words or starts with a whole number, as later records do. */
-static int read_points_line(struct geqdsk_scan line, double *values, int room)
+/* Adds the line's numbers after the run's, and returns how many. A line with words has none. Nor
+ * has one that starts with a whole number, as later records do, unless points are printed so too.
+ */
+static int read_points_line(struct geqdsk_scan line, struct run *run)
 {
 	int count = 0;
-	enum geqdsk_token token = GEQDSK_TOKEN_END;
-	while (count < room && (token = geqdsk_scan_number(&line, &values[count]))) {
-		if (token == GEQDSK_TOKEN_TEXT || (token == GEQDSK_TOKEN_INTEGER && count == 0)) {
+	enum geqdsk_token token;
+	while (run->count + count < GEQDSK_OUTLINE_VALUES_MAX &&
+	       (token = geqdsk_scan_number(&line, &run->values[run->count + count]))) {
+		bool whole = token == GEQDSK_TOKEN_INTEGER;
+		if (token == GEQDSK_TOKEN_TEXT ||
+		    (whole && count == 0 && run->count > 0 && !run->has_whole_numbers)) {
 			return 0;
 		}
+		run->has_whole_numbers |= whole;
 		count++;
 	}
 	return count;
@@ -76,8 +82,7 @@ static void read_run(struct geqdsk_scan *scan, struct run *run)
 	run->last_line = scan->line;
 	while (geqdsk_scan_to_word(scan)) {
 		struct geqdsk_scan ahead = *scan;
-		int count = read_points_line(geqdsk_scan_line(&ahead), run->values + run->count,
-					     GEQDSK_OUTLINE_VALUES_MAX - run->count);
+		int count = read_points_line(geqdsk_scan_line(&ahead), run);
 		run->ends_mid_line = ahead.at == ahead.end;
 		if (count == 0 && !run->ends_mid_line) {
 			return;

@@ -48,3 +48,5 @@ lint-python:
 
 tidy/%.c: %.c
 	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(CPPFLAGS)
+
+include tests/fuzz/fuzz.mk
