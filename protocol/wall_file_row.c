@@ -60,9 +60,9 @@ static char separator_of(const char *line)
 /* Fortran's fixed widths run two numbers together at a minus sign. */
 static void add_cell(struct wall_row *row, const char *text)
 {
-	char dotted[WALL_CELL_SIZE];
+	char dotted[WALL_CELL_SIZE] = "";
 	size_t length = strlen(text);
-	for (size_t i = 0; i <= length; i++) {
+	for (size_t i = 0; i < length; i++) {
 		dotted[i] = text[i] == ',' ? '.' : text[i];
 	}
 	struct geqdsk_scan scan = {dotted, dotted + length, 1};
@@ -140,7 +140,7 @@ void wall_row_split(const char *start, const char *end, struct wall_row *row)
 	}
 	char separator = separator_of(text);
 	for (const char *at = text; *at && row->count < WALL_ROW_CELLS; at += *at != '\0') {
-		char cell[WALL_CELL_SIZE];
+		char cell[WALL_CELL_SIZE] = "";
 		at = take_cell(at, separator, cell);
 		add_cell(row, cell);
 	}

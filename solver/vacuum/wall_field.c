@@ -154,22 +154,21 @@ INLINED void scatter(const struct samples *samples, const double *start, const d
 }
 
 /* The double layer's potential at one point of the edge. */
-VECTORISED static void fill_potential(const struct wall_field *field, int point)
+VECTORISED static void fill_potential(const struct wall_field *field, int point, struct samples *s)
 {
 	struct point target = {field->edge->r[point], field->edge->z[point]};
-	struct samples s;
 	int count = field->wall->count, n = field->n;
 	double row[WALL_PANELS_MAX + 1], start[SAMPLES], end[SAMPLES], inverse_r = 1 / target.r;
 	memset(row, 0, sizeof(double) * (count + 1));
 	for (int panel = 0; panel < count;) {
-		panel = sample_wall(field, target, ON_EDGE, panel, &s);
-		for (int i = 0; i < s.count; i++) {
-			double slope = green_slope(n, s.excess[i], s.value[i], s.below[i]);
+		panel = sample_wall(field, target, ON_EDGE, panel, s);
+		for (int i = 0; i < s->count; i++) {
+			double slope = green_slope(n, s->excess[i], s->value[i], s->below[i]);
 			double approach =
-				(s.r[i] - target.r) * s.dz[i] - (s.z[i] - target.z) * s.dr[i];
-			double whole = s.weight[i] * green_flux(s.excess[i], s.value[i], slope,
-								approach * inverse_r, s.dz[i]);
-			end[i] = whole * s.at[i];
+				(s->r[i] - target.r) * s->dz[i] - (s->z[i] - target.z) * s->dr[i];
+			double whole = s->weight[i] * green_flux(s->excess[i], s->value[i], slope,
+								 approach * inverse_r, s->dz[i]);
+			end[i] = whole * s->at[i];
 			start[i] = whole - end[i];
 		}
 		scatter(&s, start, end, row);
@@ -184,11 +183,10 @@ VECTORISED static void fill_potential(const struct wall_field *field, int point)
  * function u cos(n phi) has the current du/ds cos(n phi) round the torus and n u sin(n phi) / R
  * along the panel, so only logarithms are singular. */
 VECTORISED static void add_inductance(const struct wall_field *field, int own, double at,
-				      double weight)
+				      double weight, struct samples *s)
 {
 	struct point a = polygon_vertex(field->wall, own), b = polygon_vertex(field->wall, own + 1);
 	struct point target = point_between(a, b, at);
-	struct samples s;
 	int count = field->wall->count, n = field->n;
 	double n_dr = n * (b.r - a.r), n_dz = n * (b.z - a.z);
 	double toroidal[2][SAMPLES], poloidal[2][SAMPLES];
@@ -196,17 +194,17 @@ VECTORISED static void add_inductance(const struct wall_field *field, int own, d
 	memset(by_slope, 0, sizeof(double) * (count + 1));
 	memset(by_value, 0, sizeof(double) * (count + 1));
 	for (int panel = 0; panel < count;) {
-		panel = sample_wall(field, target, own, panel, &s);
-		for (int i = 0; i < s.count; i++) {
-			double above = green_above(n, s.excess[i], s.value[i], s.below[i]);
-			double cosine = 0.5 * s.weight[i] * (s.below[i] + above);
-			double sine = 0.5 * s.weight[i] * (s.below[i] - above);
-			double mixed = n * s.dr[i] * sine;
-			double along = n * (n_dr * s.dr[i] * cosine +
-					    n_dz * s.dz[i] * s.weight[i] * s.value[i]);
-			toroidal[1][i] = s.at[i] * mixed + s.r[i] * cosine;
+		panel = sample_wall(field, target, own, panel, s);
+		for (int i = 0; i < s->count; i++) {
+			double above = green_above(n, s->excess[i], s->value[i], s->below[i]);
+			double cosine = 0.5 * s->weight[i] * (s->below[i] + above);
+			double sine = 0.5 * s->weight[i] * (s->below[i] - above);
+			double mixed = n * s->dr[i] * sine;
+			double along = n * (n_dr * s->dr[i] * cosine +
+					    n_dz * s->dz[i] * s->weight[i] * s->value[i]);
+			toroidal[1][i] = s->at[i] * mixed + s->r[i] * cosine;
 			toroidal[0][i] = mixed - toroidal[1][i];
-			poloidal[1][i] = s.at[i] * along + s.r[i] * n_dr * sine;
+			poloidal[1][i] = s->at[i] * along + s->r[i] * n_dr * sine;
 			poloidal[0][i] = along - poloidal[1][i];
 		}
 		scatter(&s, toroidal[0], toroidal[1], by_slope);
@@ -228,16 +226,17 @@ static void fill_rows(void *context, int task, int member)
 	(void)member;
 	const struct wall_field *field = context;
 	int count = field->wall->count;
+	struct samples samples = {0};
 	int end = int_min((task + 1) * ROWS_PER_TASK, count + field->edge->count);
 	for (int row = task * ROWS_PER_TASK; row < end; row++) {
 		if (row >= count) {
-			fill_potential(field, row - count);
+			fill_potential(field, row - count, &samples);
 			continue;
 		}
 		memset(field->from_start + row * count, 0, sizeof(double) * count);
 		memset(field->from_end + row * count, 0, sizeof(double) * count);
 		for (int k = 0; k < GAUSS_2.count; k++) {
-			add_inductance(field, row, GAUSS_2.at[k], GAUSS_2.weight[k]);
+			add_inductance(field, row, GAUSS_2.at[k], GAUSS_2.weight[k], &samples);
 		}
 	}
 }

@@ -17,8 +17,7 @@ static const char *const TRIANGLES[] = {
 	"First wall of shot 145419\n\n3\n1 -1.5 ! floor\n# outboard\n2.5 0 // port\n1.25 1.5\n",
 	"% Z is up and R is out\n1 -1.5;\n2.5 0;\n1.25 1.5;\n",
 	" 0.1D+01-0.15D+01\n 2.5E+00 0.0E+00\n 1.25e0 .15e1\n",
-	"1\xc2\xa0\xe2\x88\x92"
-	"1.5\n2.5 0\n1.25 1.5\n",
+	"1\u00a0\u22121.5\n2.5 0\n1.25 1.5\n",
 	"Z,R\n-1.5,1\n0,2.5\n1.5,1.25\n",
 	",r_m,z_m,part\n0,1,-1.5,lower floor\n1,2.5,0,\n2,1.25,1.5,roof\n",
 	"# R [mm] Z [mm]\n1000 -1500\n2500 0\n1250 1500\n",
