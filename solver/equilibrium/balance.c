@@ -3,6 +3,14 @@
 enum { LINES_KEPT = 48 }; /* at least, each way, when nodes are skipped */
 #define OUTERMOST_PSI_N 0.95
 
+static bool is_evidence(const struct region *region, int node)
+{
+	const bool *inside = region->inside + node;
+	int row = region->map.r_count;
+	return *inside && region->map.nodes[node] < OUTERMOST_PSI_N &&
+	       (!region->extended || (inside[-1] && inside[1] && inside[-row] && inside[row]));
+}
+
 bool balance_gather(const struct region *region, struct arena *arena, struct balance_nodes *nodes)
 {
 	const struct flux_map *map = &region->map;
@@ -21,7 +29,7 @@ bool balance_gather(const struct region *region, struct arena *arena, struct bal
 		for (int i = 1 + j / z_stride % r_stride; i < row - 1; i += r_stride) {
 			const double *at = map->nodes + i + row * j;
 			double r = map->r_min_m + i * map->r_step_m;
-			if (!region->inside[i + row * j] || !(*at < OUTERMOST_PSI_N)) {
+			if (!is_evidence(region, i + row * j)) {
 				continue;
 			}
 			nodes->psi_n[nodes->count] = *at;

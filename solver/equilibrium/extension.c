@@ -112,6 +112,7 @@ bool extension_fill(struct region *region, struct arena scratch, struct flux_poi
 			queue_neighbours(&front, node);
 		}
 	}
+	region->extended = true;
 	hole->value = NAN;
 	for (int k = 0; k < front.queued; k++) {
 		int node = front.queue[k], i = node % map->r_count, j = node / map->r_count;

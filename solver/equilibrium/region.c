@@ -116,6 +116,7 @@ bool region_cut(const struct grid *grid, const struct reading *reading, struct a
 	scan_rows(&scan, axis, -1);
 	struct cut r = cut_side(scan.r, s->r_count), z = cut_side(scan.z, s->z_count);
 	int count = r.count * z.count;
+	region->extended = false;
 	region->inside = ARENA_ARRAY(arena, bool, count);
 	region->map = (struct flux_map){
 		.r_count = r.count,
