@@ -171,7 +171,7 @@ VECTORISED static void fill_potential(const struct wall_field *field, int point,
 			end[i] = whole * s->at[i];
 			start[i] = whole - end[i];
 		}
-		scatter(&s, start, end, row);
+		scatter(s, start, end, row);
 	}
 	row[0] += row[count];
 	for (int j = 0; j < count; j++) {
@@ -207,8 +207,8 @@ VECTORISED static void add_inductance(const struct wall_field *field, int own, d
 			poloidal[1][i] = s->at[i] * along + s->r[i] * n_dr * sine;
 			poloidal[0][i] = along - poloidal[1][i];
 		}
-		scatter(&s, toroidal[0], toroidal[1], by_slope);
-		scatter(&s, poloidal[0], poloidal[1], by_value);
+		scatter(s, toroidal[0], toroidal[1], by_slope);
+		scatter(s, poloidal[0], poloidal[1], by_value);
 	}
 	by_slope[0] += by_slope[count];
 	by_value[0] += by_value[count];
