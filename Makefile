@@ -1,5 +1,6 @@
 # make           margind and marginctl, in build/bin
 # make test      every test
+# make install   under PREFIX (/usr/local) and DESTDIR; make deb builds a package instead
 # make lint      formatting, clang-tidy, flake8 and mypy
 # make bench     timings, in yardsticks
 .DEFAULT_GOAL := all
@@ -62,12 +63,20 @@ $(CLIENT): $(call objects,$(call sources,client/library))
 $(BUILD)/bin/margind: $(call objects,$(call sources,daemon)) $(PROTOCOL) $(SOLVER)
 	$(LINK) $(DAEMON_LIBS) $(PROTOCOL_LIBS) $(SOLVER_LIBS)
 
-$(BUILD)/bin/marginctl: $(call objects,$(call sources,client/marginctl)) $(CLIENT) $(PROTOCOL) \
-		$(SOLVER)
-	$(LINK) $(CLIENT_LIBS) $(PROTOCOL_LIBS) $(SOLVER_LIBS)
+# Loading OpenBLAS and LAPACKE takes as long as a solve, so marginctl has them linked in where their
+# archives are installed. See also client/marginctl/startup.c.
+ARCHIVES := $(wildcard $(foreach name,liblapacke.a libopenblas.a libfftw3.a libgfortran.so.5, \
+	$(shell $(CC) -print-file-name=$(name))))
+MARGINCTL_SOLVER_LIBS = $(if $(word 4,$(ARCHIVES)),$(ARCHIVES) \
+	$(filter-out -llapacke -lopenblas -lfftw3,$(SOLVER_LIBS)),$(SOLVER_LIBS))
+MARGINCTL_OBJECTS := $(call objects,$(call sources,client/marginctl))
+
+$(BUILD)/bin/marginctl: $(MARGINCTL_OBJECTS) $(CLIENT) $(PROTOCOL) $(SOLVER)
+	$(LINK) $(PROTOCOL_LIBS) $(MARGINCTL_SOLVER_LIBS) -ldl
 
 clean:
 	rm -rf $(BUILD)
 
+include deploy/install.mk
 include tests/tests.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -12,6 +12,7 @@ extern "C" {
 
 #include "protocol/control.h"
 #include "protocol/verdict_message.h"
+#include "solver/magnetics.h"
 
 /* Where the daemon is. All NULL, or a NULL address: this user's daemon, or else the system's. */
 struct margin_address {
@@ -54,6 +55,11 @@ int margin_submitter_fd(const struct margin_submitter *submitter);
  * daemon takes it in time: nothing is kept to be sent later, when it would be out of date. */
 int64_t margin_submit(struct margin_submitter *submitter, const struct snapshot_message *snapshot,
 		      int timeout_ms, char why[MARGIN_DETAIL_SIZE]);
+
+/* Makes a snapshot of measurements, which borrows the buffer. False when that is too small; the
+ * daemon would refuse the snapshot. */
+bool margin_pack_magnetics(const struct margin_magnetics *magnetics, struct wire_buffer *buffer,
+			   struct snapshot_message *snapshot);
 
 /* The next answer, `skipped` ones too; label.id says to what. False when none came in time. */
 bool margin_submitter_answer(struct margin_submitter *submitter, int timeout_ms,

@@ -14,12 +14,12 @@ enum { KEY_JSON = 0x7000, KEY_RUNTIME_DIR, KEY_STATE_DIR, KEY_ENDPOINT, KEY_SERV
 static const struct argp_option shared_options[] = {
 	{"json", KEY_JSON, NULL, 0, "Print one JSON object a line", 0},
 	{"runtime-dir", KEY_RUNTIME_DIR, "DIR", 0,
-	 "Where the daemon's sockets are (default: your own daemon's, else the system's)", 1},
-	{"state-dir", KEY_STATE_DIR, "DIR", 0, "Where its log is (default: likewise)", 1},
+	 "Where the daemon's sockets are (default: your own daemon's, else the system's)", 0},
+	{"state-dir", KEY_STATE_DIR, "DIR", 0, "Where its log is (default: likewise)", 0},
 	{"endpoint", KEY_ENDPOINT, "URL", 0,
-	 "Reach the daemon's socket for this command over the network: tcp://HOST:PORT", 2},
-	{"server-key", KEY_SERVER_KEY, "FILE", 0, "The daemon's public key, for CURVE", 3},
-	{"key", KEY_KEY, "FILE", 0, "Your secret key, for CURVE", 4},
+	 "Reach the daemon's socket for this command over the network: tcp://HOST:PORT", 0},
+	{"server-key", KEY_SERVER_KEY, "FILE", 0, "The daemon's public key, for CURVE", 0},
+	{"key", KEY_KEY, "FILE", 0, "Your secret key, for CURVE", 0},
 	{0},
 };
 

@@ -59,20 +59,29 @@ static error_t parse_up_to_command(int key, char *value, struct argp_state *stat
 	}
 }
 
+static char *list_commands(int key, const char *text, void *input)
+{
+	(void)input;
+	char *listing;
+	size_t size;
+	FILE *stream =
+		key == ARGP_KEY_HELP_PRE_DOC && text ? open_memstream(&listing, &size) : NULL;
+	if (!stream) {
+		return (char *)text;
+	}
+	fprintf(stream, "%s\n\nCommands:", text);
+	for (int i = 0; i < COMMAND_COUNT; i++) {
+		fprintf(stream, "\n  %-13s%s", commands[i].name, commands[i].summary);
+	}
+	fclose(stream);
+	return listing;
+}
+
 static void parse(int argc, char **argv, struct invocation *invocation)
 {
-	/* A group each, or argp would list the commands by the alphabet. */
-	struct argp_option listing[COMMAND_COUNT + 2] = {{.doc = "Commands:", .group = 1}};
-	for (int i = 0; i < COMMAND_COUNT; i++) {
-		listing[i + 1] = (struct argp_option){.name = commands[i].name,
-						      .flags = OPTION_DOC | OPTION_NO_USAGE,
-						      .doc = commands[i].summary,
-						      .group = i + 1};
-	}
 	const struct argp_child children[] = {
 		{&command_shared_argp, 0, "Options of every command:", -2}, {0}};
 	const struct argp argp = {
-		.options = listing,
 		.parser = parse_up_to_command,
 		.args_doc = "COMMAND [ARGUMENT...]",
 		.doc = "Judge the ideal-MHD stability of tokamak plasmas, here or through "
@@ -80,6 +89,7 @@ static void parse(int argc, char **argv, struct invocation *invocation)
 		       "'marginctl COMMAND --help' describes a command. New here? Try 'marginctl "
 		       "demo'.",
 		.children = children,
+		.help_filter = list_commands,
 	};
 	argp_err_exit_status = EXIT_REFUSED;
 	if (argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, invocation)) {
