@@ -196,6 +196,9 @@ void margin_solve(struct margin_solver *solver, const struct margin_snapshot *sn
 			report_add(&solver->analysis, &solver->ladders[i], verdict);
 		}
 	}
+	if (solver->backend->review) {
+		solver->backend->review(solver->backend, verdict);
+	}
 	verdict->elapsed_ms = 1e-6 * (double)(clock_mono_ns() - start_ns);
 }
 

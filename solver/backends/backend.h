@@ -22,6 +22,8 @@ struct backend {
 	/* Applies from the pencil's next factorisation. */
 	void (*pin)(struct backend *self, struct core_pin pin);
 	void (*destroy)(struct backend *self);
+	/* May be NULL. Has the last word on each verdict, so that a fault of its own shows. */
+	void (*review)(struct backend *self, struct margin_verdict *verdict);
 };
 
 /* Borrows the team. On failure returns NULL and says why. */

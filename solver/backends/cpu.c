@@ -27,8 +27,10 @@ static enum factor_status load(struct backend *self, const struct backend_proble
 	if (status != FACTOR_DONE) {
 		return status;
 	}
-	cpu->energy = (struct energy){
-		.layout = layout, .edge = problem->edge, .densities = densities, .kernels = kernels};
+	cpu->energy = (struct energy){.layout = layout,
+				      .edge = problem->edge,
+				      .densities = densities,
+				      .kernels = kernels};
 	cpu->elements = (struct elements){
 		.count = layout->mesh.count + 1,
 		.nodes = layout->nodes,
@@ -59,6 +61,7 @@ struct backend *backend_create_cpu(struct team *team)
 	if (!cpu) {
 		return NULL;
 	}
-	*cpu = (struct cpu){.backend = {load, set_pin, destroy}, .team = team};
+	*cpu = (struct cpu){.backend = {.load = load, .pin = set_pin, .destroy = destroy},
+			    .team = team};
 	return &cpu->backend;
 }

@@ -55,49 +55,10 @@ VECTORISED void coupling_prepare(struct coupling *coupling, const struct mesh *m
 	}
 }
 
-/* One entry of <J |Q|^2>, with J Q = (i k X, b, (m b + y') / n), but for the factor -i that the
- * mixed blocks with X have. g holds the real or the imaginary parts. */
-INLINED double field_energy(const double (*g)[2 * CENTRE], enum coupling_block which, int d,
-			    double m, double l, double per_n, double nq)
-{
-	switch (which) {
-	case COUPLING_B_B:
-		return g[METRIC_THETA_THETA][d] + (m + l) * per_n * g[METRIC_THETA_ZETA][d] +
-		       m * l * square(per_n) * g[METRIC_ZETA_ZETA][d];
-	case COUPLING_SLOPE_B:
-		return per_n * (g[METRIC_THETA_ZETA][d] + l * per_n * g[METRIC_ZETA_ZETA][d]);
-	case COUPLING_X_B:
-		return (m - nq) * (g[METRIC_PSI_THETA][d] + l * per_n * g[METRIC_PSI_ZETA][d]);
-	case COUPLING_SLOPE_SLOPE:
-		return square(per_n) * g[METRIC_ZETA_ZETA][d];
-	case COUPLING_X_SLOPE:
-		return (m - nq) * per_n * g[METRIC_PSI_ZETA][d];
-	default:
-		return (m - nq) * (l - nq) * g[METRIC_PSI_PSI][d];
-	}
-}
-
-/* The pressure and current terms, which are diagonal. */
-static double drive(const struct coupling *coupling, enum coupling_block which, int m)
-{
-	const struct surface_profiles *at = &coupling->profiles;
-	switch (which) {
-	case COUPLING_X_B:
-		return (m - coupling->n * at->q) * at->f_prime / coupling->n -
-		       at->mu0_p_prime * at->jacobian;
-	case COUPLING_X_SLOPE:
-		return at->f_prime / coupling->n;
-	case COUPLING_X_X:
-		return at->mu0_p_prime * at->jacobian_prime + at->f_prime * at->q_prime;
-	default:
-		return 0;
-	}
-}
-
 INLINED void fill_block(const struct coupling *coupling, enum coupling_block which,
 			struct block block)
 {
-	bool turned = which == COUPLING_X_B || which == COUPLING_X_SLOPE;
+	bool turned = formula_is_turned(which);
 	double per_n = 1.0 / coupling->n, nq = coupling->n * coupling->profiles.q;
 	for (int row = 0; row < block.rows; row++) {
 		struct strip *strips = (struct strip *)block_row(block, row);
@@ -109,14 +70,17 @@ INLINED void fill_block(const struct coupling *coupling, enum coupling_block whi
 #pragma omp simd
 			for (int i = 0; i < TILE; i++) {
 				double m = first_m + LANE_INDEX[i];
-				double re = field_energy(coupling->re, which, d + i, m, l, per_n, nq);
-				double im = field_energy(coupling->im, which, d + i, m, l, per_n, nq);
+				double re = formula_field((const double *)coupling->re + d + i,
+							  2 * CENTRE, which, m, l, per_n, nq);
+				double im = formula_field((const double *)coupling->im + d + i,
+							  2 * CENTRE, which, m, l, per_n, nq);
 				strips[column].re[i] = turned ? im : re;
 				strips[column].im[i] = turned ? -re : im;
 			}
 		}
 		for (int i = 0; i < TILE; i++) {
-			strips[TILE * row + i].re[i] += drive(coupling, which, (int)first_m + i);
+			strips[TILE * row + i].re[i] +=
+				formula_drive(&coupling->profiles, which, (int)first_m + i, coupling->n);
 		}
 	}
 }

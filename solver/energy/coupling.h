@@ -3,17 +3,8 @@
 #ifndef SOLVER_ENERGY_COUPLING_H
 #define SOLVER_ENERGY_COUPLING_H
 
+#include "solver/energy/formulas.h"
 #include "solver/energy/layout.h"
-
-/* Rows, then columns. */
-enum coupling_block {
-	COUPLING_B_B,
-	COUPLING_SLOPE_B,
-	COUPLING_X_B,
-	COUPLING_SLOPE_SLOPE,
-	COUPLING_X_SLOPE,
-	COUPLING_X_X,
-};
 
 struct coupling {
 	int n, first_m, size; /* size counts tiles */

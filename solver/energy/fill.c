@@ -1,5 +1,6 @@
 #include "solver/energy/energy.h"
 
+#include "solver/energy/formulas.h"
 #include "solver/support/numeric.h"
 
 enum { TERMS_MAX = DENSITY_PARTS * MARGIN_ORDER_MAX };
@@ -89,7 +90,7 @@ static void shift_diagonal(struct filling *filling, int g, int tile)
 	for (int i = 0; i < TILE; i++) {
 		double k = layout->mesh.m_low + TILE * tile + i - point->nq;
 		filling->scaled[DENSITY_PARTS * g + DENSITY_X_X].column[i].re[i] -=
-			filling->shift * weight / (1 + k * k);
+			filling->shift * formula_weight(weight, k);
 	}
 }
 

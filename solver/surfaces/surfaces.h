@@ -4,6 +4,7 @@
 #define SOLVER_SURFACES_SURFACES_H
 
 #include "solver/equilibrium/equilibrium.h"
+#include "solver/surfaces/quantities.h"
 
 #include <complex.h>
 
@@ -25,21 +26,7 @@ const struct surfaces *surfaces_trace(const struct equilibrium *equilibrium,
 /* Smooth, cheap, and valid from rho = 0. */
 double surfaces_q(const struct surfaces *surfaces, double rho);
 
-struct surface_profiles {
-	double q, q_prime, jacobian, jacobian_prime, mu0_p_prime, f_prime;
-};
 struct surface_profiles surfaces_profiles(const struct surfaces *surfaces, double rho);
-
-/* The functions (e_i . e_j) / J of theta. */
-enum metric_term {
-	METRIC_PSI_PSI,
-	METRIC_PSI_THETA,
-	METRIC_PSI_ZETA,
-	METRIC_THETA_THETA,
-	METRIC_THETA_ZETA,
-	METRIC_ZETA_ZETA,
-	METRIC_TERMS,
-};
 
 /* Writes the mean over theta of term * exp(-i d theta) to coefficients[term * count + d], for d
  * from 0 to count - 1, with zero beyond what the angles resolve. rho is above 0. */
