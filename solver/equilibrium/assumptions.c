@@ -1,6 +1,7 @@
 /* The sentences of a verdict's `assumed` list. Signs of current, field and flux need none, since
  * stability does not depend on them. */
 #include "solver/equilibrium/attempt.h"
+#include "solver/equilibrium/checks.h"
 
 static void explain_source(const struct attempt *attempt, struct margin_verdict *verdict)
 {
@@ -90,6 +91,11 @@ static void explain_profiles(const struct attempt *attempt, const struct margin_
 				      "the p or F column is empty or too coarse to give a slope: "
 				      "p' and FF' are integrated instead");
 		return;
+	}
+	if (column_range(s->pressure_pa, s->profile_count) == 0 &&
+	    column_range(s->p_prime, s->profile_count) > 0) {
+		margin_verdict_assume(verdict, "the pressure is constant, as its column says: the "
+					       "p' column does not improve the force balance");
 	}
 	double span = (attempt->psi_boundary - attempt->psi_axis) / attempt->reading.header_factor;
 	for (int pressure = 0; pressure < 2; pressure++) {

@@ -17,12 +17,12 @@ static bool settle_ends(const struct grid *grid, struct flux_map *map, struct at
 	if (!flux_map_settle(map, &axis) || !(fabs(axis.value) < 0.5)) {
 		return false;
 	}
+	double stated = reading->source == READING_SPAN_ALONE ? axis.value + 1 : 1;
 	double saddle = flux_map_lowest_saddle(map, axis);
-	double saddle_psi_n = (saddle - axis.value) / (1 - axis.value);
-	bool rough =
-		reading->source == READING_LAST_CLOSED || reading->source == READING_SPAN_ALONE;
-	bool moves = saddle_psi_n < (rough ? 1.005 : SEPARATRIX_PSI_N_MIN);
-	double boundary = moves ? saddle : 1, span = reading->psi_boundary - reading->axis.psi;
+	double saddle_psi_n = (saddle - axis.value) / (stated - axis.value);
+	bool rough = reading->source == READING_LAST_CLOSED;
+	bool moves = saddle_psi_n < (rough ? DIVERTED_PSI_N : SEPARATRIX_PSI_N_MIN);
+	double boundary = moves ? saddle : stated, span = reading->psi_boundary - reading->axis.psi;
 	flux_map_normalise(map, axis.value, boundary);
 	attempt->moved_to_psi_n = moves ? saddle_psi_n : 1;
 	attempt->psi_axis = reading->axis.psi + axis.value * span;

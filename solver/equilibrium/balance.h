@@ -7,6 +7,7 @@
 /* Sound equilibria have errors below the first, and poor ones above 0.1. */
 #define BALANCE_SOUND 0.03
 #define BALANCE_LIMIT 0.06
+#define CLEARLY_BETTER 0.8 /* one error over another */
 
 /* Nodes inside psi_N = 0.95, with Delta* psi_N on each. */
 struct balance_nodes {

@@ -18,19 +18,24 @@ static double error_of(const struct attempt *attempt)
 	return attempt->outcome == ATTEMPT_TRACED ? attempt->profiles.error : INFINITY;
 }
 
-/* A later reading must balance the forces, and do so clearly better: twice as well to overrule the
- * header. Until one does, the first stands, and its fault is the one reported. */
+/* A later reading must balance the forces, and do so clearly better. Until one does, the first
+ * stands, and its fault is the one reported. An outline that lies on the separatrix is a second
+ * witness against the header, so it need only be no worse. */
 static bool wins(const struct attempt *trial, const struct attempt *best)
 {
-	bool overrules = reading_is_stated(&best->reading) && !reading_is_stated(&trial->reading);
-	return best->outcome == ATTEMPT_NONE ||
-	       error_of(trial) < fmin((overrules ? 0.5 : 0.8) * error_of(best), BALANCE_LIMIT);
+	bool seconded = trial->reading.source == READING_OUTLINE &&
+			reading_is_stated(&best->reading) &&
+			fabs(trial->equilibrium.saddle_psi_n - 1) < 0.003 &&
+			best->equilibrium.saddle_psi_n > 1.01;
+	double to_beat =
+		seconded ? error_of(best) / CLEARLY_BETTER : error_of(best) * CLEARLY_BETTER;
+	return best->outcome == ATTEMPT_NONE || error_of(trial) < fmin(to_beat, BALANCE_LIMIT);
 }
 
 static bool ties(const struct attempt *trial, const struct attempt *best)
 {
 	return reading_is_stated(&trial->reading) && error_of(trial) < BALANCE_LIMIT &&
-	       0.8 * error_of(trial) < error_of(best) &&
+	       CLEARLY_BETTER * error_of(trial) < error_of(best) &&
 	       fabs(trial->psi_boundary - best->psi_boundary) >
 		       0.005 * fabs(best->psi_boundary - best->psi_axis);
 }

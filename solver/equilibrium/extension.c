@@ -52,7 +52,7 @@ static void queue_neighbours(struct front *front, int node)
  */
 static int points_wanted(int layer)
 {
-	return layer <= 2 ? 4 : layer <= 5 ? 3 : layer <= 12 ? 2 : 1;
+	return layer == 1 ? 4 : layer == 2 ? 3 : layer <= 12 ? 2 : 1;
 }
 
 /* The mean of the polynomials along each line that leads here through earlier layers. */

@@ -113,7 +113,7 @@ static void choose_units(const struct balance_nodes *nodes, double span, struct 
 				pascals = units[unit].pascals;
 			}
 		}
-		to_beat = unit ? to_beat : fmin(0.8 * to_beat, BALANCE_LIMIT);
+		to_beat = unit ? to_beat : fmin(CLEARLY_BETTER * to_beat, BALANCE_LIMIT);
 	}
 	profile_scale(&profiles->mu0_p, pascals);
 }

@@ -8,7 +8,7 @@
 struct region {
 	struct flux_map map; /* nodes only: 0 on the extremum, 1 on the boundary, NaN in a gap */
 	bool *inside;	     /* for each node */
-	bool extended; /* nodes outside the plasma may be invented */
+	bool extended;	     /* nodes outside the plasma may be invented */
 };
 
 /* Takes a box with room for an X-point around the plasma, and skips nodes of a grid that is finer

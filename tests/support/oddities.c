@@ -141,11 +141,13 @@ static void fill_outside(struct specimen *s, double filler)
 	int row = t->r_count, count = row * t->z_count, queued = 1;
 	double axis = flux_at(s, 0), span = flux_at(s, 1) - axis;
 	queue[0] = (int)((t->axis_r_m - t->r_min_m) / (t->r_max_m - t->r_min_m) * (row - 1)) +
-		   row * (int)((t->axis_z_m - t->z_min_m) / (t->z_max_m - t->z_min_m) * (t->z_count - 1));
+		   row * (int)((t->axis_z_m - t->z_min_m) / (t->z_max_m - t->z_min_m) *
+			       (t->z_count - 1));
 	for (int k = 0; k < queued; k++) {
 		double here = (s->psi[queue[k]] - axis) / span;
 		for (int move = 0; move < 9; move++) {
-			int next = int_clamp(queue[k] + move % 3 - 1 + row * (move / 3 - 1), 0, count - 1);
+			int next = int_clamp(queue[k] + move % 3 - 1 + row * (move / 3 - 1), 0,
+					     count - 1);
 			double there = (s->psi[next] - axis) / span;
 			if (!kept[next] && there < 1 && (there >= here || here < 0.5)) {
 				kept[next] = true;

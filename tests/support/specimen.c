@@ -46,7 +46,8 @@ void specimen_solovev(struct specimen *specimen, struct solovev shape)
 		specimen->f_tm[i] = sqrt(f0 * f0 + 2 * specimen->ff_prime[i] * span * x);
 		for (int j = 0; j < s->z_count; j++) {
 			double z = s->z_max_m * (2.0 * j / (s->z_count - 1) - 1);
-			specimen->psi[i + s->r_count * j] = offset + a * (r * r - x_squared) * z * z +
+			specimen->psi[i + s->r_count * j] = offset +
+							    a * (r * r - x_squared) * z * z +
 							    b * square(r * r - r0 * r0) / 4;
 		}
 	}
