@@ -78,8 +78,7 @@ static void start_node(const struct starting *starting, int element, int node, u
 {
 	const struct mesh *mesh = &starting->layout->mesh;
 	struct local_node local = layout_node(starting->layout, element, node);
-	double width = mesh->rho[element + 1] - mesh->rho[element];
-	double rho = mesh->rho[element] + starting->layout->basis.nodes[node] * width;
+	double rho = layout_node_rho(starting->layout, element, node);
 	int count = TILE * band_size(local.band), m_low = mesh->m_low + TILE * local.band.first;
 	double complex y[MARGIN_HARMONICS_MAX];
 	if (starting->guide.vector) {

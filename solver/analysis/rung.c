@@ -72,7 +72,7 @@ static enum factor_status load(struct solving *solving, struct edge_form vacuum,
 	struct arena *kept = &analysis->kept, scratch = analysis->work;
 	vacuum = edge_form_part(vacuum, mesh->m_low, mesh->harmonics, kept);
 	if (kept->exhausted ||
-	    !edge_make(&rung->edge, vacuum, few_probes(analysis, mesh, guide, &scratch), kept) ||
+	    !edge_make(&rung->edge, mesh, vacuum, few_probes(analysis, mesh, guide, &scratch), kept) ||
 	    !layout_make(&rung->layout, &analysis->equilibrium, rung->edge.probe_probe.rows, kept)) {
 		return FACTOR_FAILED;
 	}

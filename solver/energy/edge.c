@@ -1,6 +1,7 @@
 #include "solver/energy/edge.h"
 
 #include "solver/eigen/dense.h"
+#include "solver/energy/current.h"
 #include "solver/support/numeric.h"
 
 #include <cblas.h>
@@ -59,7 +60,7 @@ static bool span_displacements(struct edge *edge, const double complex *displace
 	return true;
 }
 
-static bool make_blocks(struct edge *edge, struct arena scratch)
+static bool make_blocks(struct edge *edge, const struct mesh *mesh, struct arena scratch)
 {
 	int size = edge->vacuum.size, count = edge->probe_count;
 	double complex *stiff = copy_form(edge->vacuum, &scratch);
@@ -69,6 +70,11 @@ static bool make_blocks(struct edge *edge, struct arena scratch)
 	const double complex spring = SPRING;
 	cblas_zgemm(CblasColMajor, CblasNoTrans, CblasConjTrans, size, size, count, &spring,
 		    edge->probes, size, edge->probes, size, &ONE, stiff, size);
+	double rho = mesh->rho[mesh->count];
+	double current = current_at(mesh, rho), nq = mesh->n * surfaces_q(mesh->surfaces, rho);
+	for (int h = 0; h < size; h++) {
+		stiff[h + size * h] += current / (mesh->m_low + h - nq);
+	}
 	block_clear(edge->edge_edge);
 	block_clear(edge->edge_probe);
 	block_clear(edge->probe_edge);
@@ -89,7 +95,7 @@ static bool make_blocks(struct edge *edge, struct arena scratch)
 	return true;
 }
 
-bool edge_make(struct edge *edge, struct edge_form vacuum, const double complex *displacements,
+bool edge_make(struct edge *edge, const struct mesh *mesh, struct edge_form vacuum, const double complex *displacements,
 	       struct arena *arena)
 {
 	edge->vacuum = vacuum;
@@ -102,7 +108,7 @@ bool edge_make(struct edge *edge, struct edge_form vacuum, const double complex 
 	edge->probe_probe = block_take_lower(arena, probe_tiles);
 	return !arena->exhausted &&
 	       (displacements ? span_displacements(edge, displacements) : span_edge(edge)) &&
-	       make_blocks(edge, *arena);
+	       make_blocks(edge, mesh, *arena);
 }
 
 void edge_fill(const struct edge *edge, bool outward, const struct element_blocks *blocks)

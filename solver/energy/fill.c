@@ -82,7 +82,8 @@ VECTORISED static void find_factors(struct filling *filling, struct band band)
 	}
 }
 
-static void shift_diagonal(struct filling *filling, int g, int tile)
+/* The terms in |y_m|^2 that belong to the point and not to the stations. */
+INLINED void add_diagonal(struct filling *filling, int g, int tile)
 {
 	const struct layout *layout = filling->energy->layout;
 	const struct quadrature_point *point = &filling->points[g];
@@ -90,11 +91,11 @@ static void shift_diagonal(struct filling *filling, int g, int tile)
 	for (int i = 0; i < TILE; i++) {
 		double k = layout->mesh.m_low + TILE * tile + i - point->nq;
 		filling->scaled[DENSITY_PARTS * g + DENSITY_X_X].column[i].re[i] -=
-			filling->shift * formula_weight(weight, k);
+			point->current_slope / k + filling->shift * formula_weight(weight, k);
 	}
 }
 
-static void gather_point(struct filling *filling, int g, int row, int column)
+VECTORISED static void gather_point(struct filling *filling, int g, int row, int column)
 {
 	const struct energy *energy = filling->energy;
 	const struct quadrature_point *point = &filling->points[g];
@@ -119,8 +120,8 @@ static void gather_point(struct filling *filling, int g, int row, int column)
 		energy->kernels->blend(&blend, &filling->scaled[term]);
 		filling->terms[term] = &filling->scaled[term];
 	}
-	if (row == column && filling->shift != 0) {
-		shift_diagonal(filling, g, row);
+	if (row == column) {
+		add_diagonal(filling, g, row);
 	}
 }
 

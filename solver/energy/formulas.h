@@ -53,7 +53,7 @@ FORMULA double formula_field(const double *g, int stride, enum coupling_block wh
 	}
 }
 
-/* The pressure and current terms, which are diagonal. */
+/* The pressure and current terms, which are diagonal, less the part that current.h takes out. */
 FORMULA double formula_drive(const struct surface_profiles *at, enum coupling_block which, int m,
 			     int n)
 {
@@ -61,9 +61,9 @@ FORMULA double formula_drive(const struct surface_profiles *at, enum coupling_bl
 	case COUPLING_X_B:
 		return (m - n * at->q) * at->f_prime / n - at->mu0_p_prime * at->jacobian;
 	case COUPLING_X_SLOPE:
-		return at->f_prime / n;
+		return -at->mu0_p_prime * at->jacobian / (n * at->q);
 	case COUPLING_X_X:
-		return at->mu0_p_prime * at->jacobian_prime + at->f_prime * at->q_prime;
+		return at->mu0_p_prime * (at->jacobian_prime - at->jacobian * at->q_prime / at->q);
 	default:
 		return 0;
 	}

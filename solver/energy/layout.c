@@ -1,5 +1,6 @@
 #include "solver/energy/layout.h"
 
+#include "solver/energy/current.h"
 #include "solver/support/numeric.h"
 
 #include <string.h>
@@ -45,6 +46,27 @@ static void place_points(struct layout *layout, const struct equilibrium *equili
 	}
 	layout->station_count = mesh->count * mesh->order;
 	layout->stencil = 1;
+}
+
+/* From the polynomial through each element's nodes, which keeps the integral of the slope exact
+ * where the mesh does not resolve the current's profile. */
+static void find_current_slopes(struct layout *layout)
+{
+	const struct mesh *mesh = &layout->mesh;
+	double current[BASIS_NODES_MAX];
+	current[mesh->order] = current_at(mesh, 0);
+	for (int e = 0; e < mesh->count; e++) {
+		current[0] = current[mesh->order];
+		for (int node = 1; node <= mesh->order; node++) {
+			current[node] = current_at(mesh, layout_node_rho(layout, e, node));
+		}
+		for (int g = 0; g < mesh->order; g++) {
+			struct quadrature_point *point = &layout->points[e * mesh->order + g];
+			for (int node = 0; node <= mesh->order; node++) {
+				point->current_slope += layout->basis.slope[g][node] * current[node] / point->d_psi;
+			}
+		}
+	}
 }
 
 /* The density has powers of rho at the axis, and a separatrix just outside the edge. */
@@ -107,6 +129,7 @@ bool layout_make(struct layout *layout, const struct equilibrium *equilibrium, i
 	basis_make(&layout->basis, mesh->order);
 	place_unknowns(layout, probe_tiles);
 	place_points(layout, equilibrium);
+	find_current_slopes(layout);
 	thin_stations(layout);
 	return true;
 }
@@ -120,6 +143,12 @@ struct local_node layout_node(const struct layout *layout, int element, int node
 	struct band band = layout->mesh.bands[element];
 	return (struct local_node){band,
 				   layout->interiors[element].offset + (node - 1) * band_size(band)};
+}
+
+double layout_node_rho(const struct layout *layout, int element, int node)
+{
+	const double *ends = &layout->mesh.rho[element];
+	return ends[0] + layout->basis.nodes[node] * (ends[1] - ends[0]);
 }
 
 void layout_each_held(const struct layout *layout, struct core_pin pin, int element,

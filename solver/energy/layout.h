@@ -20,6 +20,7 @@ struct quadrature_point {
 	double rho, nq;
 	double d_psi;  /* the element's width in psi, as seen from here */
 	double weight; /* in B, before the factor 1 / (1 + k^2) */
+	double current_slope; /* S' of current.h */
 	int first_station;
 	double station_weights[STENCIL];
 };
@@ -54,6 +55,7 @@ bool layout_make(struct layout *layout, const struct equilibrium *equilibrium, i
 		 struct arena *arena);
 
 struct local_node layout_node(const struct layout *layout, int element, int node);
+double layout_node_rho(const struct layout *layout, int element, int node);
 
 /* Calls `hold` for each unknown of the element that is held at zero: on a rational surface, under
  * the pin, or in the padding. `index` counts from the start of the node's band. */
