@@ -28,6 +28,9 @@ static const struct rule GAUSS_LOG = {
 static const double INDUCTANCE_GAUSS_2_BEYOND = 3.2, POTENTIAL_GAUSS_2_BEYOND = 6;
 static const double GAUSS_4_BEYOND = 1.2;
 
+/* In panel lengths: see next_cut(). */
+static const double CUT_WITHIN = 0.3, PIECE_MIN = 0.002;
+
 struct wall_field {
 	const struct polygon *wall;
 	const struct edge *edge;
@@ -220,23 +223,54 @@ VECTORISED static void add_inductance(const struct wall_field *field, int own, d
 	}
 }
 
+/* The next place on a panel, after `done`, that faces a close vertex; or its end. The field has a
+ * kink there. Cutting at each also gives the two faces of a fin the same quadrature, without which
+ * their energies would not cancel. */
+VECTORISED static double next_cut(const struct polygon *wall, int own, double done)
+{
+	struct point a = polygon_vertex(wall, own), b = polygon_vertex(wall, own + 1);
+	double cut = 1, reach_squared = square(CUT_WITHIN) * point_distance_squared(a, b);
+	for (int i = 0; i < wall->count; i++) {
+		struct point vertex = polygon_vertex(wall, i);
+		double at = point_projection(vertex, a, b);
+		bool close =
+			point_distance_squared(vertex, point_between(a, b, at)) < reach_squared;
+		if (close && at > done + PIECE_MIN && at < 1 - PIECE_MIN && at < cut) {
+			cut = at;
+		}
+	}
+	return cut;
+}
+
+static void fill_inductance(const struct wall_field *field, int own, struct samples *samples)
+{
+	int count = field->wall->count;
+	memset(field->from_start + own * count, 0, sizeof(double) * count);
+	memset(field->from_end + own * count, 0, sizeof(double) * count);
+	double done = 0;
+	while (done < 1) {
+		double cut = next_cut(field->wall, own, done), span = cut - done;
+		for (int k = 0; k < GAUSS_2.count; k++) {
+			add_inductance(field, own, done + span * GAUSS_2.at[k],
+				       span * GAUSS_2.weight[k], samples);
+		}
+		done = cut;
+	}
+}
+
 /* The panels come first, then the points of the edge. */
 static void fill_rows(void *context, int task, int member)
 {
 	(void)member;
 	const struct wall_field *field = context;
-	int count = field->wall->count;
 	struct samples samples = {0};
+	int count = field->wall->count;
 	int end = int_min((task + 1) * ROWS_PER_TASK, count + field->edge->count);
 	for (int row = task * ROWS_PER_TASK; row < end; row++) {
-		if (row >= count) {
+		if (row < count) {
+			fill_inductance(field, row, &samples);
+		} else {
 			fill_potential(field, row - count, &samples);
-			continue;
-		}
-		memset(field->from_start + row * count, 0, sizeof(double) * count);
-		memset(field->from_end + row * count, 0, sizeof(double) * count);
-		for (int k = 0; k < GAUSS_2.count; k++) {
-			add_inductance(field, row, GAUSS_2.at[k], GAUSS_2.weight[k], &samples);
 		}
 	}
 }

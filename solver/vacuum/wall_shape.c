@@ -3,6 +3,8 @@
 #include "solver/vacuum/scratch.h"
 #include "solver/vacuum/wall_mesh.h"
 
+#include <string.h>
+
 /* In half-widths of the plasma. A closer wall is moved out, which can only lower W_v; one further
  * than GAP_MAX has no effect left. */
 static const double GAP_MIN = 0.005, GAP_MAX = 1000;
@@ -21,6 +23,17 @@ static struct extent extent_of(const struct edge *edge)
 	struct polygon sides = edge_polygon(edge);
 	struct box box = polygon_box(&sides);
 	return (struct extent){box.low.r, (box.high.r - box.low.r) / 2};
+}
+
+/* Each n meets the same wall, and one note is enough. */
+static bool already_noted(const struct margin_verdict *verdict, const char *words)
+{
+	for (int i = 0; i < verdict->equilibrium.assumed_count; i++) {
+		if (strstr(verdict->equilibrium.assumed[i], words)) {
+			return true;
+		}
+	}
+	return false;
 }
 
 static void trace_conformal(const struct edge *edge, struct extent extent, double gap,
@@ -133,7 +146,7 @@ static bool keep_clear(struct polygon *panels, const struct polygon *edge, struc
 		polygon_append(panels, point);
 	}
 	polygon_close(panels);
-	if (closest.side >= 0) {
+	if (closest.side >= 0 && !already_noted(verdict, "wall is moved")) {
 		margin_verdict_assume(
 			verdict,
 			"the wall is moved out to %.2g mm from the plasma where it is "
@@ -168,7 +181,7 @@ static bool trace_wall(const struct margin_wall *asked, const struct edge *edge,
 					     "the conformal wall's gap is %g, and must be above 0",
 					     asked->gap);
 	}
-	if (asked->gap < GAP_MIN) {
+	if (asked->gap < GAP_MIN && !already_noted(verdict, "gap is raised")) {
 		margin_verdict_assume(verdict, "the conformal wall's gap is raised from %g to %g",
 				      asked->gap, GAP_MIN);
 	}

@@ -207,25 +207,37 @@ static void impossible_walls_say_where(void)
 	CHECK(!solve_conformal(&one, 0) && !solve_conformal(&one, NAN));
 }
 
-/* Star-shaped walls with random corners, each against a copy that is larger all round. */
-static void random_walls_are_ordered_by_size(void)
+/* Random corners, and fins that point at the centre and whose two faces differ in length. */
+static int random_star(uint64_t *seed, struct point centre, struct point *points)
 {
-	enum { POINTS_MAX = 40 };
+	int corners = (int)random_between(seed, 16, 40), count = 0;
+	for (int i = 0; i < corners; i++) {
+		double angle = TAU * (i + random_between(seed, 0, 0.99)) / corners;
+		double radius = 0.66 + 0.8 * square(random_between(seed, 0, 1));
+		double fin = random_between(seed, 0, radius - 0.66);
+		const double radii[] = {radius, radius - fin, radius - 0.37 * fin};
+		for (int k = 0; k < (i % 5 == 0 ? 3 : 1); k++) {
+			points[count++] = (struct point){centre.r + radii[k] * cos(angle),
+							 centre.z + radii[k] * sin(angle)};
+		}
+	}
+	return count;
+}
+
+static void a_random_wall_has_more_energy_than_its_enlargement(void)
+{
 	uint64_t seed = 11;
 	start_both(EDGE_CIRCLE, 1.7);
-	for (int trial = 0; trial < 20; trial++) {
-		struct point inner[POINTS_MAX], outer[POINTS_MAX], centre = {1.7, 0};
-		int count = (int)random_between(&seed, 16, POINTS_MAX);
+	for (int trial = 0; trial < 30; trial++) {
+		struct point inner[64], outer[64], centre = {1.7, 0};
+		int count = random_star(&seed, centre, inner);
 		for (int i = 0; i < count; i++) {
-			double angle = TAU * (i + random_between(&seed, 0, 0.99)) / count;
-			double radius = 0.66 + 0.8 * square(random_between(&seed, 0, 1));
-			inner[i] = (struct point){1.7 + radius * cos(angle), radius * sin(angle)};
-			outer[i] = point_between(centre, inner[i], 1.02);
+			outer[i] = point_between(centre, inner[i], 1.002);
 		}
 		one.problem.n = other.problem.n = 1 + trial % 5;
 		check_case("trial %d", trial);
 		CHECK(solve_outline(&one, inner, count) && solve_outline(&other, outer, count));
-		CHECK(one_over_other().least > 1 - 1e-4 && one_over_other().greatest < 1.4);
+		CHECK(one_over_other().least > 1 - 1e-4 && one_over_other().greatest < 1.03);
 	}
 }
 
@@ -240,6 +252,6 @@ int main(void)
 	RUN(a_fin_of_no_thickness_acts_like_a_thin_one);
 	RUN(a_tiny_loop_is_not_a_crossing);
 	RUN(impossible_walls_say_where);
-	RUN(random_walls_are_ordered_by_size);
+	RUN(a_random_wall_has_more_energy_than_its_enlargement);
 	return check_finish();
 }
