@@ -179,8 +179,8 @@ static void interpolate(const struct edge *given, struct edge *edge)
 }
 
 bool edge_resample(const struct vacuum_problem *problem, const struct edge *given,
-		   const struct polygon *wall, struct arena *arena, struct edge *edge,
-		   struct margin_verdict *verdict)
+		   const struct polygon *wall, double refinement, struct arena *arena,
+		   struct edge *edge, struct margin_verdict *verdict)
 {
 	double *step = ARENA_ARRAY(arena, double, given->count + 1);
 	double *points = ARENA_ARRAY(arena, double, given->count + 1);
@@ -188,10 +188,10 @@ bool edge_resample(const struct vacuum_problem *problem, const struct edge *give
 		return scratch_refuse(verdict);
 	}
 	limit_steps(problem, given, step);
-	if (wall) {
+	if (wall->count > 0) {
 		limit_steps_by_wall(given, wall, step);
 	}
-	double needed = count_points(given->count, step, points);
+	double needed = refinement * count_points(given->count, step, points);
 	if (!(needed <= EDGE_POINTS_MAX)) {
 		return margin_verdict_refuse(verdict, MARGIN_REASON_UNRESOLVED,
 					     "the vacuum field of n = %d needs %.0f points on the "

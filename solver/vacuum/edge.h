@@ -21,10 +21,11 @@ bool edge_from_problem(const struct vacuum_problem *problem, struct arena *arena
 		       struct edge *edge);
 
 /* Points spaced to follow the harmonics, the Green's function, the curvature and the distance to
- * the wall, which may be NULL. False, with the cause in the verdict, when they are too many. */
+ * the wall, which may be empty; then `refinement` times as many. False, with the cause in the
+ * verdict, when they are too many. */
 bool edge_resample(const struct vacuum_problem *problem, const struct edge *given,
-		   const struct polygon *wall, struct arena *arena, struct edge *edge,
-		   struct margin_verdict *verdict);
+		   const struct polygon *wall, double refinement, struct arena *arena,
+		   struct edge *edge, struct margin_verdict *verdict);
 
 static inline struct polygon edge_polygon(const struct edge *edge)
 {

@@ -18,8 +18,10 @@
 /* Tasks are the same whatever the team, so that rounding is too. */
 enum { COLUMNS_PER_TASK = 64, SHAPE_POINTS = 256 };
 
-/* The exact W_v is Hermitian; the computed one is so only as far as it is right. */
-static const double ASYMMETRY_MAX = 0.02;
+/* The exact W_v is Hermitian, and the computed one only as far as it is right: its error is up to
+ * forty times its asymmetry. Above this the edge gets more points, and in the end is refused. */
+static const double ASYMMETRY_MAX = 3e-4;
+static const double REFINEMENTS[] = {1, 1.6, 2.6, 4};
 
 /* A wall current with less than this share of its energy apart from the others is redundant. */
 static const double PIVOT_MIN = 1e-7;
@@ -36,7 +38,8 @@ struct factors {
 };
 
 struct field {
-	struct edge edge;
+	struct edge given, edge;     /* at the problem's points, and at those of the integrals */
+	struct polygon wall;	     /* empty when there is none */
 	struct matrix potential;     /* on the edge, of its charges */
 	struct factors flux;	     /* through the edge, of its charges */
 	struct matrix wanted;	     /* the flux of each harmonic */
@@ -180,9 +183,8 @@ static bool refuse_inaccurate(const struct vacuum_problem *problem, struct margi
 				     problem->n);
 }
 
-static bool open_energy(const struct vacuum_problem *problem, struct field *field,
-			struct team *team, struct arena *arena, double complex *open,
-			struct margin_verdict *verdict)
+static bool take_open_field(const struct vacuum_problem *problem, struct field *field,
+			    struct arena *arena)
 {
 	int points = field->edge.count, columns = 2 * problem->harmonics;
 	field->potential = take_matrix(arena, points, points);
@@ -191,15 +193,33 @@ static bool open_energy(const struct vacuum_problem *problem, struct field *fiel
 	field->charge = take_matrix(arena, points, columns);
 	field->image = take_matrix(arena, points, columns);
 	field->products = take_matrix(arena, columns, columns);
-	if (arena->exhausted) {
-		return scratch_refuse(verdict);
+	return !arena->exhausted;
+}
+
+static bool open_energy(const struct vacuum_problem *problem, struct field *field,
+			struct team *team, struct arena *arena, double complex *open,
+			struct margin_verdict *verdict)
+{
+	size_t start = arena->used;
+	for (size_t i = 0; i < sizeof REFINEMENTS / sizeof *REFINEMENTS; i++) {
+		arena->used = start;
+		if (!edge_resample(problem, &field->given, &field->wall, REFINEMENTS[i], arena,
+				   &field->edge, verdict)) {
+			return false;
+		}
+		if (!take_open_field(problem, field, arena)) {
+			return scratch_refuse(verdict);
+		}
+		fill_harmonics(problem, field);
+		layer_matrices(&field->edge, problem->n, team, field->potential.at,
+			       field->flux.matrix.at);
+		factor(field->flux);
+		team_run(team, task_count(field->wanted), solve_open, field);
+		if (gather_energy(field->products, -1 / TAU, NULL, open)) {
+			return true;
+		}
 	}
-	fill_harmonics(problem, field);
-	layer_matrices(&field->edge, problem->n, team, field->potential.at, field->flux.matrix.at);
-	factor(field->flux);
-	team_run(team, task_count(field->wanted), solve_open, field);
-	return gather_energy(field->products, -1 / TAU, NULL, open) ||
-	       refuse_inaccurate(problem, verdict);
+	return refuse_inaccurate(problem, verdict);
 }
 
 /* The plasma shuts out the wall's field, which lowers its inductance. Inside the edge that field
@@ -220,8 +240,8 @@ static void screen_wall(void *context, int task, int member)
 		       task_columns(field->inductance.matrix, task));
 }
 
-/* Cholesky's factor of the symmetric part, with pivoting; returns the rank. Opposite currents on
- * the faces of a thin fin have no energy, and leaving currents out can only weaken the wall. */
+/* Cholesky's factor of the symmetric part, with pivoting; returns the rank. Currents whose energy
+ * is lost in the quadrature's error are left out, which can only weaken the wall. */
 static int factor_inductance(const struct field *field, double *work)
 {
 	int size = field->inductance.matrix.rows;
@@ -269,11 +289,10 @@ static void square_currents(void *context, int task, int member)
 }
 
 /* Follows open_energy(), and leaves the wall's share of the energy in the products. */
-static bool wall_products(const struct vacuum_problem *problem, const struct polygon *wall,
-			  struct field *field, struct team *team, struct arena *arena,
-			  struct margin_verdict *verdict)
+static bool wall_products(const struct vacuum_problem *problem, struct field *field,
+			  struct team *team, struct arena *arena, struct margin_verdict *verdict)
 {
-	int points = field->edge.count, vertices = wall->count;
+	int points = field->edge.count, vertices = field->wall.count;
 	field->potential_factors =
 		(struct factors){field->potential, ARENA_ARRAY(arena, lapack_int, points)};
 	field->wall_potential = take_matrix(arena, points, vertices);
@@ -285,7 +304,7 @@ static bool wall_products(const struct vacuum_problem *problem, const struct pol
 	field->scale = ARENA_ARRAY(arena, double, vertices);
 	double *work = ARENA_ARRAY(arena, double, 2 * vertices);
 	if (arena->exhausted ||
-	    !wall_field_matrices(wall, &field->edge, problem->n, team, *arena,
+	    !wall_field_matrices(&field->wall, &field->edge, problem->n, team, *arena,
 				 field->inductance.matrix.at, field->wall_potential.at)) {
 		return scratch_refuse(verdict);
 	}
@@ -325,19 +344,15 @@ static bool find_shapes(const struct vacuum_problem *problem, struct arena *aren
 bool vacuum_energy(const struct vacuum_problem *problem, struct team *team, struct arena scratch,
 		   double complex *open, double complex *walled, struct margin_verdict *verdict)
 {
-	struct edge given;
-	struct polygon wall = {0};
 	struct field field = {0};
-	if (!find_shapes(problem, &scratch, &given, &wall, verdict) ||
-	    !edge_resample(problem, &given, wall.count ? &wall : NULL, &scratch, &field.edge,
-			   verdict) ||
+	if (!find_shapes(problem, &scratch, &field.given, &field.wall, verdict) ||
 	    !open_energy(problem, &field, team, &scratch, open, verdict)) {
 		return false;
 	}
 	if (!has_wall(problem)) {
 		return true;
 	}
-	return wall_products(problem, &wall, &field, team, &scratch, verdict) &&
+	return wall_products(problem, &field, team, &scratch, verdict) &&
 	       (gather_energy(field.products, 1 / TAU, open, walled) ||
 		refuse_inaccurate(problem, verdict));
 }

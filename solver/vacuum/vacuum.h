@@ -16,12 +16,13 @@ struct vacuum_problem {
 	const struct margin_wall *wall;
 };
 
-/* The number of edge points that resolves these harmonics; at most 1,024. */
+/* How many points of the edge to give. They only carry its shape. */
 int vacuum_edge_points(int n, int m_low, int harmonics);
 
 /* Writes W_v, positive definite, both triangles, column-major, harmonics by harmonics: with no wall
  * to `open`, and with the problem's wall, if it has one, to `walled`. Scratch comes from the arena.
- * False, with the cause in the verdict, when the wall cuts the plasma or scratch runs out. */
+ * False, with the cause in the verdict, when the wall is impossible, the field cannot be resolved
+ * or scratch runs out. A wall that had to be moved out is noted among the verdict's assumptions. */
 bool vacuum_energy(const struct vacuum_problem *problem, struct team *team, struct arena scratch,
 		   double complex *open, double complex *walled, struct margin_verdict *verdict);
 

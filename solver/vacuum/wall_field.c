@@ -28,8 +28,11 @@ static const struct rule GAUSS_LOG = {
 static const double INDUCTANCE_GAUSS_2_BEYOND = 3.2, POTENTIAL_GAUSS_2_BEYOND = 6;
 static const double GAUSS_4_BEYOND = 1.2;
 
-/* In panel lengths: see next_cut(). */
-static const double CUT_WITHIN = 0.3, PIECE_MIN = 0.002;
+/* In panel lengths. */
+static const double CROWDED_WITHIN = 0.3, PIECE_MIN = 0.002;
+
+/* In units of R / (2 pi) for a unit current; over ten times what GAUSS_4 was seen to lose. */
+static const double CROWDED_INDUCTANCE = 0.015;
 
 struct wall_field {
 	const struct polygon *wall;
@@ -223,13 +226,12 @@ VECTORISED static void add_inductance(const struct wall_field *field, int own, d
 	}
 }
 
-/* The next place on a panel, after `done`, that faces a close vertex; or its end. The field has a
- * kink there. Cutting at each also gives the two faces of a fin the same quadrature, without which
- * their energies would not cancel. */
-VECTORISED static double next_cut(const struct polygon *wall, int own, double done)
+/* The next place on a panel, after `done`, that faces a close vertex, where the field has a kink;
+ * or the panel's end. */
+static double next_cut(const struct polygon *wall, int own, double done)
 {
 	struct point a = polygon_vertex(wall, own), b = polygon_vertex(wall, own + 1);
-	double cut = 1, reach_squared = square(CUT_WITHIN) * point_distance_squared(a, b);
+	double cut = 1, reach_squared = square(CROWDED_WITHIN) * point_distance_squared(a, b);
 	for (int i = 0; i < wall->count; i++) {
 		struct point vertex = polygon_vertex(wall, i);
 		double at = point_projection(vertex, a, b);
@@ -242,20 +244,49 @@ VECTORISED static double next_cut(const struct polygon *wall, int own, double do
 	return cut;
 }
 
+/* Whether another panel runs alongside, as on the far face of a fin. */
+VECTORISED static bool is_crowded(const struct polygon *wall, int own)
+{
+	struct point a = polygon_vertex(wall, own), b = polygon_vertex(wall, own + 1);
+	struct point centre = point_between(a, b, 0.5);
+	double reach_squared = square(CROWDED_WITHIN) * point_distance_squared(a, b);
+	int close = 0;
+	for (int i = 0; i < wall->count; i++) {
+		struct point foot =
+			point_foot(centre, polygon_vertex(wall, i), polygon_vertex(wall, i + 1));
+		close += point_distance_squared(centre, foot) < reach_squared;
+	}
+	return close > 1 || next_cut(wall, own, 0) < 1;
+}
+
+/* Opposite currents in panels that run side by side have almost no energy, so the quadrature's
+ * error could pass for a very strong wall. Those panels get a better rule, and more extra
+ * inductance than that rule can lose. */
 static void fill_inductance(const struct wall_field *field, int own, struct samples *samples)
 {
-	int count = field->wall->count;
-	memset(field->from_start + own * count, 0, sizeof(double) * count);
-	memset(field->from_end + own * count, 0, sizeof(double) * count);
+	const struct polygon *wall = field->wall;
+	double *from_start = field->from_start + own * wall->count;
+	double *from_end = field->from_end + own * wall->count;
+	memset(from_start, 0, sizeof(double) * wall->count);
+	memset(from_end, 0, sizeof(double) * wall->count);
+	bool crowded = is_crowded(wall, own);
+	const struct rule *rule = crowded ? &GAUSS_4 : &GAUSS_2;
 	double done = 0;
 	while (done < 1) {
-		double cut = next_cut(field->wall, own, done), span = cut - done;
-		for (int k = 0; k < GAUSS_2.count; k++) {
-			add_inductance(field, own, done + span * GAUSS_2.at[k],
-				       span * GAUSS_2.weight[k], samples);
+		double cut = crowded ? next_cut(wall, own, done) : 1, span = cut - done;
+		for (int k = 0; k < rule->count; k++) {
+			add_inductance(field, own, done + span * rule->at[k],
+				       span * rule->weight[k], samples);
 		}
 		done = cut;
 	}
+	double extra =
+		crowded ? CROWDED_INDUCTANCE * (wall->r[own] + wall->r[own + 1]) / (2 * TAU) : 0;
+	int next = (own + 1) % wall->count;
+	from_start[own] += extra;
+	from_start[next] -= extra;
+	from_end[own] -= extra;
+	from_end[next] += extra;
 }
 
 /* The panels come first, then the points of the edge. */

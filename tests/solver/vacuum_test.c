@@ -155,12 +155,41 @@ static void threads_change_no_bit(void)
 	}
 }
 
+static void flatten(struct vacuum_case *c, double height)
+{
+	vacuum_case_start(c, EDGE_CIRCLE, 1.7);
+	for (int i = 0; i < VACUUM_CASE_POINTS; i++) {
+		c->z_m[i] *= height;
+	}
+}
+
+/* The first choice of points cannot tell its two sides apart; many harmonics force enough. */
+static void a_very_flat_edge_is_refined(void)
+{
+	for (int percent = 2; percent <= 5; percent++) {
+		check_case("height %d%% of the width", percent);
+		flatten(&one, 0.01 * percent);
+		flatten(&other, 0.01 * percent);
+		other.problem.harmonics = 128;
+		CHECK(vacuum_case_solve(&one, NULL) && vacuum_case_solve(&other, NULL));
+		double complex corner[16 * 16];
+		for (int k = 0; k < 16 * 16; k++) {
+			corner[k] = other.open[k % 16 + k / 16 * 128];
+		}
+		struct energy_ratio ratio = energy_ratio(16, one.open, corner);
+		CHECK(ratio.least > 0.998 && ratio.greatest < 1.012);
+	}
+}
+
 static void what_cannot_be_resolved_is_refused(void)
 {
 	vacuum_case_start(&one, EDGE_DEE, 1.7);
 	one.problem.m_low = 2000;
 	CHECK(!vacuum_case_solve(&one, NULL) && one.verdict.reason == MARGIN_REASON_UNRESOLVED);
 	CHECK_CONTAINS(one.verdict.detail, "points on the plasma's edge");
+	flatten(&one, 0.002);
+	CHECK(!vacuum_case_solve(&one, NULL));
+	CHECK_CONTAINS(one.verdict.detail, "cannot be resolved");
 	vacuum_case_start(&one, EDGE_DEE, 1.7);
 	one.z_m[7] = NAN;
 	CHECK(!vacuum_case_solve(&one, NULL) && one.verdict.reason == MARGIN_REASON_UNRESOLVED);
@@ -186,6 +215,7 @@ int main(void)
 	RUN(matches_another_method_on_a_shaped_edge);
 	RUN(matches_an_exact_field_up_to_the_highest_n);
 	RUN(threads_change_no_bit);
+	RUN(a_very_flat_edge_is_refined);
 	RUN(what_cannot_be_resolved_is_refused);
 	RUN(any_shortage_of_scratch_is_refused);
 	return check_finish();

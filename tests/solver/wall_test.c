@@ -207,37 +207,38 @@ static void impossible_walls_say_where(void)
 	CHECK(!solve_conformal(&one, 0) && !solve_conformal(&one, NAN));
 }
 
-/* Random corners, and fins that point at the centre and whose two faces differ in length. */
-static int random_star(uint64_t *seed, struct point centre, struct point *points)
+/* Random corners, and fins that point at the centre. With `retraced`, the outline runs up and down
+ * each fin once more: the same metal, in other panels. */
+static int random_star(uint64_t seed, double size, bool retraced, struct point *points)
 {
-	int corners = (int)random_between(seed, 16, 40), count = 0;
+	int corners = (int)random_between(&seed, 16, 40), count = 0;
 	for (int i = 0; i < corners; i++) {
-		double angle = TAU * (i + random_between(seed, 0, 0.99)) / corners;
-		double radius = 0.66 + 0.8 * square(random_between(seed, 0, 1));
-		double fin = random_between(seed, 0, radius - 0.66);
-		const double radii[] = {radius, radius - fin, radius - 0.37 * fin};
-		for (int k = 0; k < (i % 5 == 0 ? 3 : 1); k++) {
-			points[count++] = (struct point){centre.r + radii[k] * cos(angle),
-							 centre.z + radii[k] * sin(angle)};
+		double angle = TAU * (i + random_between(&seed, 0, 0.99)) / corners;
+		double radius = 0.66 + 0.8 * square(random_between(&seed, 0, 1));
+		double fin = random_between(&seed, 0, radius - 0.66);
+		const double depths[] = {0, 1, 0.37, 0.81, 0.37};
+		int steps = retraced ? 5 : 3;
+		for (int k = 0; k < (i % 3 == 0 ? steps : 1); k++) {
+			double reach = size * (radius - depths[k] * fin);
+			points[count++] =
+				(struct point){1.7 + reach * cos(angle), reach * sin(angle)};
 		}
 	}
 	return count;
 }
 
-static void a_random_wall_has_more_energy_than_its_enlargement(void)
+static void random_walls_depend_only_on_their_metal(void)
 {
-	uint64_t seed = 11;
+	struct point points[128];
 	start_both(EDGE_CIRCLE, 1.7);
-	for (int trial = 0; trial < 30; trial++) {
-		struct point inner[64], outer[64], centre = {1.7, 0};
-		int count = random_star(&seed, centre, inner);
-		for (int i = 0; i < count; i++) {
-			outer[i] = point_between(centre, inner[i], 1.002);
-		}
-		one.problem.n = other.problem.n = 1 + trial % 5;
-		check_case("trial %d", trial);
-		CHECK(solve_outline(&one, inner, count) && solve_outline(&other, outer, count));
-		CHECK(one_over_other().least > 1 - 1e-4 && one_over_other().greatest < 1.03);
+	for (int seed = 0; seed < 20; seed++) {
+		one.problem.n = other.problem.n = 1 + seed % 5;
+		check_case("seed %d", seed);
+		CHECK(solve_outline(&one, points, random_star(seed, 1, false, points)));
+		CHECK(solve_outline(&other, points, random_star(seed, 1, true, points)));
+		check_same_energy(2e-3);
+		CHECK(solve_outline(&other, points, random_star(seed, 1.02, false, points)));
+		CHECK(one_over_other().least > 1);
 	}
 }
 
@@ -252,6 +253,6 @@ int main(void)
 	RUN(a_fin_of_no_thickness_acts_like_a_thin_one);
 	RUN(a_tiny_loop_is_not_a_crossing);
 	RUN(impossible_walls_say_where);
-	RUN(a_random_wall_has_more_energy_than_its_enlargement);
+	RUN(random_walls_depend_only_on_their_metal);
 	return check_finish();
 }
