@@ -47,6 +47,7 @@ bool command_interrupted(void);
 
 /* Each returns the exit status. */
 int command_analyze(struct invocation *invocation);
+int command_limit(struct invocation *invocation);
 int command_submit(struct invocation *invocation);
 int command_watch(struct invocation *invocation);
 int command_status(struct invocation *invocation);

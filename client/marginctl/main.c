@@ -12,6 +12,7 @@ static const struct command {
 	int (*run)(struct invocation *invocation);
 } commands[] = {
 	{"analyze", "Solve equilibrium files here, with no daemon", command_analyze},
+	{"limit", "Find the beta_N at which a plasma would go unstable", command_limit},
 	{"submit", "Send a snapshot to the daemon and print its verdict", command_submit},
 	{"replay", "Stream files or a recording, and report the latency", command_replay},
 	{"watch", "Follow verdicts as they come", command_watch},

@@ -42,7 +42,7 @@ struct margin_limits {
 	struct margin_mode_limit modes[MARGIN_MODES_MAX];
 };
 
-/* Owns a margin_solver and all the memory that a search needs. One thread uses it at a time. */
+/* Owns its margin_solvers and all the memory that a search needs. One thread uses it at a time. */
 struct margin_limit_finder;
 
 /* As margin_solver_create. */

@@ -1,11 +1,11 @@
 #include "tests/support/family.h"
 
-#include "solver/limit/fixed_snapshot.h"
+#include "solver/limit/fixed_sample.h"
 #include "solver/support/random.h"
 
 #include <cblas.h>
 
-enum { PRESSURE_STEPS = 3, MEAN_POINTS = 200 };
+enum { PRESSURE_STEPS = 3, MEAN_POINTS = 200, BORDER_CELLS = 6, BOUNDARY_POINTS = 129 };
 
 static const double MAJOR_RADIUS_M = 1.7, FIELD_TESLA = 2;
 static const double PEDESTAL_PSI_N = 0.94, PEDESTAL_HALF_WIDTH = 0.035;
@@ -123,15 +123,21 @@ static double mean_mu0_p(const struct fixed_mesh *mesh)
 	return sum / volume;
 }
 
+static void boundary_point(const struct family_recipe *recipe, double theta, double *r_m,
+			   double *z_m)
+{
+	double minor_m = MAJOR_RADIUS_M / recipe->aspect_ratio;
+	double shift = asin(recipe->triangularity) + recipe->tilt * sin(theta);
+	*r_m = MAJOR_RADIUS_M + minor_m * cos(theta + shift * sin(theta));
+	*z_m = recipe->elongation * minor_m * sin(theta);
+}
+
 static void build_mesh(const struct family_recipe *recipe, struct fixed_mesh *mesh)
 {
 	double minor_m = MAJOR_RADIUS_M / recipe->aspect_ratio, mean_q = 0;
 	double r_m[FIXED_OUTLINE_POINTS], z_m[FIXED_OUTLINE_POINTS];
 	for (int i = 0; i < FIXED_OUTLINE_POINTS; i++) {
-		double theta = TAU * i / FIXED_OUTLINE_POINTS;
-		double shift = asin(recipe->triangularity) + recipe->tilt * sin(theta);
-		r_m[i] = MAJOR_RADIUS_M + minor_m * cos(theta + shift * sin(theta));
-		z_m[i] = recipe->elongation * minor_m * sin(theta);
+		boundary_point(recipe, TAU * i / FIXED_OUTLINE_POINTS, &r_m[i], &z_m[i]);
 	}
 	for (int i = 0; i < MEAN_POINTS; i++) {
 		mean_q += family_q(recipe, (i + 0.5) / MEAN_POINTS) / MEAN_POINTS;
@@ -150,32 +156,90 @@ static void build_mesh(const struct family_recipe *recipe, struct fixed_mesh *me
 	fixed_mesh_build(mesh, &problem);
 }
 
+/* The solution, and all that a snapshot points to but the flux. */
+struct member {
+	struct fixed_mesh mesh;
+	struct fixed_solution solution;
+	double f_tm[FIXED_PROFILE_POINTS], pressure_pa[FIXED_PROFILE_POINTS];
+	double ff_prime[FIXED_PROFILE_POINTS], p_prime[FIXED_PROFILE_POINTS];
+	double q[FIXED_PROFILE_POINTS], r_m[BOUNDARY_POINTS], z_m[BOUNDARY_POINTS];
+};
+
+static bool solve(const struct family_recipe *recipe, struct member *member, struct arena scratch)
+{
+	const struct deadline never = {0};
+	build_mesh(recipe, &member->mesh);
+	fixed_solution_guess(&member->mesh, &member->solution);
+	bool solved = fixed_boundary_solve(&member->mesh, &member->solution, &never, scratch);
+	double ip_a = fixed_sample_field(&member->mesh, &member->solution, member->f_tm);
+	double field = member->f_tm[FIXED_PROFILE_POINTS - 1] / MAJOR_RADIUS_M;
+	double beta =
+		recipe->beta_n * 1e-8 * ip_a * recipe->aspect_ratio / (MAJOR_RADIUS_M * field);
+	double scale = beta * square(field) / (2 * mean_mu0_p(&member->mesh));
+	for (int step = 1; solved && step <= PRESSURE_STEPS; step++) {
+		member->solution.pressure_scale = scale * step / PRESSURE_STEPS;
+		solved = fixed_boundary_solve(&member->mesh, &member->solution, &never, scratch);
+	}
+	return solved;
+}
+
+static void fill_columns(const struct family_recipe *recipe, struct member *member)
+{
+	const double *f = member->f_tm;
+	int last = FIXED_PROFILE_POINTS - 1;
+	for (int i = 0; i <= last; i++) {
+		const struct fixed_node *node = &member->mesh.profile[i];
+		member->q[i] = node->q;
+		member->pressure_pa[i] = member->solution.pressure_scale * node->mu0_p / MU0;
+		member->p_prime[i] = member->solution.pressure_scale * node->mu0_p_prime / MU0;
+		int low = int_max(i - 1, 0), high = int_min(i + 1, last);
+		member->ff_prime[i] =
+			f[i] * (f[high] - f[low]) / (high - low) * last / member->mesh.psi_span;
+	}
+	for (int i = 0; i < BOUNDARY_POINTS; i++) {
+		boundary_point(recipe, TAU * i / (BOUNDARY_POINTS - 1), &member->r_m[i],
+			       &member->z_m[i]);
+	}
+}
+
+static struct flux_map frame(const struct family_recipe *recipe)
+{
+	int points = recipe->grid_points;
+	double half_width = MAJOR_RADIUS_M / recipe->aspect_ratio * (points - 1) /
+			    (points - 1 - 2 * BORDER_CELLS);
+	double r_min_m = fmax(MAJOR_RADIUS_M - half_width, 0.01);
+	return (struct flux_map){
+		.r_count = points,
+		.z_count = points,
+		.r_min_m = r_min_m,
+		.z_min_m = -recipe->elongation * half_width,
+		.r_step_m = (MAJOR_RADIUS_M + half_width - r_min_m) / (points - 1),
+		.z_step_m = 2 * recipe->elongation * half_width / (points - 1),
+	};
+}
+
 bool family_build(const struct family_recipe *recipe, struct arena *arena,
 		  struct margin_snapshot *snapshot)
 {
 	openblas_set_num_threads(1);
-	struct fixed_mesh *mesh = ARENA_ARRAY(arena, struct fixed_mesh, 1);
-	struct fixed_solution *solution = ARENA_ARRAY(arena, struct fixed_solution, 1);
-	if (!mesh || !solution) {
+	struct flux_map map = frame(recipe);
+	struct member *member = ARENA_ARRAY(arena, struct member, 1);
+	map.nodes = ARENA_ARRAY(arena, double, map.r_count *map.z_count);
+	if (!member || !map.nodes || !solve(recipe, member, *arena) ||
+	    !fixed_sample_flux(&member->mesh, &member->solution, &map, *arena)) {
 		return false;
 	}
-	build_mesh(recipe, mesh);
-	fixed_solution_guess(mesh, solution);
-	const struct deadline never = {0};
-	struct arena scratch = *arena;
-	if (!fixed_boundary_solve(mesh, solution, &never, scratch) ||
-	    !fixed_snapshot_draw(mesh, solution, MARGIN_GRID_MIN, &scratch, snapshot)) {
-		return false;
-	}
-	double field = snapshot->f_tm[snapshot->profile_count - 1] / MAJOR_RADIUS_M;
-	double beta = recipe->beta_n * 1e-8 * snapshot->ip_a * recipe->aspect_ratio /
-		      (MAJOR_RADIUS_M * field);
-	double scale = beta * square(field) / (2 * mean_mu0_p(mesh));
-	for (int step = 1; step <= PRESSURE_STEPS; step++) {
-		solution->pressure_scale = scale * step / PRESSURE_STEPS;
-		if (!fixed_boundary_solve(mesh, solution, &never, *arena)) {
-			return false;
-		}
-	}
-	return fixed_snapshot_draw(mesh, solution, recipe->grid_points, arena, snapshot);
+	*snapshot = fixed_sample_snapshot(&map, member->mesh.psi_span);
+	snapshot->ip_a = fixed_sample_field(&member->mesh, &member->solution, member->f_tm);
+	fill_columns(recipe, member);
+	snapshot->profile_count = FIXED_PROFILE_POINTS;
+	snapshot->f_tm = member->f_tm;
+	snapshot->pressure_pa = member->pressure_pa;
+	snapshot->ff_prime = member->ff_prime;
+	snapshot->p_prime = member->p_prime;
+	snapshot->q = member->q;
+	snapshot->axis_r_m = member->solution.axis_r_m;
+	snapshot->axis_z_m = member->solution.axis_z_m;
+	snapshot->boundary = (struct margin_outline){BOUNDARY_POINTS, member->r_m, member->z_m};
+	return true;
 }

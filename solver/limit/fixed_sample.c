@@ -1,6 +1,6 @@
 /* Each node of the grid lies on one ray from the axis, so the flux there takes two searches in one
  * dimension: for the ray's theta, and for s along it. */
-#include "solver/limit/fixed_snapshot.h"
+#include "solver/limit/fixed_sample.h"
 
 #include "solver/limit/fixed_surface.h"
 #include "solver/support/numeric.h"
@@ -10,9 +10,7 @@
 enum {
 	RAYS = FIXED_OUTLINE_POINTS,
 	STENCIL = 4,	   /* rays in an interpolation, from one before to two after */
-	BORDER_CELLS = 6,  /* between the plasma and the grid's edge */
 	OUTSIDE_TERMS = 3, /* of the series in reach - 1 */
-	BOUNDARY_STEP = 2,
 };
 
 /* In reach: how deep the series is fitted, and where its curved terms level off. */
@@ -25,7 +23,7 @@ struct ray {
 		    [RADIAL_SUPPORT]; /* in powers of s - the element's start */
 };
 
-struct fan {
+struct ray_table {
 	const struct radial_basis *basis;
 	struct ray rays[RAYS];
 	double coefficients[RAYS * RADIAL_SPLINES_MAX];
@@ -74,23 +72,23 @@ static void continue_outwards(const struct radial_basis *basis, struct ray *ray)
 	ray->outside[2] = (((1 - s * s) / FIT_DEPTH - first) / FIT_DEPTH + second) / FIT_DEPTH;
 }
 
-VECTORISED static void spread_fan(const struct fixed_mesh *mesh,
-				  const struct fixed_solution *solution, struct fan *fan)
+VECTORISED static void tabulate_rays(const struct fixed_mesh *mesh,
+				     const struct fixed_solution *solution, struct ray_table *table)
 {
 	int count = mesh->angles;
-	fan->basis = &mesh->basis;
+	table->basis = &mesh->basis;
 	cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, RAYS, mesh->splines, count, 1,
-		    mesh->interpolation, count, solution->reach, count, 0, fan->coefficients,
+		    mesh->interpolation, count, solution->reach, count, 0, table->coefficients,
 		    mesh->splines);
 	cblas_dgemv(CblasRowMajor, CblasNoTrans, RAYS, count, 1, mesh->interpolation, count,
-		    mesh->r_m, 1, 0, fan->boundary_r_m, 1);
+		    mesh->r_m, 1, 0, table->boundary_r_m, 1);
 	cblas_dgemv(CblasRowMajor, CblasNoTrans, RAYS, count, 1, mesh->interpolation, count,
-		    mesh->z_m, 1, 0, fan->boundary_z_m, 1);
+		    mesh->z_m, 1, 0, table->boundary_z_m, 1);
 	for (int j = 0; j < RAYS; j++) {
-		struct ray *ray = &fan->rays[j];
-		ray->r_m = fan->boundary_r_m[j] - solution->axis_r_m;
-		ray->z_m = fan->boundary_z_m[j] - solution->axis_z_m;
-		const double *coefficients = fan->coefficients + j * mesh->splines;
+		struct ray *ray = &table->rays[j];
+		ray->r_m = table->boundary_r_m[j] - solution->axis_r_m;
+		ray->z_m = table->boundary_z_m[j] - solution->axis_z_m;
+		const double *coefficients = table->coefficients + j * mesh->splines;
 		for (int e = 0; e < mesh->basis.elements; e++) {
 			for (int i = 0; i < RADIAL_SUPPORT; i++) {
 				double sum = 0;
@@ -105,29 +103,29 @@ VECTORISED static void spread_fan(const struct fixed_mesh *mesh,
 }
 
 /* How far anticlockwise of ray j, which may be out of range, the point lies. */
-INLINED double side(const struct fan *fan, int j, double r, double z)
+INLINED double side(const struct ray_table *table, int j, double r, double z)
 {
-	const struct ray *ray = &fan->rays[j & (RAYS - 1)];
+	const struct ray *ray = &table->rays[j & (RAYS - 1)];
 	return ray->r_m * z - ray->z_m * r;
 }
 
 /* Finds the rays around a point that is not the axis, and the weights that blend them into its own.
  */
-INLINED void find_ray(const struct fan *fan, double r, double z, struct cursor *cursor,
+INLINED void find_ray(const struct ray_table *table, double r, double z, struct cursor *cursor,
 		      const struct ray *rays[STENCIL], double weights[STENCIL])
 {
 	int j = cursor->ray;
-	for (int steps = 0; steps < RAYS && side(fan, j, r, z) < 0; steps++) {
+	for (int steps = 0; steps < RAYS && side(table, j, r, z) < 0; steps++) {
 		j--;
 	}
-	for (int steps = 0; steps < RAYS && side(fan, j + 1, r, z) >= 0; steps++) {
+	for (int steps = 0; steps < RAYS && side(table, j + 1, r, z) >= 0; steps++) {
 		j++;
 	}
 	cursor->ray = j & (RAYS - 1);
 	double sides[STENCIL];
 	for (int k = 0; k < STENCIL; k++) {
-		rays[k] = &fan->rays[(j - 1 + k) & (RAYS - 1)];
-		sides[k] = side(fan, j - 1 + k, r, z);
+		rays[k] = &table->rays[(j - 1 + k) & (RAYS - 1)];
+		sides[k] = side(table, j - 1 + k, r, z);
 	}
 	/* The cubic through the four sides is nearly straight: one Newton step finds its root. */
 	double cubic = (sides[3] - sides[0]) / 6 + (sides[1] - sides[2]) / 2;
@@ -155,14 +153,14 @@ INLINED double psi_n_outside(const struct ray *rays[STENCIL], const double weigh
 }
 
 /* r and z are measured from the axis. */
-INLINED double psi_n_at(const struct fan *fan, double r, double z, struct cursor *cursor)
+INLINED double psi_n_at(const struct ray_table *table, double r, double z, struct cursor *cursor)
 {
 	if (r == 0 && z == 0) {
 		return 0;
 	}
 	const struct ray *rays[STENCIL];
 	double weights[STENCIL], along = 0;
-	find_ray(fan, r, z, cursor, rays, weights);
+	find_ray(table, r, z, cursor, rays, weights);
 	for (int k = 0; k < STENCIL; k++) {
 		along += weights[k] * (rays[k]->r_m * r + rays[k]->z_m * z);
 	}
@@ -176,7 +174,7 @@ INLINED double psi_n_at(const struct fan *fan, double r, double z, struct cursor
 	while (e > 0 && nearest->reach[e][0] > reach) {
 		e--;
 	}
-	while (e < fan->basis->elements - 1 && nearest->reach[e + 1][0] <= reach) {
+	while (e < table->basis->elements - 1 && nearest->reach[e + 1][0] <= reach) {
 		e++;
 	}
 	cursor->element = e;
@@ -186,112 +184,70 @@ INLINED double psi_n_at(const struct fan *fan, double r, double z, struct cursor
 			powers[i] += weights[k] * rays[k]->reach[e][i];
 		}
 	}
-	const double *ends = &fan->basis->breaks[e];
+	const double *ends = &table->basis->breaks[e];
 	return square(ends[0] + invert(powers, ends[1] - ends[0], reach));
 }
 
-VECTORISED static void draw_flux(const struct fan *fan, const struct margin_snapshot *frame,
-				 double *psi)
+VECTORISED static void sample_nodes(const struct ray_table *table,
+				    const struct fixed_solution *solution,
+				    const struct flux_map *map)
 {
-	double r_step = (frame->r_max_m - frame->r_min_m) / (frame->r_count - 1);
-	double z_step = (frame->z_max_m - frame->z_min_m) / (frame->z_count - 1);
 	struct cursor cursor = {0};
-	for (int j = 0; j < frame->z_count; j++) {
-		double z = frame->z_min_m + j * z_step - frame->axis_z_m;
-		for (int step = 0; step < frame->r_count; step++) {
-			int i = j % 2 ? frame->r_count - 1 - step
-				      : step; /* keeps the cursor near */
-			double r = frame->r_min_m + i * r_step - frame->axis_r_m;
-			psi[i + frame->r_count * j] =
-				frame->psi_boundary * psi_n_at(fan, r, z, &cursor);
+	for (int j = 0; j < map->z_count; j++) {
+		double z = map->z_min_m + j * map->z_step_m - solution->axis_z_m;
+		for (int step = 0; step < map->r_count; step++) {
+			int i = j % 2 ? map->r_count - 1 - step : step; /* keeps the cursor near */
+			double r = map->r_min_m + i * map->r_step_m - solution->axis_r_m;
+			map->nodes[i + map->r_count * j] = psi_n_at(table, r, z, &cursor);
 		}
 	}
 }
 
-static void frame_values(const double *boundary, int points, double *low, double *high)
+bool fixed_sample_flux(const struct fixed_mesh *mesh, const struct fixed_solution *solution,
+		       const struct flux_map *map, struct arena scratch)
 {
-	*low = *high = boundary[0];
-	for (int j = 1; j < RAYS; j++) {
-		*low = fmin(*low, boundary[j]);
-		*high = fmax(*high, boundary[j]);
+	struct ray_table *table = ARENA_ARRAY(&scratch, struct ray_table, 1);
+	if (!table) {
+		return false;
 	}
-	double border = (*high - *low) * BORDER_CELLS / (points - 1 - 2 * BORDER_CELLS);
-	*low -= border;
-	*high += border;
+	tabulate_rays(mesh, solution, table);
+	sample_nodes(table, solution, map);
+	return true;
 }
 
-/* What a snapshot points to, besides the flux. */
-struct columns {
-	double f_tm[FIXED_PROFILE_POINTS], pressure_pa[FIXED_PROFILE_POINTS];
-	double ff_prime[FIXED_PROFILE_POINTS], p_prime[FIXED_PROFILE_POINTS];
-	double q[FIXED_PROFILE_POINTS];
-	double r_m[RAYS / BOUNDARY_STEP + 1], z_m[RAYS / BOUNDARY_STEP + 1];
-};
-
-/* Returns the plasma current. */
-static double fill_profiles(const struct fixed_mesh *mesh, const struct fixed_solution *solution,
-			    struct columns *columns)
+double fixed_sample_field(const struct fixed_mesh *mesh, const struct fixed_solution *solution,
+			  double f_tm[FIXED_PROFILE_POINTS])
 {
 	double turned[RADIAL_SPLINES_MAX * FIXED_ANGLES_MAX];
 	fixed_turn_reach(mesh, solution, turned);
 	struct fixed_averages averages[FIXED_PROFILE_POINTS];
-	int last = FIXED_PROFILE_POINTS - 1;
-	for (int i = 0; i <= last; i++) {
-		const struct fixed_node *node = &mesh->profile[i];
+	for (int i = 0; i < FIXED_PROFILE_POINTS; i++) {
+		const struct radial_sample *basis = &mesh->profile[i].basis;
 		struct fixed_surface surface;
-		fixed_surface_sample(mesh, solution, turned, &node->basis, &surface);
-		averages[i] = fixed_surface_average(mesh, solution, node->basis.s, &surface);
-		columns->q[i] = node->q;
-		columns->pressure_pa[i] = solution->pressure_scale * node->mu0_p / MU0;
-		columns->p_prime[i] = solution->pressure_scale * node->mu0_p_prime / MU0;
+		fixed_surface_sample(mesh, solution, turned, basis, &surface);
+		averages[i] = fixed_surface_average(mesh, solution, basis->s, &surface);
 	}
-	double *f = columns->f_tm, over_two_steps = last / (2 * mesh->psi_span);
 	fixed_balance_field(mesh->profile, averages, FIXED_PROFILE_POINTS, solution->pressure_scale,
-			    f);
-	for (int i = 0; i <= last; i++) {
-		int middle = int_clamp(i, 1, last - 1);
-		double curve = f[middle + 1] - 2 * f[middle] + f[middle - 1];
-		columns->ff_prime[i] = f[i] * over_two_steps *
-				       (f[middle + 1] - f[middle - 1] + 2 * (i - middle) * curve);
-	}
-	return TAU * averages[last].mu0_current / MU0;
+			    f_tm);
+	return TAU * averages[FIXED_PROFILE_POINTS - 1].mu0_current / MU0;
 }
 
-bool fixed_snapshot_draw(const struct fixed_mesh *mesh, const struct fixed_solution *solution,
-			 int points, struct arena *arena, struct margin_snapshot *snapshot)
+struct margin_snapshot fixed_sample_snapshot(const struct flux_map *map, double psi_span)
 {
-	struct columns *columns = ARENA_ARRAY(arena, struct columns, 1);
-	double *psi = ARENA_ARRAY(arena, double, points *points);
-	struct arena scratch = *arena;
-	struct fan *fan = ARENA_ARRAY(&scratch, struct fan, 1);
-	if (!columns || !psi || !fan) {
-		return false;
-	}
-	spread_fan(mesh, solution, fan);
-	for (int j = 0; j <= RAYS / BOUNDARY_STEP; j++) {
-		columns->r_m[j] = fan->boundary_r_m[j * BOUNDARY_STEP % RAYS];
-		columns->z_m[j] = fan->boundary_z_m[j * BOUNDARY_STEP % RAYS];
-	}
-	*snapshot = (struct margin_snapshot){
-		.r_count = points,
-		.z_count = points,
-		.psi = psi,
-		.psi_boundary = mesh->psi_span,
-		.psi_boundary_repeated = mesh->psi_span,
-		.profile_count = FIXED_PROFILE_POINTS,
-		.f_tm = columns->f_tm,
-		.pressure_pa = columns->pressure_pa,
-		.ff_prime = columns->ff_prime,
-		.p_prime = columns->p_prime,
-		.q = columns->q,
-		.axis_r_m = solution->axis_r_m,
-		.axis_z_m = solution->axis_z_m,
-		.ip_a = fill_profiles(mesh, solution, columns),
-		.boundary = {RAYS / BOUNDARY_STEP + 1, columns->r_m, columns->z_m},
+	cblas_dscal(map->r_count * map->z_count, psi_span, map->nodes, 1);
+	return (struct margin_snapshot){
+		.r_count = map->r_count,
+		.z_count = map->z_count,
+		.r_min_m = map->r_min_m,
+		.r_max_m = map->r_min_m + (map->r_count - 1) * map->r_step_m,
+		.z_min_m = map->z_min_m,
+		.z_max_m = map->z_min_m + (map->z_count - 1) * map->z_step_m,
+		.psi = map->nodes,
+		.psi_boundary = psi_span,
+		.psi_axis_repeated = NAN,
+		.psi_boundary_repeated = NAN,
+		.axis_r_m = NAN,
+		.axis_z_m = NAN,
+		.ip_a = NAN,
 	};
-	frame_values(fan->boundary_r_m, points, &snapshot->r_min_m, &snapshot->r_max_m);
-	frame_values(fan->boundary_z_m, points, &snapshot->z_min_m, &snapshot->z_max_m);
-	snapshot->r_min_m = fmax(snapshot->r_min_m, 1e-3 * snapshot->r_max_m);
-	draw_flux(fan, snapshot, psi);
-	return true;
 }
