@@ -279,17 +279,33 @@ void settings_describe(const struct settings *settings, struct status_pairs *pai
 	}
 }
 
-const char *settings_needing_restart(const struct settings *now, const struct settings *next)
+static bool differs(const struct settings *now, const struct settings *next,
+		    const struct setting *setting)
 {
 	char before[SETTINGS_PATH_SIZE], after[SETTINGS_PATH_SIZE];
+	describe(now, setting, before);
+	describe(next, setting, after);
+	return strcmp(before, after) != 0;
+}
+
+const char *settings_needing_restart(const struct settings *now, const struct settings *next)
+{
 	for (int i = 0; i < settings_count; i++) {
-		describe(now, &settings_table[i], before);
-		describe(next, &settings_table[i], after);
-		if (settings_table[i].needs_restart && strcmp(before, after) != 0) {
+		if (settings_table[i].needs_restart && differs(now, next, &settings_table[i])) {
 			return settings_table[i].name;
 		}
 	}
 	return NULL;
+}
+
+bool settings_solver_differs(const struct settings *now, const struct settings *next)
+{
+	for (int i = 0; i < settings_count; i++) {
+		if (settings_table[i].solver && differs(now, next, &settings_table[i])) {
+			return true;
+		}
+	}
+	return false;
 }
 
 bool settings_load_solver(const struct settings *settings, struct margin_options *options,

@@ -64,6 +64,7 @@ void settings_describe(const struct settings *settings, struct status_pairs *pai
 
 /* The name of a setting that differs between the two and that a reload cannot change, or NULL. */
 const char *settings_needing_restart(const struct settings *now, const struct settings *next);
+bool settings_solver_differs(const struct settings *now, const struct settings *next);
 
 /* The meaning of two kinds of text setting. */
 enum address_reach { ADDRESS_INVALID, ADDRESS_NETWORK, ADDRESS_LOOPBACK };

@@ -1,0 +1,267 @@
+#include "daemon/service.h"
+
+#include "daemon/control.h"
+#include "daemon/system/claim.h"
+#include "daemon/system/threads.h"
+#include "daemon/system/times.h"
+#include "protocol/text.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+static const int64_t TICK_NS = 125 * MILLISECOND, REPORT_NS = 240 * MILLISECOND;
+
+void service_describe(struct service *service, struct status *status)
+{
+	const struct settings *settings = &service->configuration.settings;
+	logger_watch(service->logger, &service->counters);
+	service->counters.recorded = recorder_written(service->recorder);
+	service->counters.peers_refused = service->sockets.peers_refused;
+	*status = (struct status){
+		.release = MARGIND_VERSION,
+		.pid = getpid(),
+		.uptime_s = (double)(clock_mono_ns() - service->started_mono_ns) / 1e9,
+		.counters = service->counters,
+		.deadline_ms = settings->deadline_ms,
+		.realtime = service->realtime,
+		.threads = service->solver_facts.threads,
+	};
+	snprintf(status->run, sizeof status->run, "%s", service->run);
+	snprintf(status->vector_kernels, STATUS_NAME_SIZE, "%s",
+		 service->solver_facts.vector_kernels);
+	snprintf(status->blas_kernels, STATUS_NAME_SIZE, "%s", service->solver_facts.blas_kernels);
+	faults_describe(&service->faults, status);
+	publisher_describe(service->publisher, status);
+	settings_describe(settings, &status->settings);
+}
+
+static void on_tick(evutil_socket_t descriptor, short what, void *context)
+{
+	(void)descriptor, (void)what;
+	struct service *service = context;
+	int64_t now = clock_mono_ns(), period = TICK_NS;
+	logger_watch(service->logger, &service->counters);
+	if (faults_announce(&service->faults, service->journal)) {
+		publisher_beat(service->publisher);
+	}
+	if (service->watchdog_ns) {
+		period = service->watchdog_ns / 4 < period ? service->watchdog_ns / 4 : period;
+		if (now >= service->next_ping_mono_ns &&
+		    !faults_has(&service->faults, FAULT_SOLVER_HUNG)) {
+			journal_notify(service->journal, "WATCHDOG=1");
+			service->next_ping_mono_ns = now + service->watchdog_ns / 4;
+		}
+	}
+	if (service->page && now >= service->next_report_mono_ns) {
+		struct status status;
+		service_describe(service, &status);
+		page_post_status(service->page, &status);
+		service->next_report_mono_ns = now + REPORT_NS;
+	}
+	timer_set(service->tick, now + period);
+}
+
+static void on_signal(evutil_socket_t number, short what, void *context)
+{
+	(void)what;
+	struct service *service = context;
+	if (number == SIGHUP) {
+		control_reload(service->control, NULL);
+		return;
+	}
+	journal_notify(service->journal, "STOPPING=1");
+	dispatcher_stop(service->dispatcher);
+}
+
+static void on_solved(void *context)
+{
+	struct service *service = context;
+	dispatcher_collect(service->dispatcher);
+}
+
+static bool start_loop(struct service *service)
+{
+	static const int numbers[] = {SIGTERM, SIGINT, SIGHUP};
+	uint64_t random, watchdog_us = 0;
+	if (getrandom(&random, sizeof random, 0) != sizeof random ||
+	    !(service->loop = loop_create())) {
+		return false;
+	}
+	snprintf(service->run, sizeof service->run, "%016" PRIx64, random);
+	if (sd_watchdog_enabled(0, &watchdog_us) > 0) {
+		service->watchdog_ns = (int64_t)watchdog_us * 1000;
+	}
+	for (int i = 0; i < 3; i++) {
+		service->signals[i] = evsignal_new(service->loop, numbers[i], on_signal, service);
+		if (!service->signals[i] || evsignal_add(service->signals[i], NULL) != 0) {
+			return false;
+		}
+	}
+	service->tick = evtimer_new(service->loop, on_tick, service);
+	return service->tick && bell_create(&service->solved, service->loop, on_solved, service);
+}
+
+static bool out_of_resources(char why[MARGIN_DETAIL_SIZE])
+{
+	return text_fail(why, "cannot start: out of memory, threads or descriptors");
+}
+
+/* Threads inherit their maker's role, so this one takes the solver's and then the loop's own, which
+ * ZeroMQ's threads inherit in turn. A solver that the loop could not interrupt is not allowed. */
+static bool start_solving(struct service *service, char why[MARGIN_DETAIL_SIZE])
+{
+	const struct settings *settings = &service->configuration.settings;
+	service->realtime.pinning = threads_pin(settings->cpus);
+	service->realtime.priority = thread_take_role(ROLE_LOOP, settings->priority);
+	service->priority = service->realtime.priority == GRANT_GRANTED ? settings->priority : 0;
+	if (settings->limit_every_s > 0 && !(service->limiter = limiter_create(settings, why))) {
+		return false;
+	}
+	if (settings->http_port && !(service->page = page_start(settings->http_port, settings->state_dir, why))) {
+		return false;
+	}
+	thread_take_role(ROLE_SOLVER, service->priority);
+	struct engine *engine = engine_create(settings, why);
+	thread_take_role(ROLE_LOOP, service->priority);
+	if (!engine) {
+		return false;
+	}
+	service->solver_facts = engine->facts;
+	service->worker = worker_create(engine, service->priority, &service->solved,
+					service->limiter, service->page);
+	return service->worker || out_of_resources(why);
+}
+
+static bool start_serving(struct service *service)
+{
+	const struct settings *settings = &service->configuration.settings;
+	struct channel *channels = service->sockets.channels;
+	service->logger = logger_create(settings, service->run, &service->faults);
+	service->recorder = recorder_create(settings, &service->faults);
+	service->publisher = publisher_create((struct publisher_parts){
+		.loop = service->loop,
+		.settings = settings,
+		.run = service->run,
+		.publish = &channels[WIRE_PUBLISH],
+		.submit = &channels[WIRE_SUBMIT],
+		.logger = service->logger,
+		.limiter = service->limiter,
+		.page = service->page,
+		.faults = &service->faults,
+		.counters = &service->counters,
+	});
+	service->dispatcher = dispatcher_create((struct dispatcher_parts){
+		.loop = service->loop,
+		.settings = settings,
+		.submit = &channels[WIRE_SUBMIT],
+		.worker = service->worker,
+		.publisher = service->publisher,
+		.recorder = service->recorder,
+		.faults = &service->faults,
+		.counters = &service->counters,
+	});
+	service->control = control_create(service);
+	return service->logger && service->recorder && service->publisher && service->dispatcher &&
+	       service->control;
+}
+
+static void report_refusals(struct service *service)
+{
+	const struct status_realtime *got = &service->realtime;
+	if (got->priority == GRANT_REFUSED || got->pinning == GRANT_REFUSED ||
+	    got->locked_memory == GRANT_REFUSED) {
+		faults_raise(&service->faults, FAULT_REALTIME_REFUSED, "the system refused%s%s%s",
+			     got->priority == GRANT_REFUSED ? " priority (see ulimit -r)" : "",
+			     got->pinning == GRANT_REFUSED ? " cpus (some are not available)" : "",
+			     got->locked_memory == GRANT_REFUSED ? " lock-memory (see ulimit -l)"
+								 : "");
+	}
+}
+
+static bool start(struct service *service, char why[MARGIN_DETAIL_SIZE])
+{
+	const struct settings *settings = &service->configuration.settings;
+	if (!claim_directory(settings->runtime_dir, "runtime", why) ||
+	    !claim_directory(settings->state_dir, "state", why) ||
+	    !(start_loop(service) || out_of_resources(why)) || !start_solving(service, why) ||
+	    !sockets_open(&service->sockets, service->loop, &service->configuration,
+			  service->journal, why) ||
+	    !(start_serving(service) || out_of_resources(why))) {
+		return false;
+	}
+	service->realtime.locked_memory = memory_lock(settings->lock_memory);
+	report_refusals(service);
+	const struct margin_solver_facts *facts = &service->solver_facts;
+	journal_say(service->journal, LOG_INFO,
+		    "ready: sockets in %s, log in %s, deadline %g ms, %d threads, %s and BLAS %s "
+		    "kernels",
+		    settings->runtime_dir, settings->state_dir, settings->deadline_ms,
+		    facts->threads, facts->vector_kernels, facts->blas_kernels);
+	journal_notify(service->journal, "READY=1");
+	timer_set(service->tick, 0);
+	return true;
+}
+
+/* False if rows were lost or a thread had to be left behind. */
+static bool stop(struct service *service)
+{
+	if (service->publisher) {
+		publisher_tell_stale(service->publisher, "the daemon has stopped");
+	}
+	if (service->logger) {
+		logger_add_event(service->logger, "stop", "");
+	}
+	sockets_close(&service->sockets);
+	int64_t lost = logger_destroy(service->logger);
+	recorder_destroy(service->recorder);
+	faults_announce(&service->faults, service->journal);
+	if (lost) {
+		journal_say(service->journal, LOG_ERR, "%" PRId64 " rows never reached the log",
+			    lost);
+	}
+	if (!control_destroy(service->control) || !worker_destroy(service->worker)) {
+		journal_say(service->journal, LOG_ERR, "leaving a hung thread behind");
+		return false;
+	}
+	dispatcher_destroy(service->dispatcher);
+	publisher_destroy(service->publisher);
+	limiter_destroy(service->limiter);
+	page_stop(service->page);
+	bell_destroy(&service->solved);
+	event_release(service->tick);
+	for (int i = 0; i < 3; i++) {
+		event_release(service->signals[i]);
+	}
+	if (service->loop) {
+		event_base_free(service->loop);
+	}
+	return !lost;
+}
+
+int service_run(struct service *service)
+{
+	char why[MARGIN_DETAIL_SIZE];
+	service->started_mono_ns = clock_mono_ns();
+	faults_init(&service->faults);
+	if (!(service->journal = journal_create())) {
+		perror("margind: cannot start");
+		return EXIT_FAILURE;
+	}
+	bool started = start(service, why);
+	if (started) {
+		event_base_dispatch(service->loop);
+	} else {
+		journal_say(service->journal, LOG_ERR, "%s", why);
+	}
+	bool clean = stop(service);
+	if (started) {
+		journal_say(service->journal, LOG_INFO, "stopped after %" PRId64 " snapshots",
+			    service->counters.received);
+	}
+	journal_destroy(service->journal);
+	return started && clean ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,35 @@
+/* Takes snapshots in, decides which to solve, and sees that each gets exactly one answer by its
+ * deadline, whatever the solver does. Runs on the event loop. */
+#ifndef DAEMON_SOLVING_DISPATCHER_H
+#define DAEMON_SOLVING_DISPATCHER_H
+
+#include "daemon/solving/worker.h"
+#include "daemon/storage/recorder.h"
+#include "daemon/verdicts/publisher.h"
+
+/* All borrowed. */
+struct dispatcher_parts {
+	struct event_base *loop;
+	const struct settings *settings;
+	struct channel *submit;
+	struct worker *worker;
+	struct publisher *publisher;
+	struct recorder *recorder;
+	struct faults *faults;
+	struct status_counters *counters;
+};
+
+struct dispatcher;
+
+struct dispatcher *dispatcher_create(struct dispatcher_parts parts);
+
+/* Only once the worker has gone. */
+void dispatcher_destroy(struct dispatcher *dispatcher);
+
+/* When the worker's bell has rung. */
+void dispatcher_collect(struct dispatcher *dispatcher);
+
+/* Answers the snapshots in hand, within two seconds, skips any more, and then ends the loop. */
+void dispatcher_stop(struct dispatcher *dispatcher);
+
+#endif

@@ -1,0 +1,27 @@
+/* Everything that turns either kind of snapshot into a verdict. One thread uses it at a time. */
+#ifndef DAEMON_SOLVING_ENGINE_H
+#define DAEMON_SOLVING_ENGINE_H
+
+#include "protocol/settings.h"
+#include "protocol/snapshot_message.h"
+#include "solver/reconstruction/reconstruction.h"
+
+struct engine {
+	struct margin_solver *solver;
+	struct margin_solver_facts facts;
+	struct margin_machine *machine; /* NULL without --machine, as is the reconstructor */
+	struct margin_reconstructor *reconstructor;
+	struct margin_magnetics magnetics;
+};
+
+/* Reads the wall and machine files. Its threads inherit the caller's role. */
+struct engine *engine_create(const struct settings *settings, char why[MARGIN_DETAIL_SIZE]);
+void engine_destroy(struct engine *engine);
+
+/* Returns the equilibrium that was solved, borrowed until the next call, or NULL. */
+const struct margin_snapshot *engine_solve(struct engine *engine,
+					   const struct snapshot_message *snapshot,
+					   const struct margin_call *call,
+					   struct margin_verdict *verdict);
+
+#endif

@@ -1,0 +1,35 @@
+/* The thread that solves, one snapshot at a time, so that the event loop never does. */
+#ifndef DAEMON_SOLVING_WORKER_H
+#define DAEMON_SOLVING_WORKER_H
+
+#include "daemon/page/page.h"
+#include "daemon/solving/engine.h"
+#include "daemon/solving/limiter.h"
+#include "daemon/system/loop.h"
+
+/* Lent to the worker from worker_start() until `done` is set. Each flag is set once what it stands
+ * for has been written, and then the bell rings. */
+struct task {
+	struct snapshot_message snapshot;
+	int64_t deadline_mono_ns;
+	atomic_bool cancel;
+
+	atomic_bool found_unstable, done;
+	struct margin_verdict so_far, verdict;
+};
+
+struct worker;
+
+/* Takes the engine, even on failure. The rest are borrowed; limiter and page may be NULL. */
+struct worker *worker_create(struct engine *engine, int priority, struct bell *bell,
+			     struct limiter *limiter, struct page *page);
+
+/* False when it is hung, and must be left to the end of the process. */
+bool worker_destroy(struct worker *worker);
+
+void worker_start(struct worker *worker, struct task *task);
+
+/* From any thread: waits for the solve in hand, and exchanges *engine with the one in use. */
+bool worker_exchange_engine(struct worker *worker, struct engine **engine, int64_t patience_ns);
+
+#endif

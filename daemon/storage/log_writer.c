@@ -1,0 +1,197 @@
+#include "daemon/storage/log_writer.h"
+
+#include "protocol/text.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+	BUSY_WAIT_MS = 200,
+	/* A larger log would take seconds to read through; its damage shows when it is met. */
+	CHECKED_BYTES_MAX = 64 << 20,
+};
+
+static bool fail(struct log_writer *writer)
+{
+	writer->state = log_failure(writer->database, writer->why);
+	if (!sqlite3_get_autocommit(writer->database)) {
+		sqlite3_exec(writer->database, "ROLLBACK", NULL, NULL, NULL);
+	}
+	return false;
+}
+
+static bool execute(struct log_writer *writer, const char *sql)
+{
+	return sqlite3_exec(writer->database, sql, NULL, NULL, NULL) == SQLITE_OK || fail(writer);
+}
+
+/* Consumes the text. */
+static bool execute_made(struct log_writer *writer, char *sql)
+{
+	bool done = sql && execute(writer, sql);
+	sqlite3_free(sql);
+	return done;
+}
+
+static bool check_pages(struct log_writer *writer, const char *path)
+{
+	struct stat facts;
+	if (stat(path, &facts) != 0 || facts.st_size > CHECKED_BYTES_MAX) {
+		return true;
+	}
+	sqlite3_stmt *check = NULL;
+	sqlite3_prepare_v2(writer->database, "PRAGMA quick_check(1)", -1, &check, NULL);
+	bool sound = sqlite3_step(check) == SQLITE_ROW || fail(writer);
+	if (sound && strcmp((const char *)sqlite3_column_text(check, 0), "ok") != 0) {
+		writer->state = LOG_UNUSABLE;
+		sound = text_fail(writer->why, "%s is damaged: it fails SQLite's quick_check",
+				  path);
+	}
+	sqlite3_finalize(check);
+	return sound;
+}
+
+static bool prepare_for_writing(struct log_writer *writer)
+{
+	/* Readers who may not write to the directory need the -wal and -shm files to stay. */
+	int keep = 1;
+	sqlite3_file_control(writer->database, "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
+	if (!execute(writer, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+			     "PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY")) {
+		return false;
+	}
+	if (writer->state == LOG_EMPTY &&
+	    !(log_writer_begin(writer) && (log_create_tables(writer->database) || fail(writer)) &&
+	      log_writer_commit(writer))) {
+		return false;
+	}
+	sqlite3 *database = writer->database;
+	writer->state = LOG_CURRENT;
+	return ((writer->add_verdict =
+			 log_prepare_insert(database, "verdicts", "", &verdict_fields)) &&
+		(writer->add_mode = log_prepare_insert(database, "modes",
+						       "row_id, position, shot, ", &mode_fields)) &&
+		(writer->add_event =
+			 log_prepare_insert(database, "events", "", &log_event_fields))) ||
+	       fail(writer);
+}
+
+bool log_writer_open(struct log_writer *writer, const char *path)
+{
+	*writer = (struct log_writer){.state = LOG_BUSY};
+	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+	if (sqlite3_open_v2(path, &writer->database, flags, NULL) != SQLITE_OK) {
+		text_fail(writer->why, "%s: %s", path, sqlite3_errmsg(writer->database));
+	} else {
+		/* Closing would otherwise write to a file that we may yet refuse. */
+		sqlite3_db_config(writer->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+		sqlite3_busy_timeout(writer->database, BUSY_WAIT_MS);
+		writer->state = log_examine(writer->database, writer->why);
+		if (writer->state >= LOG_EMPTY && check_pages(writer, path) &&
+		    prepare_for_writing(writer)) {
+			return true;
+		}
+	}
+	log_writer_close(writer);
+	return false;
+}
+
+void log_writer_close(struct log_writer *writer)
+{
+	sqlite3_finalize(writer->add_verdict);
+	sqlite3_finalize(writer->add_mode);
+	sqlite3_finalize(writer->add_event);
+	if (writer->database && writer->state == LOG_CURRENT) {
+		sqlite3_exec(writer->database, "PRAGMA wal_checkpoint(TRUNCATE)", NULL, NULL, NULL);
+	}
+	sqlite3_close(writer->database);
+	writer->database = NULL;
+	writer->add_verdict = writer->add_mode = writer->add_event = NULL;
+}
+
+bool log_writer_has_moved(struct log_writer *writer)
+{
+	int moved = 0;
+	sqlite3_file_control(writer->database, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+	return moved;
+}
+
+bool log_writer_begin(struct log_writer *writer)
+{
+	return execute(writer, "BEGIN IMMEDIATE");
+}
+
+bool log_writer_commit(struct log_writer *writer)
+{
+	writer->state = LOG_CURRENT;
+	return execute(writer, "COMMIT");
+}
+
+static bool insert(struct log_writer *writer, sqlite3_stmt *statement)
+{
+	sqlite3_step(statement);
+	return sqlite3_reset(statement) == SQLITE_OK || fail(writer);
+}
+
+bool log_writer_add_row(struct log_writer *writer, const struct verdict_message *message)
+{
+	log_bind(writer->add_verdict, 1, &verdict_fields, message);
+	bool added = insert(writer, writer->add_verdict);
+	sqlite3_stmt *mode = writer->add_mode;
+	sqlite3_bind_int64(mode, 1, sqlite3_last_insert_rowid(writer->database));
+	if (message->label.shot) {
+		sqlite3_bind_int64(mode, 3, message->label.shot);
+	} else {
+		sqlite3_bind_null(mode, 3);
+	}
+	for (int i = 0; added && i < message->result.mode_count; i++) {
+		sqlite3_bind_int(mode, 2, i);
+		log_bind(mode, 4, &mode_fields, &message->result.modes[i]);
+		added = insert(writer, mode);
+	}
+	return added;
+}
+
+bool log_writer_add_event(struct log_writer *writer, const struct log_event *event)
+{
+	log_bind(writer->add_event, 1, &log_event_fields, event);
+	return insert(writer, writer->add_event);
+}
+
+bool log_writer_mark_gap(struct log_writer *writer, const char *run)
+{
+	return execute_made(
+		writer,
+		sqlite3_mprintf(
+			"INSERT INTO events (unix_ns, run, event, detail)"
+			" SELECT max(unix_ns, ifnull(published_unix_ns, 0)), last.run, 'gap',"
+			"  'this run ended without stopping cleanly; rows after this time may be "
+			"missing'"
+			" FROM (SELECT * FROM events ORDER BY rowid DESC LIMIT 1) last"
+			" LEFT JOIN (SELECT * FROM verdicts ORDER BY row_id DESC LIMIT 1) USING "
+			"(run)"
+			" WHERE event != 'stop' AND last.run != %Q",
+			run));
+}
+
+bool log_writer_expire(struct log_writer *writer, int64_t before_unix_ns, bool *more)
+{
+	/* At most one span, and only up to the first row that must stay. */
+	bool done = execute_made(
+		writer,
+		sqlite3_mprintf("CREATE TEMP TABLE IF NOT EXISTS kept (row_id); DELETE FROM kept;"
+				"INSERT INTO kept SELECT ifnull(min(row_id) FILTER (WHERE"
+				"  received_unix_ns >= %lld), max(row_id) + 1)"
+				" FROM (SELECT row_id, received_unix_ns FROM verdicts ORDER BY "
+				"row_id LIMIT %d);"
+				"DELETE FROM events WHERE unix_ns < %lld AND rowid < (SELECT "
+				"max(rowid) FROM events);"
+				"DELETE FROM modes WHERE row_id < (SELECT row_id FROM kept);"
+				"DELETE FROM shots WHERE last_row_id < (SELECT row_id FROM kept);"
+				"DELETE FROM spans WHERE span < (SELECT row_id FROM kept) / %d;"
+				"DELETE FROM verdicts WHERE row_id < (SELECT row_id FROM kept)",
+				(long long)before_unix_ns, LOG_SPAN_ROWS, (long long)before_unix_ns,
+				LOG_SPAN_ROWS));
+	*more = done && sqlite3_changes(writer->database) == LOG_SPAN_ROWS;
+	return done;
+}

@@ -1,0 +1,34 @@
+/* Writes the SQLite log. Every call may wait for the disk. */
+#ifndef DAEMON_STORAGE_LOG_WRITER_H
+#define DAEMON_STORAGE_LOG_WRITER_H
+
+#include "protocol/log_schema.h"
+
+/* All zero: closed. After a failure, state is LOG_BUSY or LOG_UNUSABLE and why has the cause. */
+struct log_writer {
+	sqlite3 *database;
+	sqlite3_stmt *add_verdict, *add_mode, *add_event;
+	enum log_state state;
+	char why[MARGIN_DETAIL_SIZE];
+};
+
+/* Creates the log if there is none. One that is damaged, newer or foreign is not changed. */
+bool log_writer_open(struct log_writer *writer, const char *path);
+void log_writer_close(struct log_writer *writer);
+
+/* The file has been renamed or deleted since it was opened. */
+bool log_writer_has_moved(struct log_writer *writer);
+
+/* A transaction. Whichever call fails rolls it back. */
+bool log_writer_begin(struct log_writer *writer);
+bool log_writer_add_row(struct log_writer *writer, const struct verdict_message *message);
+bool log_writer_add_event(struct log_writer *writer, const struct log_event *event);
+bool log_writer_commit(struct log_writer *writer);
+
+/* Adds a "gap" event if the last run never wrote its "stop". */
+bool log_writer_mark_gap(struct log_writer *writer, const char *run);
+
+/* Deletes some of the oldest rows, if they were received before that time. Says if more remain. */
+bool log_writer_expire(struct log_writer *writer, int64_t before_unix_ns, bool *more);
+
+#endif

@@ -1,0 +1,296 @@
+#include "daemon/storage/logger.h"
+
+#include "daemon/storage/log_writer.h"
+#include "daemon/system/mailbox.h"
+#include "daemon/system/threads.h"
+#include "daemon/system/times.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { BACKLOG_BYTES = 64 << 20, BATCH_PARCELS = 2048 };
+enum { PARCEL_ROW, PARCEL_EVENT };
+
+/* A crash loses what came since the last commit, which with the commit's own time must stay under
+ * 100 ms. The short pause lets a verdict reach its subscribers before we want a processor. */
+static const int64_t COMMIT_PERIOD_NS = 40 * MILLISECOND, PAUSE_NS = MILLISECOND / 4;
+static const int64_t RETRY_NS = 100 * MILLISECOND, STALLED_AFTER_NS = SECOND;
+static const int64_t GIVE_UP_AFTER_NS = 5 * SECOND, EXPIRE_PERIOD_NS = 60 * SECOND;
+static const double DAY_NS = 86400e9;
+
+struct logger {
+	pthread_t thread;
+	struct mailbox mailbox;
+	struct faults *faults;
+	const char *run;
+	char path[PATH_MAX];
+	atomic_bool stopping;
+	_Atomic int64_t retention_ns, written, attempts, busy_since_mono_ns;
+
+	/* The event loop's. */
+	int64_t accepted, lost, lost_unmarked;
+
+	/* The thread's. */
+	struct log_writer writer;
+	struct stat refused; /* the file as it was when it was found unusable */
+	bool gap_marked;
+	int64_t expire_at_mono_ns, expired_with_ns, unix_minus_mono_ns;
+	struct verdict_message row;
+};
+
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_ino == b->st_ino && a->st_size == b->st_size &&
+	       a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+static bool be_open(struct logger *logger)
+{
+	struct log_writer *writer = &logger->writer;
+	struct stat facts;
+	if (writer->database && log_writer_has_moved(writer)) {
+		log_writer_close(writer);
+	}
+	if (writer->database) {
+		return true;
+	}
+	bool still_unusable =
+		stat(logger->path, &facts) == 0 && same_file(&facts, &logger->refused);
+	return !still_unusable && log_writer_open(writer, logger->path);
+}
+
+/* A step of the wall clock must not make rows look old, so the earlier of two readings counts. */
+static bool expire(struct logger *logger, int64_t retention_ns)
+{
+	int64_t now = clock_unix_ns(), steady = clock_mono_ns() + logger->unix_minus_mono_ns;
+	bool more;
+	if (!log_writer_expire(&logger->writer, (now < steady ? now : steady) - retention_ns,
+			       &more)) {
+		return false;
+	}
+	logger->expired_with_ns = retention_ns;
+	logger->expire_at_mono_ns = more ? 0 : clock_mono_ns() + EXPIRE_PERIOD_NS;
+	return true;
+}
+
+static int64_t retention_due(struct logger *logger)
+{
+	int64_t retention_ns = atomic_load(&logger->retention_ns);
+	bool due = clock_mono_ns() >= logger->expire_at_mono_ns ||
+		   retention_ns != logger->expired_with_ns;
+	return due ? retention_ns : 0;
+}
+
+static bool add_parcel(struct logger *logger, const struct parcel *parcel)
+{
+	char why[MARGIN_DETAIL_SIZE];
+	if (parcel->kind == PARCEL_EVENT) {
+		return log_writer_add_event(&logger->writer,
+					    (const struct log_event *)parcel->bytes);
+	}
+	verdict_message_decode(parcel->bytes, parcel->size, &logger->row, why);
+	return log_writer_add_row(&logger->writer, &logger->row);
+}
+
+/* Parcels leave the mailbox only when their transaction has been committed. */
+static bool write_batch(struct logger *logger)
+{
+	struct log_writer *writer = &logger->writer;
+	int64_t retention_ns = retention_due(logger);
+	if (!be_open(logger) || !log_writer_begin(writer) ||
+	    (!logger->gap_marked && !log_writer_mark_gap(writer, logger->run)) ||
+	    (retention_ns && !expire(logger, retention_ns))) {
+		return false;
+	}
+	struct parcel *last = NULL, *parcel;
+	int rows = 0;
+	for (int i = 0; i < BATCH_PARCELS && (parcel = mailbox_next(&logger->mailbox, last)); i++) {
+		if (!add_parcel(logger, parcel)) {
+			return false;
+		}
+		rows += parcel->kind == PARCEL_ROW;
+		last = parcel;
+	}
+	if (!log_writer_commit(writer)) {
+		return false;
+	}
+	logger->gap_marked = true;
+	atomic_fetch_add(&logger->written, rows);
+	if (last) {
+		mailbox_release(&logger->mailbox, last);
+	}
+	return true;
+}
+
+static bool attempt(struct logger *logger)
+{
+	struct log_writer *writer = &logger->writer;
+	atomic_store(&logger->busy_since_mono_ns, clock_mono_ns());
+	bool written = write_batch(logger);
+	atomic_store(&logger->busy_since_mono_ns, 0);
+	bool unusable = !written && writer->state == LOG_UNUSABLE;
+	if (unusable) {
+		log_writer_close(writer);
+		stat(logger->path, &logger->refused);
+		faults_raise(logger->faults, FAULT_LOG_UNUSABLE,
+			     "%s; it is left untouched, and rows are kept until it is moved away",
+			     writer->why);
+	} else {
+		faults_clear(logger->faults, FAULT_LOG_UNUSABLE);
+	}
+	if (written || unusable) {
+		faults_clear(logger->faults, FAULT_LOG_FAILING);
+	} else {
+		faults_raise(logger->faults, FAULT_LOG_FAILING, "%s", writer->why);
+	}
+	atomic_fetch_add(&logger->attempts, 1);
+	return written;
+}
+
+static void *run_logger(void *argument)
+{
+	struct logger *logger = argument;
+	thread_take_role(ROLE_HELPER, 0);
+	for (int64_t started = 0, give_up_at = 0;;) {
+		bool stopping = atomic_load(&logger->stopping);
+		if (!mailbox_next(&logger->mailbox, NULL) && (stopping || !retention_due(logger))) {
+			if (stopping) {
+				break;
+			}
+			mailbox_wait(&logger->mailbox, clock_mono_ns() + EXPIRE_PERIOD_NS);
+			continue;
+		}
+		int64_t pause = started + COMMIT_PERIOD_NS - clock_mono_ns();
+		sleep_for(stopping ? 0 : (pause > PAUSE_NS ? pause : PAUSE_NS));
+		int64_t before = atomic_load(&logger->written);
+		started = clock_mono_ns();
+		if (attempt(logger)) {
+			started = atomic_load(&logger->written) - before > BATCH_PARCELS / 2
+					  ? 0
+					  : started;
+			give_up_at = 0;
+			continue;
+		}
+		give_up_at = stopping && !give_up_at ? started + GIVE_UP_AFTER_NS : give_up_at;
+		if (stopping && (logger->writer.state == LOG_UNUSABLE || started > give_up_at)) {
+			break;
+		}
+		sleep_for(RETRY_NS);
+	}
+	log_writer_close(&logger->writer);
+	return NULL;
+}
+
+struct logger *logger_create(const struct settings *settings, const char *run,
+			     struct faults *faults)
+{
+	struct logger *logger = calloc(1, sizeof *logger);
+	if (!logger || !mailbox_create(&logger->mailbox, BACKLOG_BYTES)) {
+		free(logger);
+		return NULL;
+	}
+	logger->faults = faults;
+	logger->run = run;
+	logger->unix_minus_mono_ns = clock_unix_ns() - clock_mono_ns();
+	snprintf(logger->path, sizeof logger->path, "%s/" LOG_FILE_NAME, settings->state_dir);
+	logger_set_retention(logger, settings->retention_days);
+	logger_add_event(logger, "start", "margind " MARGIND_VERSION);
+	if (!thread_start(&logger->thread, "logger", run_logger, logger)) {
+		mailbox_destroy(&logger->mailbox);
+		free(logger);
+		return NULL;
+	}
+	int64_t until = clock_mono_ns() + GIVE_UP_AFTER_NS;
+	while (!atomic_load(&logger->attempts) && clock_mono_ns() < until) {
+		sleep_for(MILLISECOND);
+	}
+	return logger;
+}
+
+int64_t logger_destroy(struct logger *logger)
+{
+	if (!logger) {
+		return 0;
+	}
+	atomic_store(&logger->stopping, true);
+	mailbox_wake(&logger->mailbox);
+	bool joined;
+	int64_t attempts;
+	do {
+		attempts = atomic_load(&logger->attempts);
+		joined = thread_join_within(logger->thread, GIVE_UP_AFTER_NS);
+	} while (!joined && attempts != atomic_load(&logger->attempts));
+	int64_t lost = logger->lost + logger->accepted - atomic_load(&logger->written);
+	if (joined) {
+		mailbox_destroy(&logger->mailbox);
+		free(logger);
+	}
+	return lost;
+}
+
+void logger_set_retention(struct logger *logger, double days)
+{
+	atomic_store(&logger->retention_ns, (int64_t)(days * DAY_NS));
+	mailbox_wake(&logger->mailbox);
+}
+
+static bool post_event(struct logger *logger, const char *name, const char *detail)
+{
+	struct log_event event = {.unix_ns = clock_unix_ns()};
+	snprintf(event.run, sizeof event.run, "%s", logger->run);
+	snprintf(event.event, sizeof event.event, "%s", name);
+	snprintf(event.detail, sizeof event.detail, "%s", detail);
+	return mailbox_post(&logger->mailbox, parcel_create(PARCEL_EVENT, &event, sizeof event));
+}
+
+static void mark_losses(struct logger *logger)
+{
+	if (!logger->lost_unmarked) {
+		return;
+	}
+	char detail[MARGIN_DETAIL_SIZE];
+	snprintf(detail, sizeof detail, "%" PRId64 " rows before this were lost",
+		 logger->lost_unmarked);
+	if (post_event(logger, "rows_lost", detail)) {
+		logger->lost_unmarked = 0;
+	}
+}
+
+void logger_add_event(struct logger *logger, const char *event, const char *detail)
+{
+	mark_losses(logger);
+	post_event(logger, event, detail);
+}
+
+void logger_add_row(struct logger *logger, struct wire_span frame)
+{
+	if (mailbox_post(&logger->mailbox, parcel_create(PARCEL_ROW, frame.bytes, frame.size))) {
+		logger->accepted++;
+		return;
+	}
+	logger->lost_unmarked++;
+	faults_raise(logger->faults, FAULT_LOG_ROWS_LOST,
+		     "%" PRId64 " rows did not fit in the %d MB that wait for the disk",
+		     ++logger->lost, BACKLOG_BYTES >> 20);
+}
+
+void logger_watch(struct logger *logger, struct status_counters *counters)
+{
+	int64_t since = atomic_load(&logger->busy_since_mono_ns);
+	if (since && clock_mono_ns() > since + STALLED_AFTER_NS) {
+		faults_raise(logger->faults, FAULT_LOG_FAILING, "%s: the disk has stalled",
+			     logger->path);
+		if (since != atomic_load(&logger->busy_since_mono_ns)) {
+			faults_clear(logger->faults, FAULT_LOG_FAILING); /* it ended as we spoke */
+		}
+	}
+	if (!faults_has(logger->faults, FAULT_LOG_FAILING) &&
+	    !faults_has(logger->faults, FAULT_LOG_UNUSABLE)) {
+		mark_losses(logger);
+	}
+	counters->logged = atomic_load(&logger->written);
+	counters->log_waiting = logger->accepted - counters->logged;
+	counters->log_lost = logger->lost;
+}

@@ -1,0 +1,83 @@
+#include "daemon/system/threads.h"
+
+#include "daemon/system/times.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+static enum grant grant_of(bool granted)
+{
+	return granted ? GRANT_GRANTED : GRANT_REFUSED;
+}
+
+static bool schedule(int policy, int priority)
+{
+	struct sched_param parameters = {.sched_priority = priority};
+	return pthread_setschedparam(pthread_self(), policy, &parameters) == 0;
+}
+
+enum grant thread_take_role(enum thread_role role, int priority)
+{
+	if (role == ROLE_HELPER || role == ROLE_SPARE) {
+		return grant_of(schedule(role == ROLE_SPARE ? SCHED_IDLE : SCHED_BATCH, 0));
+	}
+	if (!priority) {
+		return GRANT_NOT_ASKED;
+	}
+	return grant_of(schedule(SCHED_FIFO, priority + (role == ROLE_LOOP)));
+}
+
+enum grant threads_pin(const char *cpus)
+{
+	if (!*cpus) {
+		return GRANT_NOT_ASKED;
+	}
+	/* The kernel quietly leaves out processors that it will not give. */
+	cpu_set_t asked, given;
+	return grant_of(settings_read_cpus(cpus, &asked) &&
+			sched_setaffinity(0, sizeof asked, &asked) == 0 &&
+			sched_getaffinity(0, sizeof given, &given) == 0 &&
+			CPU_EQUAL(&asked, &given));
+}
+
+enum grant memory_lock(bool asked)
+{
+	if (!asked) {
+		return GRANT_NOT_ASKED;
+	}
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_MEMLOCK, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_MEMLOCK, &limit);
+	}
+	/* The solver reserves far more than it touches, so pages are locked as they are first used.
+	 * The limit is still held against all of it: a small one fails here, not in a later solve.
+	 */
+	return grant_of(mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT) == 0);
+}
+
+bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+{
+	sigset_t all, before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	bool started = pthread_create(thread, NULL, run, argument) == 0;
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (started) {
+		pthread_setname_np(*thread, name);
+	}
+	return started;
+}
+
+bool thread_join_within(pthread_t thread, int64_t ns)
+{
+	int64_t until = clock_mono_ns() + ns;
+	while (pthread_tryjoin_np(thread, NULL) != 0) {
+		if (clock_mono_ns() > until) {
+			return false;
+		}
+		sleep_for(MILLISECOND);
+	}
+	return true;
+}

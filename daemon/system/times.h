@@ -1,0 +1,41 @@
+/* Times are nanoseconds. Every decision uses the monotonic clock; the wall clock only labels. */
+#ifndef DAEMON_SYSTEM_TIMES_H
+#define DAEMON_SYSTEM_TIMES_H
+
+#include "solver/support/clock.h"
+
+#include <errno.h>
+
+#define MILLISECOND INT64_C(1000000)
+#define SECOND INT64_C(1000000000)
+
+static inline int64_t clock_unix_ns(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+static inline int64_t ns_of_ms(double ms)
+{
+	return (int64_t)(ms * 1e6);
+}
+
+static inline double ms_of_ns(int64_t ns)
+{
+	return (double)ns / 1e6;
+}
+
+static inline struct timespec timespec_of(int64_t ns)
+{
+	return (struct timespec){ns / SECOND, ns % SECOND};
+}
+
+static inline void sleep_for(int64_t ns)
+{
+	struct timespec left = timespec_of(ns);
+	while (ns > 0 && nanosleep(&left, &left) != 0 && errno == EINTR) {
+	}
+}
+
+#endif
