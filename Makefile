@@ -37,6 +37,7 @@ KERNEL_SETS := $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),avx2 avx512)
 KERNEL_OBJECTS := $(KERNEL_SETS:%=$(BUILD)/obj/solver/blocks/kernels_%.o)
 
 SOLVER_OBJECTS := $(call objects,$(call sources,solver)) $(KERNEL_OBJECTS)
+DAEMON_OBJECTS := $(call objects,$(call sources,daemon))
 SOLVER := $(BUILD)/lib/libmargin.a
 PROTOCOL := $(BUILD)/lib/libmargin-protocol.a
 CLIENT := $(BUILD)/lib/libmargin-client.a
@@ -60,7 +61,7 @@ $(SOLVER): $(SOLVER_OBJECTS)
 $(PROTOCOL): $(call objects,$(call sources,protocol))
 $(CLIENT): $(call objects,$(call sources,client/library))
 
-$(BUILD)/bin/margind: $(call objects,$(call sources,daemon)) $(PROTOCOL) $(SOLVER)
+$(BUILD)/bin/margind: $(DAEMON_OBJECTS) $(PROTOCOL) $(SOLVER)
 	$(LINK) $(DAEMON_LIBS) $(PROTOCOL_LIBS) $(SOLVER_LIBS)
 
 # Loading OpenBLAS and LAPACKE takes as long as a solve, so marginctl has them linked in where their

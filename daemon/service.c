@@ -121,7 +121,8 @@ static bool start_solving(struct service *service, char why[MARGIN_DETAIL_SIZE])
 	if (settings->limit_every_s > 0 && !(service->limiter = limiter_create(settings, why))) {
 		return false;
 	}
-	if (settings->http_port && !(service->page = page_start(settings->http_port, settings->state_dir, why))) {
+	if (settings->http_port &&
+	    !(service->page = page_start(settings->http_port, settings->state_dir, why))) {
 		return false;
 	}
 	thread_take_role(ROLE_SOLVER, service->priority);

@@ -50,3 +50,4 @@ tidy/%.c: %.c
 	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(CPPFLAGS)
 
 include tests/fuzz/fuzz.mk
+include tests/system/daemon.mk

@@ -64,7 +64,8 @@ static void wait_for_task(struct worker *worker)
 			return;
 		}
 		pthread_mutex_lock(&worker->engine_lock);
-		page_post_picture(worker->page, worker->engine->solver, &worker->verdict, &worker->label);
+		page_post_picture(worker->page, worker->engine->solver, &worker->verdict,
+				  &worker->label);
 		pthread_mutex_unlock(&worker->engine_lock);
 		worker->draw_at_mono_ns = clock_mono_ns() + PICTURE_PERIOD_NS;
 	}

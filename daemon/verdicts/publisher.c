@@ -117,7 +117,7 @@ struct wire_span publisher_answer(struct publisher *publisher, const struct arri
 
 	/* The rest can wait until the verdict is on its way. */
 	logger_add_row(publisher->parts.logger, frame);
-page_post_verdict(publisher->parts.page, message);
+	page_post_verdict(publisher->parts.page, message);
 	if (skipped) {
 		publisher->parts.counters->skipped++;
 		return frame;
@@ -138,7 +138,7 @@ void publisher_tell_early(struct publisher *publisher, const struct arrival *arr
 	message->alarm = ALARM_ALARM;
 	stamp(publisher, &publisher->early, arrival);
 	send_message(publisher, &publisher->early);
-page_post_verdict(publisher->parts.page, message);
+	page_post_verdict(publisher->parts.page, message);
 	publisher->early_arrival_mono_ns = arrival->mono_ns;
 	publisher->parts.counters->early++;
 }
@@ -160,7 +160,7 @@ void publisher_tell_stale(struct publisher *publisher, const char *detail)
 	judge(publisher, message, clock_mono_ns());
 	stamp(publisher, &publisher->last, NULL);
 	send_message(publisher, &publisher->last);
-page_post_verdict(publisher->parts.page, message);
+	page_post_verdict(publisher->parts.page, message);
 	publisher->parts.counters->stale++;
 	logger_add_event(publisher->parts.logger, "stale", detail);
 }

@@ -3,8 +3,8 @@
 #ifndef DAEMON_VERDICTS_PUBLISHER_H
 #define DAEMON_VERDICTS_PUBLISHER_H
 
-#include "daemon/page/page.h"
 #include "daemon/network/channel.h"
+#include "daemon/page/page.h"
 #include "daemon/solving/limiter.h"
 #include "daemon/storage/logger.h"
 

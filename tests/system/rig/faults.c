@@ -1,5 +1,5 @@
-/* Linked around the real daemon to make margind-rigged, whose solver, disk and wall clock can be made
- * to misbehave. A snapshot scripts the solver (see `scripted` in wire.py); files in the folder
+/* Linked around the real daemon to make margind-rigged, whose solver, disk and wall clock can be
+ * made to misbehave. A snapshot scripts the solver (see `scripted` in wire.py); files in the folder
  * $MARGIND_RIG script the rest. */
 #include "daemon/system/times.h"
 #include "solver/margin.h"
