@@ -53,6 +53,14 @@ $(KERNEL_OBJECTS): $(BUILD)/obj/solver/blocks/kernels_%.o: solver/blocks/kernels
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(KERNEL_FLAGS_$*) -DKERNELS_$* -MMD -MP -c $< -o $@
 
+# The page's and the report's files are built in, with the plotting library from libjs-dygraphs.
+DYGRAPHS ?= /usr/share/javascript/dygraphs
+LANGUAGE += -DDYGRAPHS=\"$(DYGRAPHS)\"
+$(call objects,protocol/drawing/embedded.c): $(wildcard protocol/drawing/*.js protocol/drawing/*.css \
+	$(DYGRAPHS)/dygraph.min.js $(DYGRAPHS)/dygraph.css)
+$(call objects,daemon/page/answers.c): $(wildcard daemon/page/web/*)
+$(call objects,client/marginctl/report/html.c): $(wildcard client/marginctl/report/report.*)
+
 $(BUILD)/lib/%.a:
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) rcs $@ $^

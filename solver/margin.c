@@ -133,7 +133,8 @@ static bool climb_ladders(struct margin_solver *solver, const struct margin_call
 	}
 	for (bool climbing = true; climbing;) {
 		climbing = false;
-		for (struct ladder *ladder = solver->ladders; ladder < solver->ladders + count; ladder++) {
+		for (struct ladder *ladder = solver->ladders; ladder < solver->ladders + count;
+		     ladder++) {
 			if (!ladder->finished && !ladder_climb(ladder, analysis)) {
 				return false;
 			}
@@ -190,7 +191,8 @@ void margin_solve(struct margin_solver *solver, const struct margin_snapshot *sn
 		.work = solver->work,
 		.lap_mono_ns = start_ns,
 	};
-	if (read_equilibrium(&solver->analysis, snapshot) && climb_ladders(solver, call, start_ns)) {
+	if (read_equilibrium(&solver->analysis, snapshot) &&
+	    climb_ladders(solver, call, start_ns)) {
 		solver->ladder_count = solver->call_options.n_count;
 		for (int i = 0; i < solver->ladder_count; i++) {
 			report_add(&solver->analysis, &solver->ladders[i], verdict);
@@ -202,11 +204,11 @@ void margin_solve(struct margin_solver *solver, const struct margin_snapshot *sn
 	verdict->elapsed_ms = 1e-6 * (double)(clock_mono_ns() - start_ns);
 }
 
-bool margin_solver_picture(struct margin_solver *solver, int mode_index,
+bool margin_solver_picture(struct margin_solver *solver, int mode_index, const atomic_bool *cancel,
 			   struct margin_picture *picture)
 {
 	return mode_index >= 0 && mode_index < solver->ladder_count &&
-	       drawing_make(&solver->analysis, &solver->ladders[mode_index], picture);
+	       drawing_make(&solver->analysis, &solver->ladders[mode_index], cancel, picture);
 }
 
 struct margin_timing margin_solver_timing(const struct margin_solver *solver)

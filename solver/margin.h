@@ -19,7 +19,7 @@ struct margin_call {
 	int64_t deadline_mono_ns;  /* CLOCK_MONOTONIC */
 	const atomic_bool *cancel; /* set from any thread: acts as a deadline that has passed */
 
-	int only_n; /* if above 0, solved in place of the options' list */
+	int only_n;	   /* if above 0, solved in place of the options' list */
 	double edge_psi_n; /* if above 0, the cut in place of the options' */
 
 	/* Called at most once, on the solving thread, when one n is found unstable while others
@@ -38,8 +38,9 @@ void margin_solver_destroy(struct margin_solver *solver);
 void margin_solve(struct margin_solver *solver, const struct margin_snapshot *snapshot,
 		  const struct margin_call *call, struct margin_verdict *verdict);
 
-/* Draws modes[mode_index] of the last solve. False when that solve found no such mode. */
-bool margin_solver_picture(struct margin_solver *solver, int mode_index,
+/* Draws modes[mode_index] of the last solve. False when that solve found no such mode, or as soon
+ * as *cancel, which may be NULL, is set. */
+bool margin_solver_picture(struct margin_solver *solver, int mode_index, const atomic_bool *cancel,
 			   struct margin_picture *picture);
 
 /* Where the last solve's time went. */

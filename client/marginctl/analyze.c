@@ -2,6 +2,7 @@
 #include "client/marginctl/command.h"
 #include "client/marginctl/print.h"
 #include "client/marginctl/progress.h"
+#include "client/marginctl/report/outputs.h"
 #include "protocol/geqdsk.h"
 #include "protocol/measurement_file.h"
 #include "protocol/settings.h"
@@ -15,15 +16,21 @@
 /* From this many files on, a file for each core is quicker than all cores for each file. */
 enum { LONG_BATCH = 16 };
 
+struct result {
+	struct verdict_message message;
+	struct output_texts texts;
+};
+
 struct analysis {
 	struct settings settings;
+	struct outputs outputs;
 	char **paths;
 	int count, path_width;
 	bool json;
 	struct margin_solver *solvers[MARGIN_THREADS_MAX]; /* one for each member of the team */
 
-	pthread_mutex_t lock;		  /* over the rest, and standard output */
-	struct verdict_message **results; /* those that wait for an earlier file to be printed */
+	pthread_mutex_t lock;	 /* over the rest, and standard output */
+	struct result **results; /* those that wait for an earlier file to be printed */
 	int printed, status;
 	struct progress progress;
 };
@@ -35,6 +42,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &analysis->settings;
+		state->child_inputs[1] = &analysis->outputs;
 		return 0;
 	case ARGP_KEY_ARGS:
 		analysis->paths = state->argv + state->next;
@@ -50,7 +58,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 
 static void parse(struct invocation *invocation, struct analysis *analysis)
 {
-	const struct argp_child children[] = {{settings_solver_argp(), 0, NULL, 0}, {0}};
+	const struct argp_child children[] = {
+		{settings_solver_argp(), 0, NULL, 0}, {&outputs_argp, 0, NULL, 0}, {0}};
 	const struct argp argp = {
 		.parser = parse_option,
 		.args_doc = "FILE...",
@@ -60,7 +69,8 @@ static void parse(struct invocation *invocation, struct analysis *analysis)
 		       "highest.\n\n"
 		       "Examples:\n"
 		       "  marginctl analyze g145419.02100\n"
-		       "  marginctl analyze --n 1 --wall conformal:0.3 --json scan/*",
+		       "  marginctl analyze --n 1 --wall conformal:0.3 --json scan/*\n"
+		       "  marginctl analyze --report scan.html scan/*",
 		.children = children,
 	};
 	settings_default(&analysis->settings);
@@ -111,17 +121,20 @@ static void print_result(const struct analysis *analysis, const char *path,
 static void analyze_file(void *context, int index, int member)
 {
 	struct analysis *analysis = context;
-	struct verdict_message *message = command_need(malloc(sizeof *message));
-	solve_file(analysis->solvers[member], analysis->paths[index], message);
+	struct margin_solver *solver = analysis->solvers[member];
+	struct result *result = command_need(malloc(sizeof *result));
+	solve_file(solver, analysis->paths[index], &result->message);
+	result->texts = outputs_prepare(&analysis->outputs, index, solver, &result->message);
 
 	pthread_mutex_lock(&analysis->lock);
-	analysis->results[index] = message;
+	analysis->results[index] = result;
 	progress_clear(&analysis->progress);
 	while (analysis->printed < analysis->count && analysis->results[analysis->printed]) {
-		message = analysis->results[analysis->printed];
-		print_result(analysis, analysis->paths[analysis->printed++], message);
-		analysis->status = command_exit_for(analysis->status, &message->result);
-		free(message);
+		result = analysis->results[analysis->printed];
+		print_result(analysis, analysis->paths[analysis->printed++], &result->message);
+		outputs_append(&analysis->outputs, result->texts);
+		analysis->status = command_exit_for(analysis->status, &result->message.result);
+		free(result);
 	}
 	fflush(stdout);
 	progress_show(&analysis->progress, analysis->printed);
@@ -140,7 +153,7 @@ static void analyze_files(struct analysis *analysis, struct team *team)
 		printf("%-*s  %-8s %6s %6s %7s  %s\n", analysis->path_width, "FILE", "VERDICT",
 		       "BETA_N", "Q95", "MS", "MARGINS");
 	}
-	analysis->results = command_need(calloc(analysis->count, sizeof(struct verdict_message *)));
+	analysis->results = command_need(calloc(analysis->count, sizeof(struct result *)));
 	analysis->progress = progress_start(analysis->count);
 	team_run(team, analysis->count, analyze_file, analysis);
 	progress_clear(&analysis->progress);
@@ -175,10 +188,14 @@ int command_analyze(struct invocation *invocation)
 	}
 	settings_release_solver(&options);
 
-	if (made == team_size(team)) {
-		analyze_files(&analysis, team);
-	} else {
+	if (made < team_size(team)) {
 		analysis.status = command_fail("%s", why);
+	} else if (outputs_open(&analysis.outputs, &analysis.settings, analysis.paths,
+				analysis.count)) {
+		analyze_files(&analysis, team);
+		analysis.status = outputs_close(&analysis.outputs) ? analysis.status : EXIT_REFUSED;
+	} else {
+		analysis.status = EXIT_REFUSED;
 	}
 	while (made > 0) {
 		margin_solver_destroy(analysis.solvers[--made]);

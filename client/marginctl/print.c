@@ -237,11 +237,16 @@ void print_verdict(const struct verdict_message *message)
 	}
 }
 
-void print_file_json(const char *path, const struct verdict_message *message)
+json_t *file_result_to_json(const char *path, const struct verdict_message *message)
 {
 	char clean[PATH_MAX];
 	text_clean(clean, sizeof clean, path, strlen(path));
 	json_t *object = verdict_message_to_json(message);
 	json_object_set_new(object, "file", json_string(clean));
-	json_print_line(stdout, object);
+	return object;
+}
+
+void print_file_json(const char *path, const struct verdict_message *message)
+{
+	json_print_line(stdout, file_result_to_json(path, message));
 }

@@ -2,7 +2,7 @@
 #ifndef CLIENT_MARGINCTL_PRINT_H
 #define CLIENT_MARGINCTL_PRINT_H
 
-#include "protocol/verdict_message.h"
+#include "protocol/json.h"
 
 /* Returned by value, so that it can go straight into a printf(). */
 struct cell {
@@ -32,6 +32,7 @@ void print_faults(unsigned faults);
 void print_verdict(const struct verdict_message *message);
 
 /* One line of JSON, with a "file" key added. */
+json_t *file_result_to_json(const char *path, const struct verdict_message *message);
 void print_file_json(const char *path, const struct verdict_message *message);
 
 #endif

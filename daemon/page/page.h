@@ -25,8 +25,9 @@ void page_post_verdict(struct page *page, const struct verdict_message *message)
 void page_post_status(struct page *page, const struct status *status);
 
 /* Draws the least stable mode of the solve that gave this verdict. For the solver's thread, once
- * the verdict has been passed on and if no snapshot is waiting. */
+ * the verdict has been passed on. Gives up as soon as *snapshot_waits is set. */
 void page_post_picture(struct page *page, struct margin_solver *solver,
-		       const struct margin_verdict *verdict, const struct snapshot_label *label);
+		       const struct margin_verdict *verdict, const struct snapshot_label *label,
+		       const atomic_bool *snapshot_waits);
 
 #endif

@@ -9,11 +9,16 @@ static double picture_rho(const struct mesh *mesh, int index)
 	return mesh->rho[mesh->count] * u * (1.6 - 0.6 * u);
 }
 
-static void draw_surfaces(const struct mesh *mesh, struct margin_picture *picture)
+static bool draw_surfaces(const struct mesh *mesh, const atomic_bool *cancel,
+			  struct margin_picture *picture)
 {
 	for (int i = 0; i < MARGIN_PICTURE_RADII; i++) {
+		if (cancel && atomic_load(cancel)) {
+			return false;
+		}
 		double rho = picture_rho(mesh, i);
-		double r[MARGIN_PICTURE_ANGLES], z[MARGIN_PICTURE_ANGLES], nu[MARGIN_PICTURE_ANGLES];
+		double r[MARGIN_PICTURE_ANGLES], z[MARGIN_PICTURE_ANGLES],
+			nu[MARGIN_PICTURE_ANGLES];
 		surfaces_outline(mesh->surfaces, rho, MARGIN_PICTURE_ANGLES, r, z, nu);
 		picture->psi_n[i] = square(rho);
 		picture->q[i] = surfaces_q(mesh->surfaces, rho);
@@ -23,6 +28,7 @@ static void draw_surfaces(const struct mesh *mesh, struct margin_picture *pictur
 			picture->nu[i][j] = nu[j];
 		}
 	}
+	return true;
 }
 
 static void draw_mode(const struct rung *rung, struct margin_picture *picture)
@@ -37,7 +43,8 @@ static void draw_mode(const struct rung *rung, struct margin_picture *picture)
 		mode_shape_at((struct mode_shape){&rung->layout, rung->free.mode},
 			      picture_rho(mesh, i), picture->m_low, count, y[i]);
 		for (int h = 0; h < count; h++) {
-			bool larger = creal(y[i][h] * conj(y[i][h])) > creal(largest * conj(largest));
+			bool larger =
+				creal(y[i][h] * conj(y[i][h])) > creal(largest * conj(largest));
 			largest = larger ? y[i][h] : largest;
 		}
 	}
@@ -50,17 +57,17 @@ static void draw_mode(const struct rung *rung, struct margin_picture *picture)
 }
 
 bool drawing_make(const struct analysis *analysis, const struct ladder *ladder,
-		  struct margin_picture *picture)
+		  const atomic_bool *cancel, struct margin_picture *picture)
 {
 	const struct rung *rung = ladder_result(ladder);
-	if (!rung) {
+	if (!rung || !draw_surfaces(&rung->layout.mesh, cancel, picture)) {
 		return false;
 	}
 	picture->n = ladder->n;
-	draw_surfaces(&rung->layout.mesh, picture);
 	draw_mode(rung, picture);
 	struct arena scratch = analysis->work;
-	struct vacuum_problem problem = ladder_vacuum_problem(analysis, &rung->layout.mesh, &scratch);
+	struct vacuum_problem problem =
+		ladder_vacuum_problem(analysis, &rung->layout.mesh, &scratch);
 	picture->wall_count = vacuum_wall_outline(&problem, scratch, MARGIN_PICTURE_WALL,
 						  picture->wall_r_m, picture->wall_z_m);
 	return true;

@@ -7,6 +7,6 @@
 
 /* False when the ladder has no mode. */
 bool drawing_make(const struct analysis *analysis, const struct ladder *ladder,
-		  struct margin_picture *picture);
+		  const atomic_bool *cancel, struct margin_picture *picture);
 
 #endif

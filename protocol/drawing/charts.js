@@ -1,0 +1,205 @@
+// The line charts. Lines are told apart by their labels and dashes as well as by colour.
+"use strict";
+
+const DASHES = [null, [12, 5], [3, 4], [12, 4, 3, 4]];
+const LINE_COLOURS = 6;
+const MARGIN_FLOOR = -0.5; // a wild value must not flatten the rest
+
+const themed = name => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+const rem = () => parseFloat(getComputedStyle(document.documentElement).fontSize);
+const lineColour = index => themed(`--line-${index % LINE_COLOURS}`);
+const tick = value => String(+value.toPrecision(6)).replace("-", "\u2212");
+
+// plot: {rows, labels, options, xLabel, yLabel, y2Label, paint(context, area, graph)}
+function drawChart(container, plot) {
+	if (plot.rows.length === 0) {
+		container.graph?.destroy();
+		container.graph = null;
+		container.replaceChildren(element("p", plot.empty ?? "Nothing yet", "empty"));
+		return;
+	}
+	const size = rem();
+	const axis = (width, spacing, format = tick) => ({
+		axisLabelWidth: width * size, pixelsPerLabel: spacing * size, axisLabelFormatter: format,
+		valueFormatter: format,
+	});
+	const options = {
+		labels: plot.labels, xlabel: plot.xLabel, ylabel: plot.yLabel, y2label: plot.y2Label,
+		axisLabelFontSize: 0.9 * size, xLabelHeight: 1.3 * size, yLabelWidth: 1.2 * size,
+		axisLineColor: themed("--rule"), gridLineColor: themed("--rule"), gridLineWidth: 0.6,
+		strokeWidth: 0.16 * size, xRangePad: 0.3 * size, rightGap: 3.8 * size,
+		legend: "onmouseover", labelsSeparateLines: true,
+		axes: {x: axis(5, 6.5, plot.xFormat), y: axis(3.2, 2.4), y2: axis(2.4, 3)},
+		underlayCallback: (context, area, graph) => {
+			context.save();
+			context.font = `600 ${0.95 * size}px ${themed("--font")}`;
+			context.textBaseline = "middle";
+			plot.paint(context, area, graph);
+			context.restore();
+		},
+	};
+	Object.assign(options.axes.y, plot.yAxis);
+	Object.assign(options.axes.y2, plot.y2Axis);
+	Object.assign(options, plot.options);
+	const shape = [plot.labels, plot.xLabel, size, themed("--ink")].join();
+	if (container.graph && container.shape === shape) {
+		container.graph.updateOptions({...options, file: plot.rows});
+	} else {
+		container.graph?.destroy();
+		container.graph = new Dygraph(container, plot.rows, options);
+		container.shape = shape;
+	}
+}
+
+function paintLevel(context, area, y, colour, dash, text) {
+	context.strokeStyle = context.fillStyle = colour;
+	context.lineWidth = dash.length ? 1 : 2;
+	context.setLineDash(dash);
+	context.beginPath();
+	context.moveTo(area.x, y);
+	context.lineTo(area.x + area.w, y);
+	context.stroke();
+	context.setLineDash([]);
+	context.fillText(text.words, area.x + 0.6 * rem(), y + (text.below ? 0.8 : -0.7) * rem());
+}
+
+// Moves labels ({y, text, colour}) apart until none overlaps, and writes them right of the area.
+function paintEndLabels(context, area, labels) {
+	const height = 1.15 * rem();
+	labels.sort((a, b) => b.y - a.y);
+	let lowest = area.y + area.h - height / 2;
+	for (const label of labels) {
+		label.y = Math.min(Math.max(label.y, area.y + height / 2), lowest);
+		lowest = label.y - height;
+		context.fillStyle = label.colour;
+		context.fillText(label.text, area.x + area.w + 0.4 * rem(), label.y);
+	}
+}
+
+// Shades the points that are not stable, over a strip that is solid for unstable and hollow for
+// unknown. Each run is at least two pixels wide.
+function paintOutcomes(context, area, graph, points) {
+	const edge = i => graph.toDomXCoord((points[Math.max(i - 1, 0)].x +
+		points[Math.min(i, points.length - 1)].x) / 2);
+	const height = 1.2 * rem(), top = area.y + area.h - height;
+	for (let start = 0, end = 1; start < points.length; start = end++) {
+		const outcome = points[start].verdict;
+		while (points[end]?.verdict === outcome) {
+			end++;
+		}
+		const left = Math.max(edge(start) - 1, area.x);
+		const width = Math.min(edge(end) + 1, area.x + area.w) - left;
+		if (outcome === "stable" || width <= 0) {
+			continue;
+		}
+		context.fillStyle = context.strokeStyle = themed(`--${outcome}`);
+		context.globalAlpha = 0.13;
+		context.fillRect(left, area.y, width, area.h);
+		context.globalAlpha = context.lineWidth = 1;
+		context[outcome === "unstable" ? "fillRect" : "strokeRect"](left, top, width, height);
+		if (width > context.measureText(outcome).width + rem()) {
+			context.fillStyle = themed(outcome === "unstable" ? "--panel" : "--unknown");
+			context.fillText(outcome, left + 0.4 * rem(), top + height / 2);
+		}
+	}
+}
+
+// trace: {points: [{x, verdict, margins: {n: margin}}], xLabel, xFormat, window, chosen, onChoose}
+// levels: {name: margin}
+function drawMargins(container, trace, levels = {}) {
+	const {points} = trace;
+	const ns = [...new Set(points.flatMap(point => Object.keys(point.margins)))].sort((a, b) => a - b);
+	const rows = points.map(point => [point.x,
+		...(ns.length ? ns : [0]).map(n => point.margins[n] ?? NaN)]);
+	const values = rows.flatMap(row => row.slice(1)).filter(Number.isFinite);
+	const high = values.reduce((a, b) => Math.max(a, b), 0.15);
+	const low = Math.max(values.reduce((a, b) => Math.min(a, b), 0), MARGIN_FLOOR);
+	const labels = ns.map(n => `n = ${n}`);
+	drawChart(container, {
+		...trace, rows, labels: ["x", ...(ns.length ? labels : ["margin"])], yLabel: "margin",
+		options: {
+			valueRange: [low - 0.16 * (high - low), high + 0.06 * (high - low)],
+			dateWindow: trace.window, drawPoints: points.length <= 40, pointSize: 0.24 * rem(),
+			colors: [0, ...ns].map((n, i) => lineColour(i)),
+			series: Object.fromEntries(labels.map((label, i) =>
+				[label, {strokePattern: DASHES[i % DASHES.length]}])),
+			clickCallback: (event, x, near) => trace.onChoose?.(points[near[0].idx]),
+		},
+		paint(context, area, graph) {
+			paintOutcomes(context, area, graph, points);
+			for (const [words, level] of Object.entries(levels)) {
+				paintLevel(context, area, graph.toDomYCoord(level), themed("--faint"), [5, 5], {words});
+			}
+			paintLevel(context, area, graph.toDomYCoord(0), themed("--ink"), [],
+				{words: "stability limit", below: true});
+			if (trace.chosen) {
+				context.fillRect(graph.toDomXCoord(trace.chosen.x) - 0.5, area.y, 1, area.h);
+			}
+			paintEndLabels(context, area, labels.flatMap((text, i) => {
+				const last = rows.findLast(row => Number.isFinite(row[i + 1]));
+				return last ? {text, colour: lineColour(i), y: graph.toDomYCoord(last[i + 1])} : [];
+			}));
+		},
+	});
+}
+
+// trace: as for drawMargins, with latency_ms in each point.
+function drawLatency(container, trace, deadline_ms) {
+	const rows = trace.points.map(point => [point.x, point.latency_ms > 0 ? point.latency_ms : NaN]);
+	const values = rows.map(row => row[1]).filter(Number.isFinite);
+	const low = Math.floor(Math.log10(values.reduce((a, b) => Math.min(a, b), deadline_ms / 10)));
+	const high = 4 * values.reduce((a, b) => Math.max(a, b), deadline_ms);
+	const decades = Array.from({length: Math.log10(high) - low + 1}, (_, i) => 10 ** (low + i));
+	drawChart(container, {
+		...trace, rows, labels: ["x", "ms"], xLabel: undefined, yLabel: "ms",
+		yAxis: {ticker: () => decades.map(v => ({v, label: tick(v)}))},
+		options: {
+			logscale: true, valueRange: [0.7 * 10 ** low, high], dateWindow: trace.window,
+			colors: [lineColour(0)], strokeWidth: 0.11 * rem(), drawPoints: rows.length <= 40,
+			pointSize: 0.2 * rem(),
+		},
+		paint(context, area, graph) {
+			paintLevel(context, area, graph.toDomYCoord(deadline_ms), themed("--ink"), [],
+				{words: `deadline, ${tick(deadline_ms)} ms`});
+		},
+	});
+}
+
+// The size of the strongest harmonics against psi_N, each labelled at its peak, and q.
+function drawHarmonics(container, shape) {
+	if (!shape) {
+		drawChart(container, {rows: [], empty: "No mode to draw"});
+		return;
+	}
+	const harmonics = shape.m.map((m, h) => {
+		const size = shape.y_real[h].map((real, i) => Math.hypot(real, shape.y_imaginary[h][i]));
+		const peak = Math.max(...size);
+		return {m, size, peak, at: shape.psi_n[size.indexOf(peak)]};
+	}).filter(({peak}) => peak > 0.03).sort((a, b) => b.peak - a.peak).slice(0, 8)
+		.sort((a, b) => a.m - b.m);
+	const colour = m => lineColour(Math.abs(m));
+	drawChart(container, {
+		rows: shape.psi_n.map((psi, i) => [psi, ...harmonics.map(({size}) => size[i]), shape.q[i]]),
+		labels: ["x", ...harmonics.map(({m}) => `m = ${m}`), "q"],
+		xLabel: "normalised flux \u03c8<sub>N</sub>", yLabel: "normal field", y2Label: "q (dashed)",
+		yAxis: {valueRange: [0, 1.1]},
+		y2Axis: {valueRange: [0, 1.1 * Math.max(...shape.q)], independentTicks: true, drawGrid: false},
+		options: {
+			dateWindow: [0, 1.04], rightGap: 0, xRangePad: 0, strokeWidth: 0.13 * rem(),
+			colors: [...harmonics.map(({m}) => colour(m)), themed("--ink")],
+			series: {q: {axis: "y2", strokePattern: [7, 5]}},
+		},
+		paint(context, area, graph) {
+			context.textAlign = "center";
+			const placed = [];
+			for (const {m, peak, at} of [...harmonics].sort((a, b) => b.peak - a.peak)) {
+				const x = graph.toDomXCoord(at), y = graph.toDomYCoord(peak) - 0.7 * rem();
+				if (placed.every(other => Math.hypot(other.x - x, other.y - y) > rem())) {
+					context.fillStyle = colour(m);
+					context.fillText(placed.length || at > 0.9 ? m : `m = ${m}`, x, y);
+					placed.push({x, y});
+				}
+			}
+		},
+	});
+}
