@@ -13,6 +13,7 @@ struct worker {
 	int priority;
 	sem_t woken;
 	_Atomic(struct task *) next; /* woken with none: stop */
+	atomic_bool task_waits;
 	struct task *task;
 	pthread_mutex_t engine_lock;
 	struct engine *engine;
@@ -65,7 +66,7 @@ static void wait_for_task(struct worker *worker)
 		}
 		pthread_mutex_lock(&worker->engine_lock);
 		page_post_picture(worker->page, worker->engine->solver, &worker->verdict,
-				  &worker->label);
+				  &worker->label, &worker->task_waits);
 		pthread_mutex_unlock(&worker->engine_lock);
 		worker->draw_at_mono_ns = clock_mono_ns() + PICTURE_PERIOD_NS;
 	}
@@ -79,6 +80,7 @@ static void *work(void *argument)
 	thread_take_role(ROLE_SOLVER, worker->priority);
 	for (;;) {
 		wait_for_task(worker);
+		atomic_store(&worker->task_waits, false);
 		worker->task = atomic_exchange(&worker->next, NULL);
 		if (!worker->task) {
 			return NULL;
@@ -127,6 +129,7 @@ bool worker_destroy(struct worker *worker)
 
 void worker_start(struct worker *worker, struct task *task)
 {
+	atomic_store(&worker->task_waits, true);
 	atomic_store(&worker->next, task);
 	sem_post(&worker->woken);
 }
