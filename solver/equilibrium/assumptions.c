@@ -9,7 +9,7 @@ static void explain_source(const struct attempt *attempt, struct margin_verdict 
 		[READING_OUTLINE] = "the boundary outline",
 		[READING_FILLER] = "the constant that fills the outside",
 		[READING_LIMITER] = "the last surface inside the limiter",
-		[READING_LAST_CLOSED] = "the map's last closed surface",
+		[READING_LAST_CLOSED] = "the map's separatrix",
 	};
 	enum reading_source source = attempt->reading.source;
 	if (source == READING_REPEATED) {

@@ -52,6 +52,10 @@ static enum attempt_outcome follow(const struct grid *grid, struct arena *arena,
 	if (!settle_ends(grid, &region.map, attempt)) {
 		return ATTEMPT_NO_AXIS;
 	}
+	/* Without an X-point, the last closed surface is only where the grid happens to end. */
+	if (attempt->reading.source == READING_LAST_CLOSED && !attempt->equilibrium.diverted) {
+		return ATTEMPT_OPEN;
+	}
 	struct balance_nodes nodes;
 	if (!balance_gather(&region, arena, &nodes)) {
 		return ATTEMPT_NO_MEMORY;

@@ -27,6 +27,6 @@ struct balance balance_weigh(const struct balance_nodes *nodes, const struct pro
 
 /* The root mean square of Delta* psi + mu0 R^2 p' + F F' over that of Delta* psi, with the pressure
  * multiplied by a factor. INFINITY when that cannot be computed. */
-double balance_error(const struct balance *balance, double psi_span, double pressure_factor);
+double balance_error(const struct balance *sums, double psi_span, double pressure_factor);
 
 #endif

@@ -50,10 +50,7 @@ static bool check_shape(const struct margin_snapshot *s, struct margin_verdict *
 					     "the profiles have %d points; they must have %d to %d",
 					     s->profile_count, PROFILE_MIN, MARGIN_GRID_MAX);
 	}
-	if (!s->psi || !s->f_tm || !s->pressure_pa) {
-		return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
-					     "the flux map, F or the pressure is missing");
-	}
+
 	double width = s->r_max_m - s->r_min_m, height = s->z_max_m - s->z_min_m;
 	if (!(isnormal(width) && isnormal(height) && width > 0 && height > 0 && s->r_max_m > 0)) {
 		return margin_verdict_refuse(
@@ -123,6 +120,10 @@ static bool check_plasma(const struct margin_snapshot *s, struct margin_verdict 
 
 bool checks_pass(const struct margin_snapshot *snapshot, struct margin_verdict *verdict)
 {
+	if (!snapshot->psi || !snapshot->f_tm || !snapshot->pressure_pa) {
+		return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
+					     "the flux map, F or the pressure is missing");
+	}
 	return check_shape(snapshot, verdict) && check_finite(snapshot, verdict) &&
 	       check_plasma(snapshot, verdict);
 }

@@ -4,8 +4,7 @@
 
 INLINED double between(double x, double low, double high)
 {
-	x = x > low ? x : low;
-	return x < high ? x : high;
+	return lesser(x > low ? x : low, high);
 }
 
 /* One bundle's search. Each ray's surface lies between inside_m and beyond_m. */
@@ -13,6 +12,43 @@ struct search {
 	double trial_m[RAY_BUNDLE], inside_m[RAY_BUNDLE], beyond_m[RAY_BUNDLE];
 	double length_m[RAY_BUNDLE], slope[RAY_BUNDLE], bend[RAY_BUNDLE], across[RAY_BUNDLE];
 };
+
+typedef double quad __attribute__((vector_size(4 * sizeof(double)), aligned(8), may_alias));
+
+/* Lays the spline's coefficients at each trial point side by side, as [16][RAY_BUNDLE]. Loading
+ * them four at a time and transposing is much quicker than the compiler's gathers. */
+INLINED void gather_patches(const struct search *search, const struct fan *fan, int first,
+			    double *restrict patches)
+{
+	const struct flux_map map = *fan->map;
+	int starts[RAY_BUNDLE];
+	for (int k = 0; k < RAY_BUNDLE; k++) {
+		double r = fan->axis.r_m + search->trial_m[k] * fan->cosine[first + k];
+		double z = fan->axis.z_m + search->trial_m[k] * fan->sine[first + k];
+		starts[k] = flux_map_patch(&map, flux_map_place(&map, r, z));
+	}
+	for (int k = 0; k < RAY_BUNDLE; k += 4) {
+		for (int i = 0; i < 4; i++) {
+			const double *row = map.coefficients + i * (map.z_count + 2);
+			quad a = *(const quad *)(row + starts[k]),
+			     b = *(const quad *)(row + starts[k + 1]);
+			quad c = *(const quad *)(row + starts[k + 2]),
+			     d = *(const quad *)(row + starts[k + 3]);
+			quad even[2] = {__builtin_shufflevector(a, b, 0, 4, 2, 6),
+					__builtin_shufflevector(c, d, 0, 4, 2, 6)};
+			quad odd[2] = {__builtin_shufflevector(a, b, 1, 5, 3, 7),
+				       __builtin_shufflevector(c, d, 1, 5, 3, 7)};
+			double *to = patches + 4 * i * RAY_BUNDLE + k;
+			*(quad *)to = __builtin_shufflevector(even[0], even[1], 0, 1, 4, 5);
+			*(quad *)(to + RAY_BUNDLE) =
+				__builtin_shufflevector(odd[0], odd[1], 0, 1, 4, 5);
+			*(quad *)(to + 2 * RAY_BUNDLE) =
+				__builtin_shufflevector(even[0], even[1], 2, 3, 6, 7);
+			*(quad *)(to + 3 * RAY_BUNDLE) =
+				__builtin_shufflevector(odd[0], odd[1], 2, 3, 6, 7);
+		}
+	}
+}
 
 /* Steps to the root of the local parabola, or bisects. Past an X-point the flux falls again, so a
  * falling slope also counts as beyond. Returns the number of rays that need another step. */
@@ -23,23 +59,28 @@ INLINED int search_step(struct search *restrict search, const struct fan *fan, i
 	const double *cosine = fan->cosine + first, *sine = fan->sine + first;
 	double axis_r = fan->axis.r_m, axis_z = fan->axis.z_m;
 	double cell = fmin(map.r_step_m, map.z_step_m), unsettled[RAY_BUNDLE];
-#pragma GCC ivdep
+	_Alignas(64) double patches[16 * RAY_BUNDLE];
+	gather_patches(search, fan, first, patches);
 	for (int k = 0; k < RAY_BUNDLE; k++) {
 		double c = cosine[k], s = sine[k], trial = search->trial_m[k];
 		double r = axis_r + trial * c, z = axis_z + trial * s;
-		struct flux_sample at = flux_map_sample(&map, r, z);
+		struct flux_sample at = flux_map_blend(&map, flux_map_place(&map, r, z),
+						       patches + k, 4 * RAY_BUNDLE, RAY_BUNDLE);
 		double bend_r = at.rr * c + at.rz * s, bend_z = at.rz * c + at.zz * s;
 		double slope = at.r * c + at.z * s, bend = bend_r * c + bend_z * s;
-		slope = flux_map_contains(&map, r, z) ? slope : -1;
 		double lack = level - at.value, squared = slope * slope + 2 * lack * bend;
 		double new_slope = sqrt(squared > 0 ? squared : 0);
 		double move = 2 * lack / (slope + new_slope);
-		double ascent = slope > 0 ? lack : -1;
-		double inside = ascent > 0 ? trial : search->inside_m[k];
-		double beyond = ascent > 0 ? search->beyond_m[k] : trial;
-		double next = trial + (move < 0.25 * trial ? move : 0.25 * trial);
-		next = slope > 0 ? next : -1;
-		next = (next >= inside) & (next <= beyond) ? next : (inside + beyond) / 2;
+		/* Conditions are joined as the least of numbers that must be positive, since the
+		 * compiler gives up vectorising on a tangle of booleans. */
+		double rising = lesser(flux_map_depth_m(&map, r, z), slope);
+		bool is_inside = lesser(rising, lack) > 0;
+		double inside = search->inside_m[k], beyond = search->beyond_m[k];
+		inside = is_inside ? trial : inside;
+		beyond = is_inside ? beyond : trial;
+		double next = trial + lesser(move, 0.25 * trial);
+		double room = lesser(lesser(next - inside, beyond - next), rising);
+		next = room >= 0 ? next : (inside + beyond) / 2;
 		search->inside_m[k] = inside;
 		search->beyond_m[k] = beyond;
 		search->trial_m[k] = next;
@@ -47,9 +88,10 @@ INLINED int search_step(struct search *restrict search, const struct fan *fan, i
 		search->slope[k] = new_slope;
 		search->bend[k] = bend;
 		search->across[k] = at.z * c - at.r * s + move * (bend_z * c - bend_r * s);
-		/* The parabola is as good as the spline over so small a share of a cell. */
-		double tolerance = 0.01 * (cell < 0.2 * trial ? cell : 0.2 * trial);
-		unsettled[k] = (fabs(move) < tolerance) & (slope > 0) & (squared > 0) ? 0 : 1;
+		/* The bend is read at the trial point, and a core with little shear feels its bias.
+		 */
+		double tolerance = 1e-4 * lesser(cell, 0.2 * trial);
+		unsettled[k] = lesser(lesser(rising, squared), tolerance - fabs(move)) > 0 ? 0 : 1;
 	}
 	int count = 0;
 	for (int k = 0; k < RAY_BUNDLE; k++) {
@@ -118,7 +160,6 @@ VECTORISED struct fan fan_spread(const struct flux_map *map, struct flux_point a
 		sine_term[k] = pilot->spacing_cos[k] / (k + 1);
 		cosine_term[k] = pilot->spacing_sin[k] / (k + 1);
 	}
-#pragma GCC ivdep
 	for (int i = 0; i < count; i++) {
 		double alpha = i * (TAU / count), weight = 1, c = 1, s = 0, first_c, first_s;
 		unit_vector(alpha, &first_c, &first_s);

@@ -65,6 +65,22 @@ static void compete(const struct grid *grid, struct readings readings, struct ar
 	}
 }
 
+static void hold_contest(const struct grid *grid, struct arena *arena, struct contest *contest)
+{
+	struct extremum extrema[EXTREMA_MAX];
+	int count = grid_extrema(grid, extrema);
+	struct readings stated = readings_stated(grid, extrema, count);
+	compete(grid, stated, arena, contest);
+	/* With two witnesses to the boundary, moving it would only explain away a wrong profile. */
+	if (stated.confirmed && contest->best.outcome == ATTEMPT_TRACED) {
+		return;
+	}
+	for (int k = 0;
+	     k < int_min(count, EXTREMA_TRIED) && error_of(&contest->best) > BALANCE_SOUND; k++) {
+		compete(grid, readings_inferred(grid, extrema[k]), arena, contest);
+	}
+}
+
 static bool refuse_open(struct margin_verdict *verdict, double psi_boundary)
 {
 	return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
@@ -160,14 +176,8 @@ bool equilibrium_build(const struct margin_snapshot *snapshot, struct team *team
 		return false;
 	}
 	struct grid grid = grid_view(snapshot);
-	struct extremum extrema[EXTREMA_MAX];
-	int count = grid_extrema(&grid, extrema);
 	struct contest contest = {.rival_boundary = NAN};
-	compete(&grid, readings_stated(&grid, extrema, count), arena, &contest);
-	for (int k = 0;
-	     k < int_min(count, EXTREMA_TRIED) && error_of(&contest.best) > BALANCE_SOUND; k++) {
-		compete(&grid, readings_inferred(&grid, extrema[k]), arena, &contest);
-	}
+	hold_contest(&grid, arena, &contest);
 	if (!check_winner(&contest, snapshot, verdict) ||
 	    !describe(&contest.best, &grid, verdict)) {
 		return false;

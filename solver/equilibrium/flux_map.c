@@ -48,7 +48,7 @@ bool flux_map_settle(const struct flux_map *map, struct flux_point *point)
 		point->r_m += r_move / fmax(cells, 1);
 		point->z_m += z_move / fmax(cells, 1);
 		point->value = at.value;
-		if (!flux_map_contains(map, point->r_m, point->z_m)) {
+		if (!isfinite(cells) || !(flux_map_depth_m(map, point->r_m, point->z_m) > 0)) {
 			return false;
 		}
 		if (cells < 1e-8) {

@@ -33,25 +33,50 @@ bool flux_map_settle(const struct flux_map *map, struct flux_point *point);
  * within a fifth of the boundary's flux. INFINITY when there is none. */
 double flux_map_lowest_saddle(const struct flux_map *map, struct flux_point axis);
 
-INLINED bool flux_map_contains(const struct flux_map *map, double r_m, double z_m)
+/* Unlike fmin(), this vectorises. It is NaN when b is. */
+INLINED double lesser(double a, double b)
 {
-	double r = r_m - map->r_min_m, z = z_m - map->z_min_m;
-	return (r_m > 0) & (r >= 0) & (r <= map->r_step_m * (map->r_count - 1)) & (z >= 0) &
-	       (z <= map->z_step_m * (map->z_count - 1));
+	return a < b ? a : b;
 }
 
-/* A point outside the box reads as the nearest one inside. */
-INLINED struct flux_sample flux_map_sample(const struct flux_map *map, double r_m, double z_m)
+/* How far a point is inside the box and outside R = 0. */
+INLINED double flux_map_depth_m(const struct flux_map *map, double r_m, double z_m)
+{
+	double r = r_m - map->r_min_m, z = z_m - map->z_min_m;
+	return lesser(lesser(r_m, lesser(r, map->r_step_m * (map->r_count - 1) - r)),
+		      lesser(z, map->z_step_m * (map->z_count - 1) - z));
+}
+
+/* The weights for a point. One outside the box reads as the nearest one inside. */
+struct flux_place {
+	struct spline_weights r, z;
+};
+
+INLINED struct flux_place flux_map_place(const struct flux_map *map, double r_m, double z_m)
+{
+	return (struct flux_place){
+		spline_weights((r_m - map->r_min_m) * (1 / map->r_step_m), map->r_count),
+		spline_weights((z_m - map->z_min_m) * (1 / map->z_step_m), map->z_count),
+	};
+}
+
+/* The index of the first of the 4 x 4 coefficients that bear on a place. */
+INLINED int flux_map_patch(const struct flux_map *map, struct flux_place place)
+{
+	return place.z.first + (map->z_count + 2) * place.r.first;
+}
+
+/* Reads those coefficients from patch[i * r_stride + j * z_stride]. */
+INLINED struct flux_sample flux_map_blend(const struct flux_map *map, struct flux_place place,
+					  const double *patch, int r_stride, int z_stride)
 {
 	double per_r = 1 / map->r_step_m, per_z = 1 / map->z_step_m;
-	struct spline_weights r = spline_weights((r_m - map->r_min_m) * per_r, map->r_count);
-	struct spline_weights z = spline_weights((z_m - map->z_min_m) * per_z, map->z_count);
+	struct spline_weights r = place.r, z = place.z;
 	double value[4], slope[4], bend[4];
 #pragma GCC unroll 4
 	for (int i = 0; i < 4; i++) {
-		int at = z.first + (map->z_count + 2) * (r.first + i);
-		const double *c = map->coefficients;
-		double column[4] = {c[at], c[at + 1], c[at + 2], c[at + 3]};
+		const double *c = patch + i * r_stride;
+		double column[4] = {c[0], c[z_stride], c[2 * z_stride], c[3 * z_stride]};
 		value[i] = spline_sum(z.value, column);
 		slope[i] = spline_sum(z.slope, column);
 		bend[i] = spline_sum(z.bend, column);
@@ -64,6 +89,13 @@ INLINED struct flux_sample flux_map_sample(const struct flux_map *map, double r_
 		.rz = spline_sum(r.slope, slope) * (per_r * per_z),
 		.zz = spline_sum(r.value, bend) * (per_z * per_z),
 	};
+}
+
+INLINED struct flux_sample flux_map_sample(const struct flux_map *map, double r_m, double z_m)
+{
+	struct flux_place place = flux_map_place(map, r_m, z_m);
+	return flux_map_blend(map, place, map->coefficients + flux_map_patch(map, place),
+			      map->z_count + 2, 1);
 }
 
 static inline double flux_sample_determinant(struct flux_sample sample)

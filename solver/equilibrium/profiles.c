@@ -126,6 +126,12 @@ bool profiles_choose(const struct margin_snapshot *s, const struct balance_nodes
 		(s->p_prime && column_range(s->pressure_pa, s->profile_count) == 0) ||
 		(s->ff_prime && column_range(s->f_tm, s->profile_count) == 0);
 	for (size_t k = 0; k < sizeof layouts / sizeof *layouts; k++) {
+		/* A negated pressure has the slope of a reversed one, but does not peak at the far
+		 * end. */
+		if (layouts[k].reversed &&
+		    s->pressure_pa[s->profile_count - 1] < fabs(s->pressure_pa[0])) {
+			continue;
+		}
 		struct profiles trial;
 		if (!fit(s, layouts[k], map_span, arena, &trial)) {
 			return false;

@@ -79,8 +79,11 @@ struct readings readings_stated(const struct grid *grid, const struct extremum *
 		add_stated(&readings, grid->snapshot, extrema[k]);
 	}
 	if (readings.count) {
-		add(&readings,
-		    (struct reading){readings.list[0].axis, outline_flux(grid), READING_OUTLINE, 1},
+		struct reading first = readings.list[0];
+		double outline = outline_flux(grid);
+		readings.confirmed = fabs(outline - first.psi_boundary) <
+				     OUTLINE_TOLERANCE * fabs(outline - first.axis.psi);
+		add(&readings, (struct reading){first.axis, outline, READING_OUTLINE, 1},
 		    OUTLINE_TOLERANCE);
 	}
 	return readings;

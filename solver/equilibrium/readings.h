@@ -6,6 +6,7 @@
 #include "solver/equilibrium/grid.h"
 
 enum reading_source {
+	READING_NONE,
 	/* The header gives both fluxes, and its axis flux fits the map. */
 	READING_HEADER,
 	READING_REPEATED,
@@ -30,11 +31,12 @@ enum { READINGS_MAX = 8 };
 struct readings {
 	int count;
 	struct reading list[READINGS_MAX];
+	bool confirmed; /* the boundary outline agrees with the first */
 };
 
 static inline bool reading_is_stated(const struct reading *reading)
 {
-	return reading->source <= READING_SWAPPED;
+	return reading->source >= READING_HEADER && reading->source <= READING_SWAPPED;
 }
 
 /* Those that the header states, and the boundary outline's when that disputes them. */

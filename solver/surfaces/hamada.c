@@ -196,7 +196,6 @@ VECTORISED void hamada_metric(const struct equilibrium *equilibrium, const struc
 	int rays = fan->count, groups = rays / LANES;
 	fill_terms(scratch, fan, contour, chart, equilibrium->psi_span);
 	double *wave = scratch + METRIC_TERMS * rays;
-#pragma GCC ivdep
 	for (int k = 0; k < rays; k++) {
 		double c, s;
 		unit_vector(chart->theta[k], &c, &s);
