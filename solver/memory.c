@@ -7,8 +7,7 @@
 
 static const double MIB = 1 << 20, ENTRY_BYTES = sizeof(double complex);
 
-/* The most stations that a fine mesh interpolates between. */
-static const double STATIONS = 400;
+
 
 struct memory_needs memory_needs_for(const struct margin_options *options)
 {
@@ -27,7 +26,7 @@ struct memory_needs memory_needs_for(const struct margin_options *options)
 		double vector = ENTRY_BYTES * size * elements * (order + 1);
 		double factor = elements * block * (square(order - 1) / 2 + 2 * (order - 1) + 1.5);
 		/* The parts between the ends carry a spike, and cyclic reduction its copies too. */
-		work += factor + block * (1.5 * elements + 2 * STATIONS) + VECTOR_COUNT * vector;
+		work += factor + block * elements * (1.5 + 2 * order) + VECTOR_COUNT * vector;
 		kept += options->n_count * (2 * vector + 256 * elements * order + 16 * block);
 		bool all_given = options->elements && options->order && options->harmonics;
 		certain = all_given && options->backend == MARGIN_BACKEND_CPU ? factor : 0;

@@ -4,8 +4,12 @@
 
 /* Each is a share of 1 + |margin|, since a large margin is as uncertain in proportion. */
 static const double ERROR_FLOOR = 0.002;   /* what both share: surfaces and vacuum */
-static const double ERROR_GOOD = 0.015;	   /* refining stops here; the true error is far less */
+
 static const double ERROR_ADEQUATE = 0.08; /* with more, nothing is called stable or marginal */
+
+/* Refining stops at this error, plus half as much for each unit of the margin. The true error is
+ * usually a fifth of the estimate, which is really the coarser solution's. */
+static const double ERROR_GOOD = 0.015;
 
 /* Two resolutions can agree by chance, and converge slowly near Mercier's limit. */
 static const double DISTANCE_SAFETY = 1.25;
@@ -41,7 +45,7 @@ struct judgement judgement_compare(const struct solution *solution, const struct
 	double scale = 1 + fabs(solution->margin);
 	double distance = fabs(solution->margin - other->margin);
 	double error = DISTANCE_SAFETY * distance + fmax(other_error, ERROR_FLOOR * scale);
-	bool adequate = error <= ERROR_ADEQUATE * scale, good = error <= ERROR_GOOD * scale;
+	bool adequate = error <= ERROR_ADEQUATE * scale, good = error <= ERROR_GOOD * (1 + scale) / 2;
 	if (fabs(solution->margin) <= error) {
 		return undecided(adequate, error, distance < ERROR_FLOOR / 10);
 	}

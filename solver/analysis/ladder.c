@@ -58,10 +58,10 @@ const struct solution *ladder_deciding(const struct analysis *analysis, const st
 }
 
 static struct rung *plan(struct ladder *ladder, struct analysis *analysis,
-			 struct resolution resolution)
+			 struct resolution resolution, const struct rung *coarser)
 {
 	ladder->late = deadline_passed(&analysis->deadline);
-	return ladder->late ? NULL : rung_plan(analysis, ladder->n, ladder->edge_rho, &resolution);
+	return ladder->late ? NULL : rung_plan(analysis, ladder->n, ladder->edge_rho, &resolution, coarser);
 }
 
 /* `rung` is NULL if it could not be planned. */
@@ -102,7 +102,7 @@ static void refine(struct ladder *ladder, struct analysis *analysis, struct rung
 
 static void solve_as_given(struct ladder *ladder, struct analysis *analysis)
 {
-	struct rung *rung = plan(ladder, analysis, resolution_as_given(analysis->options, ladder->level));
+	struct rung *rung = plan(ladder, analysis, resolution_as_given(analysis->options, ladder->level), ladder->finest);
 	ladder->finished = true;
 	ladder->judged = solve(ladder, analysis, rung);
 	if (!ladder->judged) {
@@ -127,8 +127,8 @@ bool ladder_begin(struct ladder *ladder, struct analysis *analysis, int n, int l
 		return false;
 	}
 	ladder->edge_rho = analysis_edge_rho(analysis, profile, n);
-	struct rung *coarse = plan(ladder, analysis, resolution_of_level(level));
-	struct rung *fine = coarse ? plan(ladder, analysis, resolution_of_level(level + 1)) : NULL;
+	struct rung *coarse = plan(ladder, analysis, resolution_of_level(level), NULL);
+	struct rung *fine = coarse ? plan(ladder, analysis, resolution_of_level(level + 1), coarse) : NULL;
 	if (fine && cover(ladder, analysis, &coarse->layout.mesh, &fine->layout.mesh) &&
 	    solve(ladder, analysis, coarse)) {
 		ladder->finest = coarse;
@@ -145,7 +145,7 @@ bool ladder_climb(struct ladder *ladder, struct analysis *analysis)
 		solve_as_given(ladder, analysis);
 	} else {
 		refine(ladder, analysis,
-		       plan(ladder, analysis, resolution_of_level(ladder->level + 1)));
+		       plan(ladder, analysis, resolution_of_level(ladder->level + 1), ladder->finest));
 	}
 	return analysis->verdict->reason == MARGIN_REASON_NONE;
 }

@@ -9,20 +9,10 @@ static const double NOISE = 2e-3;
 
 enum { ELEMENTS_PER_TASK = 32 };
 
-static int element_at(const struct mesh *mesh, double rho)
-{
-	int low = 0, high = mesh->count;
-	while (high - low > 1) {
-		int middle = (low + high) / 2;
-		*(mesh->rho[middle] > rho ? &high : &low) = middle;
-	}
-	return low;
-}
-
 void mode_shape_at(struct mode_shape shape, double rho, int m_low, int count, double complex *y)
 {
 	const struct mesh *mesh = &shape.layout->mesh;
-	int element = element_at(mesh, rho);
+	int element = mesh_element_at(mesh, rho);
 	double at = (rho - mesh->rho[element]) / (mesh->rho[element + 1] - mesh->rho[element]);
 	double weights[BASIS_NODES_MAX];
 	struct strip sum[STRIPS_MAX];

@@ -9,6 +9,8 @@ static const double LAMBDA_TOLERANCE = 5e-7, GUIDE_TOLERANCE = 1e-3;
 /* Beyond these sizes, carrying the whole edge through the inward sweep would triple its work. */
 enum { FEW_PROBES_HARMONICS = 48, FEW_PROBES_ELEMENTS = 64 };
 
+enum { HARMONICS_PER_FINENESS = 72 };
+
 struct solving {
 	struct analysis *analysis;
 	struct rung *rung;
@@ -17,29 +19,41 @@ struct solving {
 	double tolerance;
 };
 
+/* A mode that needs many harmonics also feels how they turn from one surface to the next. */
+static int fineness_for(const struct mesh *mesh)
+{
+	return mesh->uniform_harmonics ? 0 : int_min(mesh->harmonics / HARMONICS_PER_FINENESS, SURFACES_FINENESS_MAX);
+}
+
 struct rung *rung_plan(struct analysis *analysis, int n, double edge_rho,
-		       const struct resolution *resolution)
+		       const struct resolution *resolution, const struct rung *coarser)
 {
 	struct rung *rung = arena_take(&analysis->kept, sizeof *rung);
 	if (!rung) {
 		return NULL;
 	}
-	*rung = (struct rung){0};
+	*rung = (struct rung){.fineness = int_max(resolution->fineness, coarser ? coarser->fineness : 0)};
 	struct mesh *mesh = &rung->layout.mesh;
+	const struct mesh *coarser_mesh = coarser ? &coarser->layout.mesh : NULL;
+	int harmonics = resolution->harmonics;
+	if (harmonics == 0 && coarser) {
+		harmonics = int_min(coarser_mesh->harmonics + TILE, MARGIN_HARMONICS_MAX);
+	}
 	/* The harmonics follow from the surfaces, and may then call for better surfaces. */
-	for (int harmonics = resolution->harmonics;; harmonics = int_max(harmonics, mesh->harmonics)) {
-		const struct q_profile *profile =
-			analysis_surfaces(analysis, resolution->fineness, harmonics);
+	for (;;) {
+		const struct q_profile *profile = analysis_surfaces(analysis, rung->fineness, harmonics);
 		if (!profile || profile == rung->profile) {
 			return profile ? rung : NULL;
 		}
 		rung->profile = profile;
 		bool made = mesh_place_nodes(mesh, profile, n, edge_rho, resolution, &analysis->kept) &&
-			    mesh_choose_harmonics(mesh, resolution, &analysis->kept);
+			    mesh_choose_harmonics(mesh, resolution, coarser_mesh, &analysis->kept);
 		analysis_lap(analysis, MARGIN_STAGE_MESH);
 		if (!made) {
 			return NULL;
 		}
+		harmonics = int_max(harmonics, mesh->harmonics);
+		rung->fineness = int_max(rung->fineness, fineness_for(mesh));
 	}
 }
 

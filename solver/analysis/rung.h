@@ -17,7 +17,8 @@ struct solution {
 
 /* Lives in the analysis's kept arena. */
 struct rung {
-	const struct q_profile *profile;
+	int fineness;
+const struct q_profile *profile;
 	struct layout layout;
 	struct edge edge;
 
@@ -31,8 +32,7 @@ struct rung {
 };
 
 /* Makes the mesh. NULL when that cannot be done; a cause other than its size is in the verdict. */
-struct rung *rung_plan(struct analysis *analysis, int n, double edge_rho,
-		       const struct resolution *resolution);
+struct rung *rung_plan(struct analysis *analysis, int n, double edge_rho, const struct resolution *resolution, const struct rung *coarser);
 
 /* `vacuum` covers the mesh's harmonics. `guide` is a coarser solved rung; without one this rung is
  * taken to be only a guide itself, and is solved loosely. Never FACTOR_INDEFINITE. */

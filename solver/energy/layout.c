@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-/* Stations lie at equal steps of station_coordinate(). This many to a unit of it move the margin
- * by less than 1e-4. */
-static const double STATIONS_PER_UNIT = 24;
+/* Stations lie at equal steps of station_coordinate(), this many to a unit of it. A rational
+ * surface magnifies the error of interpolation by m^2, so a higher n q needs more. */
+static const double STATIONS_PER_UNIT = 24, STATIONS_PER_UNIT_AND_M = 5;
 
 static void place_unknowns(struct layout *layout, int probe_tiles)
 {
@@ -91,8 +91,9 @@ static void thin_stations(struct layout *layout)
 	int points = layout->station_count;
 	double inner = layout->points[0].rho, outer = layout->points[points - 1].rho;
 	double start = station_coordinate(inner), range = station_coordinate(outer) - start;
-	int count = STENCIL + (int)(range * STATIONS_PER_UNIT);
-	if (2 * count > points) {
+	double per_unit = fmax(STATIONS_PER_UNIT, STATIONS_PER_UNIT_AND_M * layout->points[points - 1].nq);
+	int count = STENCIL + (int)(range * per_unit);
+	if (3 * count > 2 * points) {
 		return;
 	}
 	double step = range / (count - 1);
@@ -106,9 +107,7 @@ static void thin_stations(struct layout *layout)
 		point->first_station = int_clamp((int)at - 1, 0, count - STENCIL);
 		basis_lagrange(STENCIL, STEPS, at - point->first_station, point->station_weights,
 			       NULL);
-		for (int s = point->first_station; s < point->first_station + STENCIL; s++) {
-			layout->stations[s].band = layout->mesh.bands[p / layout->mesh.order];
-		}
+		
 	}
 	layout->station_count = count;
 	layout->stencil = STENCIL;
@@ -130,7 +129,9 @@ bool layout_make(struct layout *layout, const struct equilibrium *equilibrium, i
 	place_unknowns(layout, probe_tiles);
 	place_points(layout, equilibrium);
 	find_current_slopes(layout);
-	thin_stations(layout);
+	if (mesh->uniform_harmonics) {
+ thin_stations(layout);
+}
 	return true;
 }
 

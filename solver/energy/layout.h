@@ -9,8 +9,7 @@
 
 enum { STENCIL = 4, STRIPS_MAX = MARGIN_HARMONICS_MAX / TILE };
 
-/* A surface on which the energy density is worked out. A coarse mesh has one on each quadrature
- * point. A fine one interpolates between fewer, since in (y', X) the density is smooth. */
+/* A surface on which the energy density is worked out. There is one on each quadrature point, but a fine mesh with uniform harmonics interpolates between fewer, since in (y', X) the density is smooth. */
 struct station {
 	double rho;
 	struct band band;

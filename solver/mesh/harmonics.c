@@ -2,10 +2,8 @@
 
 #include "solver/blocks/block.h"
 #include "solver/support/numeric.h"
-#include <stdlib.h>
-#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
 
-enum { SPECTRUM = 48 };
+enum { SPECTRUM = 40 };
 
 /* How many harmonics apart the surface's shape still couples strongly. */
 static double coupling_width(const struct surfaces *surfaces, double rho)
@@ -26,12 +24,21 @@ struct window {
 	double low, high;
 };
 
-/* The harmonics that matter on one surface: 0 to n q, and what those couple to. */
+/* The harmonics that matter on one surface: 0 to n q, and what those couple to. The factors were fitted like the weights of the radial mesh. */
 static struct window window_at(const struct mesh *mesh, double rho, double reach)
 {
 	double nq = mesh->n * surfaces_q(mesh->surfaces, rho);
-	double extra = reach * (TUNE("HA", 3) + coupling_width(mesh->surfaces, rho) * (TUNE("HB", 1) + TUNE("HC", 0.05) * nq));
-	return (struct window){-extra * TUNE("HL", 1), nq + extra * TUNE("HH", 1)};
+	double extra = reach * (3 + coupling_width(mesh->surfaces, rho) * (1 + 0.08 * nq));
+	return (struct window){-0.9 * extra, nq + 1.15 * extra};
+}
+
+/* Whole tiles can give two levels the same harmonics, and their error would then go unseen. */
+static struct window window_beyond(const struct mesh *coarser, double rho)
+{
+	struct band band = coarser->bands[mesh_element_at(coarser, rho)];
+	double more = fmax(2, 0.1 * TILE * band_size(band));
+	return (struct window){coarser->m_low + TILE * band.first - more,
+			       coarser->m_low + TILE * band.end - 1 + more};
 }
 
 static struct window window_union(struct window a, struct window b)
@@ -46,6 +53,7 @@ static void use_all_everywhere(struct mesh *mesh, int harmonics)
 		q_max = fmax(q_max, surfaces_q(mesh->surfaces, mesh->rho[node]));
 	}
 	mesh->harmonics = harmonics;
+mesh->uniform_harmonics = true;
 	mesh->m_low = int_min((int)lround((mesh->n * q_max + 1 - harmonics) / 2), 0);
 	for (int e = 0; e < mesh->count; e++) {
 		mesh->bands[e] = (struct band){0, tiles_for(harmonics)};
@@ -72,7 +80,7 @@ static int cheapest_m_low(const struct window *windows, int count)
 	return best;
 }
 
-bool mesh_choose_harmonics(struct mesh *mesh, const struct resolution *resolution,
+bool mesh_choose_harmonics(struct mesh *mesh, const struct resolution *resolution, const struct mesh *coarser,
 			   struct arena *arena)
 {
 	mesh->bands = ARENA_ARRAY(arena, struct band, mesh->count);
@@ -89,6 +97,9 @@ bool mesh_choose_harmonics(struct mesh *mesh, const struct resolution *resolutio
 	struct window window = {0, mesh->n * surfaces_q(mesh->surfaces, 0)};
 	for (int e = 0; e < mesh->count; e++) {
 		window = window_union(window, window_at(mesh, mesh->rho[e + 1], resolution->reach));
+		if (coarser) {
+			window = window_union(window, window_beyond(coarser, (mesh->rho[e] + mesh->rho[e + 1]) / 2));
+		}
 		windows[e] = window;
 	}
 	if (!(window.high - window.low < MARGIN_HARMONICS_MAX - 2 * TILE)) {

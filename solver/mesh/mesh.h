@@ -23,16 +23,20 @@ struct mesh {
 	int *resonant_m; /* at each node: m = n q there, or 0 */
 
 	int m_low, harmonics; /* over all elements; a last, partial tile is padded */
-	struct band *bands;   /* for each element */
+	bool uniform_harmonics; /* every element has them all */
+struct band *bands;   /* for each element */
 };
+
+int mesh_element_at(const struct mesh *mesh, double rho);
 
 /* Places the nodes, with one on every rational surface, so there are never fewer elements than
  * those need. The mesh lives in the arena. False when that is too small. */
 bool mesh_place_nodes(struct mesh *mesh, const struct q_profile *profile, int n, double edge_rho,
 		      const struct resolution *resolution, struct arena *arena);
 
-/* False when the arena is too small or the blocks would pass MARGIN_HARMONICS_MAX. */
-bool mesh_choose_harmonics(struct mesh *mesh, const struct resolution *resolution,
+/* Harmonics that the solver chooses go beyond those of the `coarser` mesh, if there is one, at every
+ * radius. False when the arena is too small or the blocks would pass MARGIN_HARMONICS_MAX. */
+bool mesh_choose_harmonics(struct mesh *mesh, const struct resolution *resolution, const struct mesh *coarser,
 			   struct arena *arena);
 
 #endif

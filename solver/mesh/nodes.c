@@ -1,8 +1,6 @@
 #include "solver/mesh/mesh.h"
 
 #include "solver/support/numeric.h"
-#include <stdlib.h>
-#define TUNE(name, value) (getenv(name) ? atof(getenv(name)) : (value))
 
 enum { BREAKS_MAX = 1024 };
 
@@ -67,21 +65,21 @@ static bool find_breaks(struct breaks *breaks, const struct q_profile *profile, 
 	return true;
 }
 
-/* Grows with the radius, with the shear, and where q lingers near a rational, since weakly bent
- * field lines there let the mode have fine structure. */
+/* Grows with the radius, with the shear, towards the edge where pedestals lie, and where q lingers
+ * near a rational, since weakly bent field lines there let the mode have fine structure. The
+ * weights were fitted to the errors over real and random equilibria, and none is critical. */
 static void measure_radius(struct stretch *stretch, const struct q_profile *profile, int n)
 {
 	stretch->rho = profile->rho;
 	stretch->length[0] = 0;
-	double a = TUNE("SA", 0.3), b = TUNE("SB", 0.3), c = TUNE("SC", 0.1), d = TUNE("SD", 0.15);
 	for (int i = 1; i < Q_PROFILE_SAMPLES; i++) {
 		double width = profile->rho[i] - profile->rho[i - 1];
 		double q = (profile->q[i] + profile->q[i - 1]) / 2;
 		double rise = fabs(profile->q[i] - profile->q[i - 1]);
-		double lingering = c / (0.05 + detuning(n * q) + n * rise);
-		double edge = d / (1.02 - profile->rho[i]);
+		double lingering = 0.1 / (0.05 + detuning(n * q) + n * rise);
+		double edge = 0.2 / (1.02 - profile->rho[i]);
 		stretch->length[i] = stretch->length[i - 1] + width * (1 + lingering + edge) +
-				     rise * (a / q + b * sqrt(n) / sqrt(q));
+				     0.35 * rise * sqrt(n / q);
 	}
 }
 
@@ -97,17 +95,10 @@ static double interpolate(const double *from, const double *to, double at)
 
 /* Crowds the steps u towards the ends at which y is singular. Finer meshes crowd harder, which the
  * algebraic singularity at a rational surface needs. */
-static double grade(double u, bool inner, bool outer, int elements)
+static double grade(double u, bool from_axis, int elements)
 {
-	double crowded = u;
-	if (inner && outer) {
-		crowded = (1 - cos(M_PI * u)) / 2;
-	} else if (inner) {
-		crowded = 1 - cos(M_PI * u / 2);
-	} else if (outer) {
-		crowded = sin(M_PI * u / 2);
-	}
-	double plain = fmax(TUNE("GP", 0.6) / elements, 0.05);
+	double crowded = from_axis ? sin(M_PI * u / 2) : (1 - cos(M_PI * u)) / 2;
+	double plain = fmax(1.0 / elements, 0.05);
 	return plain * u + (1 - plain) * crowded;
 }
 
@@ -153,7 +144,7 @@ bool mesh_place_nodes(struct mesh *mesh, const struct q_profile *profile, int n,
 	for (int b = 0; b < intervals; b++) {
 		int count = nodes[b + 1] - nodes[b];
 		for (int e = 1; e < count; e++) {
-			double u = grade((double)e / count, b > 0, true, count);
+			double u = grade((double)e / count, b == 0, count);
 			double length = lengths[b] + u * (lengths[b + 1] - lengths[b]);
 			mesh->rho[nodes[b] + e] = interpolate(stretch.length, stretch.rho, length);
 			mesh->resonant_m[nodes[b] + e] = 0;
@@ -162,4 +153,14 @@ bool mesh_place_nodes(struct mesh *mesh, const struct q_profile *profile, int n,
 		mesh->resonant_m[nodes[b + 1]] = breaks.m[b + 1];
 	}
 	return true;
+}
+
+int mesh_element_at(const struct mesh *mesh, double rho)
+{
+	int low = 0, high = mesh->count;
+	while (high - low > 1) {
+		int middle = (low + high) / 2;
+		*(mesh->rho[middle] > rho ? &high : &low) = middle;
+	}
+	return low;
 }
