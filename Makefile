@@ -88,4 +88,6 @@ clean:
 
 include deploy/install.mk
 include tests/tests.mk
+include solver/backends/cuda/cuda.mk
+include tests/cuda/cuda.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

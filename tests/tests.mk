@@ -40,7 +40,8 @@ PYTHON_FILES := $(shell find $(CODE_FOLDERS) -name '*.py')
 lint: lint-format lint-python $(addprefix tidy/,$(C_FILES))
 
 lint-format:
-	@clang-format --dry-run --Werror $(C_FILES) $(shell find $(CODE_FOLDERS) -name '*.h')
+	@clang-format --dry-run --Werror $(C_FILES) \
+		$(shell find $(CODE_FOLDERS) -name '*.h' -o -name '*.cu' -o -name '*.cuh' -o -name '*.cpp')
 
 lint-python:
 	$(PYTHON) -m flake8 $(PYTHON_FILES)

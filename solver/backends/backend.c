@@ -1,5 +1,7 @@
 #include "solver/backends/backend.h"
 
+#include "solver/backends/cuda/cuda.h"
+
 #include <stdio.h>
 
 static struct backend *missing(const char *name, char why[MARGIN_DETAIL_SIZE])
@@ -13,7 +15,7 @@ struct backend *backend_create(const struct margin_options *options, struct team
 {
 	switch (options->backend) {
 	case MARGIN_BACKEND_CUDA:
-		return missing("cuda", why);
+		return backend_create_cuda(options, (struct cuda_choices){0}, team, why);
 	case MARGIN_BACKEND_MPI:
 		return missing("mpi", why);
 	default:

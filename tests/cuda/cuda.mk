@@ -1,0 +1,32 @@
+# make test-cuda    the CUDA back end's test on this host's GPU; it fails if there is none
+# make bench-cuda   its timings
+# `make test-solver` runs the same test with the kernels emulated on the CPU.
+CUDA_TEST := $(BUILD)/tests/cuda/cuda_test
+CUDA_BENCH := $(BUILD)/tests/cuda/cuda_bench
+CUDA_EMULATED := $(BUILD)/tests/cuda/emulated.so
+INTERPOSE := $(BUILD)/obj/tests/cuda/interpose.o
+
+$(CUDA_TEST) $(CUDA_BENCH): $(BUILD)/%: $(BUILD)/obj/%.o $(INTERPOSE) $(TEST_SUPPORT) $(SOLVER)
+	$(LINK) -Wl,--wrap=backend_create $(SOLVER_LIBS)
+
+# With --backend cuda, this marginctl gives every matrix to the device, however small.
+$(BUILD)/bin/marginctl-device-only: $(MARGINCTL_OBJECTS) $(INTERPOSE) $(CLIENT) $(PROTOCOL) $(SOLVER)
+	$(LINK) -Wl,--wrap=backend_create $(PROTOCOL_LIBS) $(MARGINCTL_SOLVER_LIBS)
+
+$(CUDA_EMULATED): $(CUDA_SOURCES) $(wildcard tests/cuda/emulator/*)
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -O2 -Wall -Wextra -Wno-unknown-pragmas -fcf-protection=none -fPIC -shared \
+		-fvisibility=hidden -I. -Itests/cuda/emulator -o $@ -x c++ $< $(filter %.cpp,$^)
+
+.PHONY: test-cuda test-cuda-emulated bench-cuda
+test-solver: | test-cuda-emulated
+test-system: $(CUDA_EMULATED)
+
+test-cuda-emulated: $(CUDA_TEST) $(CUDA_EMULATED)
+	$^ emulated
+
+test-cuda: $(CUDA_TEST) $(CUDA_MODULE)
+	$^
+
+bench-cuda: $(CUDA_BENCH) $(CUDA_MODULE)
+	$^ tests/data/dshape_P1.10.geqdsk $(wildcard ../shared/equilibria/public/diiid-145419-efit.geqdsk)
