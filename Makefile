@@ -22,7 +22,7 @@ ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -fPIC -fno-semantic-interposition -pthread 
 	$(CPPFLAGS) $(CFLAGS)
 
 SOLVER_LIBS := -llapacke -lopenblas -lfftw3 -lm
-PROTOCOL_LIBS := -lmsgpackc -ljansson -lsqlite3 -linih -lzstd
+PROTOCOL_LIBS := -lmsgpackc -ljansson -lsqlite3 -linih -lzstd -lcsv
 CLIENT_LIBS := -lzmq
 DAEMON_LIBS := -lzmq -levent -levent_pthreads -lsystemd
 

@@ -8,6 +8,9 @@
 
 #include <jansson.h>
 
+/* The object that holds readings by channel name, in place of the lists. */
+#define MEASUREMENTS_NAMED_KEY "channels"
+
 /* Matches a slice to the machine, by position or by channel name. On failure names the key; shot
  * and time_s are filled even then, where the slice has them ("pulse" and "time"). */
 bool measurements_decode(const json_t *slice, const struct margin_machine *machine,
