@@ -18,7 +18,8 @@ void margin_reconstructor_destroy(struct margin_reconstructor *reconstructor);
 
 /* The counterpart of margin_solve() for measurements: fits them, solves, and widens each
  * margin_error by the fit's uncertainty. Sensors left out are named in equilibrium.assumed. Always
- * fills the verdict and never allocates. call may be NULL. */
+ * fills the verdict and never allocates. call may be NULL; only its deadline and cancel apply,
+ * because an early word could be overturned by the uncertainty. */
 void margin_solve_magnetics(struct margin_reconstructor *reconstructor,
 			    struct margin_solver *solver, const struct margin_magnetics *magnetics,
 			    const struct margin_call *call, struct margin_verdict *verdict);
@@ -40,16 +41,23 @@ struct margin_channel_fit {
 struct margin_fit {
 	const struct margin_snapshot *snapshot; /* NULL unless the fit was accepted */
 	int iterations;
-	double elapsed_ms;
+	double elapsed_ms;  /* of the fit alone */
+	int extra_solves;   /* spent on the uncertainty */
 	double chi_squared; /* over the channels in use */
 	int channels_used;
 	double loop_offset_wb;
 	struct margin_channel_fit ip;
-	const struct margin_channel_fit *channels[MARGIN_GROUPS]; /* in the machine's order */
+	/* In the machine's order. NULL, and ip is blank, unless the iteration converged. */
+	const struct margin_channel_fit *channels[MARGIN_GROUPS];
 };
 
 /* Borrowed until the reconstructor is next used. */
 const struct margin_fit *margin_reconstructor_fit(const struct margin_reconstructor *reconstructor);
+
+/* The last accepted fit with q and the boundary added, as a G-EQDSK file needs; that takes some
+ * milliseconds. NULL when there is none. Borrowed likewise. */
+const struct margin_snapshot *
+margin_reconstructor_export(struct margin_reconstructor *reconstructor);
 
 /* The fit alone, with no stability solve. False, with the cause in the verdict, when there is no
  * equilibrium to give. */

@@ -1,0 +1,151 @@
+#include "solver/reconstruction/constraints.h"
+
+#include <string.h>
+
+/* Shares of the value. */
+static const double DEFAULT_PRESSURE_SIGMA = 0.1, DEFAULT_Q_SIGMA = 0.03, DEFAULT_FLUX_SIGMA = 0.05;
+static const double LEAST_SIGMA = 1e-3;
+
+/* The root mean square misfit, in sigmas, beyond which a kind of constraint is not met. */
+static const double UNMET = 4;
+
+static bool is_given(struct margin_reading reading)
+{
+	return isfinite(reading.value) && !isinf(reading.sigma);
+}
+
+/* `least` is the size below which a value counts as small. */
+static struct constraint *add(struct constraints *constraints, const char *name,
+			      struct margin_reading reading, double default_share, double least)
+{
+	double size = fmax(fabs(reading.value), least);
+	struct constraint *row = &constraints->rows[constraints->count++];
+	*row = (struct constraint){.name = name,
+				   .value = reading.value,
+				   .sigma = isnan(reading.sigma)
+						    ? default_share * size
+						    : fmax(reading.sigma, LEAST_SIGMA * size)};
+	return row;
+}
+
+static double field_at(const struct model *model, const struct plasma *plasma, double r_bt,
+		       const double weights[AMPLITUDES])
+{
+	double rise = 2 * plasma_span(plasma) * amplitudes_dot(weights, model->amplitudes);
+	return sqrt(fmax(square(r_bt) + rise, square(r_bt) / 4));
+}
+
+static void add_pressure(struct constraints *constraints, const struct margin_magnetics *magnetics,
+			 const struct lattice *lattice, const struct picard *picard,
+			 const struct model *model)
+{
+	const struct plasma *plasma = &picard->plasma;
+	double span = plasma_span(plasma);
+	double at_unit_beta_p = span * model->j0_a_per_m2 / model->r0_m;
+	for (int k = 0; k < magnetics->pressure_count; k++) {
+		const struct margin_pressure_point *point = &magnetics->pressure[k];
+		double psi_n = point->psi_n;
+		if (isnan(psi_n)) {
+			struct point place = {point->r_m, point->z_m};
+			if (!plasma_covers(plasma, lattice_nearest_node(lattice, place))) {
+				continue;
+			}
+			psi_n = fmax(
+				(plasma->psi_axis - lattice_value(lattice, picard->psi, place)) /
+					span,
+				0);
+		}
+		if (is_given(point->pressure_pa) && psi_n >= 0 && psi_n < 1) {
+			struct constraint *row =
+				add(constraints, "pressure points", point->pressure_pa,
+				    DEFAULT_PRESSURE_SIGMA, 0.05 * at_unit_beta_p);
+			/* The model's pressure ends at zero, which no real one does exactly. */
+			row->sigma = hypot(row->sigma, 0.002 * at_unit_beta_p) / span;
+			row->value /= span;
+			model_pressure_weights(model, psi_n, row->weights);
+			constraints->pressure_count++;
+		}
+	}
+}
+
+/* q on the axis is a statement about the current density there. */
+static void add_q_axis(struct constraints *constraints, const struct margin_magnetics *magnetics,
+		       const struct lattice *lattice, const struct picard *picard,
+		       const struct model *model)
+{
+	struct constraint *row =
+		add(constraints, "q on the axis", magnetics->q_axis, DEFAULT_Q_SIGMA, 0);
+	double q = fabs(row->value);
+	model_field_weights(model, 0, row->weights);
+	double f = field_at(model, &picard->plasma, magnetics->r_bt_tm.value, row->weights);
+	row->value = f * plasma_axis_q_factor(lattice, picard->psi, &picard->plasma) /
+		     (q * model->j0_a_per_m2);
+	row->sigma *= row->value / q;
+	model_current_weights(0, row->weights);
+}
+
+/* The integral of (F - F_edge) / R over the cross-section, gathered into bands of psi_N. */
+static void add_diamagnetic_flux(struct constraints *constraints,
+				 const struct margin_magnetics *magnetics,
+				 const struct plasma *plasma, const struct model *model)
+{
+	enum { BANDS = 32 };
+	double area_per_r[BANDS + 2] = {0}, r_bt = magnetics->r_bt_tm.value;
+	for (int cell = 0; cell < plasma->cell_count; cell++) {
+		double place = plasma->psi_n[cell] * BANDS;
+		double amount = plasma->cell_area_m2[cell] / plasma->r_m[cell];
+		int band = (int)place;
+		area_per_r[band] += amount * (band + 1 - place);
+		area_per_r[band + 1] += amount * (place - band);
+	}
+	double ip = model->j0_a_per_m2 * plasma->area_m2;
+	double at_zero_beta = square(MU0 * ip) * model->r0_m / (8 * M_PI * fabs(r_bt));
+	struct constraint *row =
+		add(constraints, "diamagnetic flux", magnetics->diamagnetic_flux_wb,
+		    DEFAULT_FLUX_SIGMA, at_zero_beta);
+	for (int band = 0; band < BANDS; band++) {
+		double weights[AMPLITUDES];
+		model_field_weights(model, (double)band / BANDS, weights);
+		double mean_f = (r_bt + copysign(field_at(model, plasma, r_bt, weights), r_bt)) / 2;
+		for (int a = 0; a < AMPLITUDES; a++) {
+			row->weights[a] +=
+				area_per_r[band] * plasma_span(plasma) * weights[a] / mean_f;
+		}
+	}
+}
+
+void constraints_linearise(struct constraints *constraints,
+			   const struct margin_magnetics *magnetics, const struct lattice *lattice,
+			   const struct picard *picard, const struct model *model)
+{
+	constraints->count = constraints->pressure_count = 0;
+	constraints->has_q_axis = is_given(magnetics->q_axis) && magnetics->q_axis.value != 0;
+	constraints->has_diamagnetic_flux =
+		magnetics->fit_diamagnetic_flux && is_given(magnetics->diamagnetic_flux_wb);
+	add_pressure(constraints, magnetics, lattice, picard, model);
+	if (constraints->has_q_axis) {
+		add_q_axis(constraints, magnetics, lattice, picard, model);
+	}
+	if (constraints->has_diamagnetic_flux) {
+		add_diamagnetic_flux(constraints, magnetics, &picard->plasma, model);
+	}
+}
+
+const char *constraints_unmet(const struct constraints *constraints,
+			      const double amplitudes[AMPLITUDES])
+{
+	double excess = 0;
+	for (int k = 0; k < constraints->count; k++) {
+		const struct constraint *row = &constraints->rows[k];
+		double misfit =
+			(amplitudes_dot(row->weights, amplitudes) - row->value) / row->sigma;
+		excess += square(misfit) - square(UNMET);
+		if (k + 1 == constraints->count || strcmp(row[1].name, row->name) != 0) {
+			if (!(excess < 0)) {
+				return row->name;
+			}
+			excess = 0;
+		}
+	}
+	return NULL;
+}

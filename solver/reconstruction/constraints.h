@@ -1,0 +1,28 @@
+/* Measurements of the core that a slice may carry: pressure points, q on the axis and the
+ * diamagnetic flux. Each is linear in the amplitudes once the flux map is given. */
+#ifndef SOLVER_RECONSTRUCTION_CONSTRAINTS_H
+#define SOLVER_RECONSTRUCTION_CONSTRAINTS_H
+
+#include "solver/reconstruction/model.h"
+
+struct constraint {
+	const char *name;
+	double weights[AMPLITUDES], value, sigma;
+};
+
+struct constraints {
+	int count, pressure_count;
+	bool has_q_axis, has_diamagnetic_flux;
+	struct constraint rows[MARGIN_PRESSURE_POINTS_MAX + 2];
+};
+
+/* Leaves out what is absent or switched off, and pressure points outside the plasma. */
+void constraints_linearise(struct constraints *constraints,
+			   const struct margin_magnetics *magnetics, const struct lattice *lattice,
+			   const struct picard *picard, const struct model *model);
+
+/* The name of a kind of constraint that the amplitudes are far from meeting, or NULL. */
+const char *constraints_unmet(const struct constraints *constraints,
+			      const double amplitudes[AMPLITUDES]);
+
+#endif

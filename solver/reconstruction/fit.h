@@ -1,0 +1,40 @@
+/* The free-boundary Grad-Shafranov fit of one slice. */
+#ifndef SOLVER_RECONSTRUCTION_FIT_H
+#define SOLVER_RECONSTRUCTION_FIT_H
+
+#include "solver/reconstruction/channels.h"
+#include "solver/reconstruction/constraints.h"
+#include "solver/support/clock.h"
+
+/* The problem, and the memory in which it is worked. */
+struct fit {
+	struct tables tables;
+	struct channels channels;
+	const struct margin_magnetics *magnetics; /* borrowed for the slice */
+	double ip_a;				  /* positive, and rough: it scales the profiles */
+	struct deadline deadline;
+	int iterations; /* a running count */
+	bool pressure_held;
+	struct shapes shapes;
+	struct constraints constraints;
+};
+
+/* An answer, or a guess on the way to one. */
+struct solution {
+	struct picard picard;
+	struct model model;
+	double ip_a; /* positive */
+};
+
+enum fit_status { FIT_LOST, FIT_UNCONVERGED, FIT_LATE, FIT_CONVERGED };
+
+/* Iterates from a solution whose plasma has been found. `push`, if any, is added to the amplitudes
+ * that each iteration finds, just as an error in the data or the prior would add to them. */
+enum fit_status fit_converge(struct fit *fit, struct solution *solution, enum screening screening,
+			     const double *push);
+
+/* False when the solution is not physical. */
+bool fit_record(const struct fit *fit, const struct solution *solution, double r_bt_tm,
+		struct record *record);
+
+#endif

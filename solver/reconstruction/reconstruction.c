@@ -1,0 +1,249 @@
+#include "solver/reconstruction/reconstructor.h"
+#include "solver/reconstruction/remarks.h"
+#include "solver/reconstruction/survey.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Address space, enough for the largest machine; pages are touched only as needed. */
+static const size_t ARENA_BYTES = (size_t)128 << 20;
+
+enum { SENSORS_MIN = 12 };
+
+/* Chi-squared for each sensor in use, above which the fit does not match the data. */
+static const double MISMATCH = 4;
+
+/* There is no plasma below the current at which one that filled the limiter would have this q. */
+static const double NO_PLASMA_Q = 100, NO_PLASMA_LEAST_FIELD_T = 0.1;
+
+struct margin_reconstructor *margin_reconstructor_create(const struct margin_machine *machine,
+							 char why[MARGIN_DETAIL_SIZE])
+{
+	struct box box = limiter_box(&machine->limiter);
+	if (!(box.half_width_m > 0 && box.half_height_m > 0 && box.centre.r_m > box.half_width_m)) {
+		snprintf(why, MARGIN_DETAIL_SIZE, "the limiter must enclose an area at R above 0");
+		return NULL;
+	}
+	if (machine->count[MARGIN_LOOPS] + machine->count[MARGIN_PROBES] < SENSORS_MIN) {
+		snprintf(why, MARGIN_DETAIL_SIZE, "a fit needs at least %d flux loops and probes",
+			 SENSORS_MIN);
+		return NULL;
+	}
+	snprintf(why, MARGIN_DETAIL_SIZE, "not enough memory for the machine's Green's tables");
+	struct arena arena;
+	if (!arena_create(&arena, ARENA_BYTES)) {
+		return NULL;
+	}
+	struct margin_reconstructor *self = ARENA_ARRAY(&arena, struct margin_reconstructor, 1);
+	memset(self, 0, sizeof *self);
+	bool tabulated = tables_create(&self->fit.tables, machine, &arena);
+	channels_create(&self->fit.channels, &self->fit.tables, &arena);
+	self->arena = arena;
+	if (!tabulated || arena.exhausted) {
+		margin_reconstructor_destroy(self);
+		return NULL;
+	}
+	survey_prepare(&self->fit.tables, &self->survey_shapes);
+	why[0] = '\0';
+	return self;
+}
+
+void margin_reconstructor_destroy(struct margin_reconstructor *reconstructor)
+{
+	if (reconstructor) {
+		struct arena arena = reconstructor->arena;
+		tables_destroy(&reconstructor->fit.tables);
+		arena_destroy(&arena);
+	}
+}
+
+const struct margin_fit *margin_reconstructor_fit(const struct margin_reconstructor *reconstructor)
+{
+	return &reconstructor->report;
+}
+
+const struct margin_snapshot *
+margin_reconstructor_export(struct margin_reconstructor *reconstructor)
+{
+	if (reconstructor->report.snapshot) {
+		record_trace(&reconstructor->record, &reconstructor->fit.tables.lattice);
+	}
+	return reconstructor->report.snapshot;
+}
+
+static bool check_counts(const struct margin_machine *machine,
+			 const struct margin_magnetics *magnetics, struct margin_verdict *verdict)
+{
+	static const char *const names[] = {"coils", "passive circuits", "flux loops", "probes"};
+	for (int group = 0; group < MARGIN_GROUPS; group++) {
+		int count = magnetics->count[group];
+		if (count != machine->count[group] && (count != 0 || group == MARGIN_COILS)) {
+			return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
+						     "the slice has %d %s and the machine has %d",
+						     count, names[group], machine->count[group]);
+		}
+	}
+	return (magnetics->pressure_count >= 0 &&
+		magnetics->pressure_count <= MARGIN_PRESSURE_POINTS_MAX) ||
+	       margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
+				     "a slice may have at most %d pressure points",
+				     MARGIN_PRESSURE_POINTS_MAX);
+}
+
+static double least_plasma_current(const struct box *box, double r_bt_tm)
+{
+	double r = box->centre.r_m, field = fmax(fabs(r_bt_tm) / r, NO_PLASMA_LEAST_FIELD_T);
+	return TAU * square(box->half_width_m) * field / (MU0 * r * NO_PLASMA_Q);
+}
+
+static int sensors_in_use(const struct channels *channels)
+{
+	int count = 0;
+	for (int row = channels->tables->circuit_count; row < channels->ip_row; row++) {
+		count += channels->regression.measured[row] &&
+			 !regression_is_left_out(&channels->regression, row);
+	}
+	return count;
+}
+
+static bool matches(const struct channels *channels)
+{
+	int used, sensors = sensors_in_use(channels);
+	return sensors >= SENSORS_MIN && 4 * channels->regression.left_out_count <= sensors &&
+	       channels_chi_squared(channels, &used) <= MISMATCH * sensors;
+}
+
+static enum fit_status converge(struct margin_reconstructor *self)
+{
+	enum fit_status status = fit_converge(&self->fit, &self->solution, SCREEN_CLEAR, NULL);
+	if (status == FIT_CONVERGED && !matches(&self->fit.channels)) {
+		status = fit_converge(&self->fit, &self->solution, SCREEN_KEEN, NULL);
+	}
+	return status;
+}
+
+static enum fit_status converge_from(struct margin_reconstructor *self, struct point centre)
+{
+	struct fit *fit = &self->fit;
+	struct picard *picard = &self->solution.picard;
+	struct survey for_the_currents;
+	survey_take(&fit->channels, &self->survey_shapes, &for_the_currents);
+	picard_seed(picard, &fit->tables, centre, fit->ip_a, &fit->shapes);
+	tables_add_circuit_flux(&fit->tables, fit->channels.currents_a, picard->psi);
+	self->solution.model = (struct model){0};
+	return plasma_find(&fit->tables, picard->psi, &picard->plasma) ? converge(self) : FIT_LOST;
+}
+
+static bool refuse_mismatch(const struct margin_reconstructor *self, struct margin_verdict *verdict)
+{
+	const struct channels *channels = &self->fit.channels;
+	return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
+				     "no equilibrium matches the measurements: chi-squared is %.4g "
+				     "over %d channels, with %d more left out",
+				     self->report.chi_squared, self->report.channels_used,
+				     channels->regression.left_out_count);
+}
+
+static bool accept(struct margin_reconstructor *self, enum fit_status status,
+		   struct margin_verdict *verdict)
+{
+	struct fit *fit = &self->fit;
+	if (status == FIT_LATE) {
+		return margin_verdict_refuse(verdict, MARGIN_REASON_LATE,
+					     "the deadline passed during the reconstruction");
+	}
+	if (status != FIT_CONVERGED) {
+		return margin_verdict_refuse(
+			verdict, MARGIN_REASON_UNRESOLVED, "the reconstruction did not converge%s",
+			status == FIT_LOST ? ": it found no closed flux surfaces" : "");
+	}
+	channels_report(&fit->channels, &self->report);
+	remarks_name_faults(&fit->channels, verdict);
+	if (!matches(&fit->channels)) {
+		return refuse_mismatch(self, verdict);
+	}
+	const char *unmet = constraints_unmet(&fit->constraints, self->solution.model.amplitudes);
+	if (unmet) {
+		return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
+					     "no equilibrium matches both the magnetics and the %s",
+					     unmet);
+	}
+	if (!fit_record(fit, &self->solution, fit->magnetics->r_bt_tm.value, &self->record)) {
+		return margin_verdict_refuse(
+			verdict, MARGIN_REASON_BAD_INPUT,
+			"R*Bt is too small for the fitted current and pressure");
+	}
+	remarks_describe_fit(fit, verdict);
+	self->report.snapshot = &self->record.snapshot;
+	return true;
+}
+
+static bool refuse_no_plasma(double ip_a, struct margin_verdict *verdict)
+{
+	return margin_verdict_refuse(verdict, MARGIN_REASON_NO_PLASMA,
+				     "the current inside the limiter is only %.3g kA", ip_a / 1e3);
+}
+
+static bool reconstruct(struct margin_reconstructor *self, double warm_sign,
+			struct margin_verdict *verdict)
+{
+	struct fit *fit = &self->fit;
+	struct margin_reading r_bt = fit->magnetics->r_bt_tm, ip = fit->magnetics->ip_a;
+	bool has_field = isfinite(r_bt.value) && !isinf(r_bt.sigma);
+	double least_ip = least_plasma_current(&fit->tables.box, has_field ? r_bt.value : 0);
+	channels_load(&fit->channels, fit->magnetics, least_ip);
+	struct survey survey;
+	int sensors = sensors_in_use(&fit->channels);
+	if (sensors < SENSORS_MIN || !survey_take(&fit->channels, &self->survey_shapes, &survey)) {
+		remarks_name_faults(&fit->channels, verdict);
+		return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
+					     "%d usable loops and probes cannot determine a plasma",
+					     sensors);
+	}
+	if (fabs(survey.ip_a) < fmax(least_ip, 3 * survey.ip_sigma_a)) {
+		return refuse_no_plasma(survey.ip_a, verdict);
+	}
+	if (!has_field || r_bt.value == 0) {
+		return margin_verdict_refuse(
+			verdict, MARGIN_REASON_BAD_INPUT,
+			"b_field_tor_vacuum_r is missing or zero, and no other "
+			"channel can stand in for it");
+	}
+	fit->ip_a = fabs(survey.ip_a);
+	fit->channels.sign = copysign(1, survey.ip_a);
+	enum fit_status status = warm_sign == fit->channels.sign ? converge(self) : FIT_LOST;
+	if (status != FIT_LATE && (status != FIT_CONVERGED || !matches(&fit->channels))) {
+		status = converge_from(self, survey.centre);
+	}
+	if (status == FIT_LOST || status == FIT_UNCONVERGED) {
+		status = converge_from(self, fit->tables.box.centre);
+	}
+	/* A fit that ran out of time is still the best start for the next slice. */
+	bool accepted = accept(self, status, verdict);
+	self->warm_sign = accepted || status == FIT_LATE ? fit->channels.sign : 0;
+	/* Eddy currents that nothing measures can look like a small plasma that will not fit. */
+	if (!accepted && status != FIT_LATE && !isinf(ip.sigma) && fabs(ip.value) < least_ip) {
+		return refuse_no_plasma(ip.value, verdict);
+	}
+	return accepted;
+}
+
+bool margin_reconstruct(struct margin_reconstructor *reconstructor,
+			const struct margin_magnetics *magnetics, const struct margin_call *call,
+			struct margin_verdict *verdict)
+{
+	int64_t start_ns = clock_mono_ns();
+	struct fit *fit = &reconstructor->fit;
+	margin_verdict_clear(verdict);
+	reconstructor->report = (struct margin_fit){.chi_squared = NAN, .loop_offset_wb = NAN};
+	fit->magnetics = magnetics;
+	fit->iterations = 0;
+	fit->deadline = call ? (struct deadline){call->deadline_mono_ns, call->cancel}
+			     : (struct deadline){0};
+	bool accepted = check_counts(fit->tables.machine, magnetics, verdict) &&
+			reconstruct(reconstructor, reconstructor->warm_sign, verdict);
+	reconstructor->report.iterations = fit->iterations;
+	verdict->elapsed_ms = reconstructor->report.elapsed_ms =
+		1e-6 * (double)(clock_mono_ns() - start_ns);
+	return accepted;
+}

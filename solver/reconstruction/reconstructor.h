@@ -1,0 +1,19 @@
+/* The inside of a reconstructor, for the two files that share it. */
+#ifndef SOLVER_RECONSTRUCTION_RECONSTRUCTOR_H
+#define SOLVER_RECONSTRUCTION_RECONSTRUCTOR_H
+
+#include "solver/reconstruction/fit.h"
+#include "solver/reconstruction/uncertainty.h"
+
+struct margin_reconstructor {
+	struct arena arena; /* holds this struct too */
+	struct fit fit;
+	struct shapes survey_shapes;
+	struct solution solution;
+	double warm_sign; /* of the solution's current; 0 when it is nothing to start from */
+	struct record record;
+	struct margin_fit report;
+	struct uncertainty uncertainty;
+};
+
+#endif

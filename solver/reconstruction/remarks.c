@@ -1,0 +1,63 @@
+#include "solver/reconstruction/remarks.h"
+
+#include <stdio.h>
+#include <string.h>
+
+void remarks_name_faults(const struct channels *channels, struct margin_verdict *verdict)
+{
+	enum { LINES_MAX = 5, OPENING = sizeof "left out: " };
+	char line[MARGIN_ASSUMED_SIZE - OPENING] = "";
+	int lines = 0, unnamed = 0;
+	for (int row = 0; row <= channels->ip_row; row++) {
+		if (channels->report[row].state != MARGIN_CHANNEL_LEFT_OUT) {
+			continue;
+		}
+		const char *name = channels_name(channels, row),
+			   *fault = channels->report[row].fault;
+		if (strlen(line) + strlen(name) + strlen(fault) + sizeof ",  ()" > sizeof line) {
+			margin_verdict_assume(verdict, "left out: %s", line);
+			line[0] = '\0';
+			lines++;
+		}
+		size_t used = strlen(line);
+		if (lines == LINES_MAX) {
+			unnamed++;
+		} else {
+			snprintf(line + used, sizeof line - used, "%s%s (%s)", used ? ", " : "",
+				 name, fault);
+		}
+	}
+	if (line[0]) {
+		margin_verdict_assume(verdict, "left out: %s", line);
+	}
+	if (unnamed > 0) {
+		margin_verdict_assume(verdict, "left out: %d more channels", unnamed);
+	}
+}
+
+void remarks_describe_fit(const struct fit *fit, struct margin_verdict *verdict)
+{
+	const struct constraints *constraints = &fit->constraints;
+	const struct channels *channels = &fit->channels;
+	margin_verdict_assume(
+		verdict, "reconstructed with smooth cubic p' and FF', from magnetics%s%s%s%s",
+		constraints->count ? "" : " alone: q and pressure in the core are inferred",
+		constraints->pressure_count ? ", pressure points" : "",
+		constraints->has_q_axis ? ", q on the axis" : "",
+		constraints->has_diamagnetic_flux ? ", the diamagnetic loop" : "");
+	if (fit->pressure_held) {
+		margin_verdict_assume(verdict, "the pressure was kept from going negative");
+	}
+	if (!constraints->has_diamagnetic_flux &&
+	    isfinite(fit->magnetics->diamagnetic_flux_wb.value)) {
+		margin_verdict_assume(verdict, "the diamagnetic flux was not fitted");
+	}
+	if (channels->fitted_circuits < fit->tables.circuit_count) {
+		margin_verdict_assume(verdict, "the passive conductors carry no current");
+	}
+	if (channels->default_sigma_count > 0) {
+		margin_verdict_assume(verdict,
+				      "the default uncertainty for %d channels that gave none",
+				      channels->default_sigma_count);
+	}
+}

@@ -1,0 +1,360 @@
+#include "solver/reconstruction/uncertainty.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+	AXIS_CURRENT,
+	AXIS_PRESSURE,
+	MID_CURRENT,
+	EDGE_CURRENT,
+	EDGE_PRESSURE,
+	MID_PRESSURE,
+	Q_SCALE
+};
+
+/* The margin is nearly linear along the lesser directions, so one push serves for both ways. */
+static const struct push {
+	int direction, sign;
+	bool mirrored;
+} PUSH_LIST[] = {
+	{AXIS_CURRENT, -1, false}, {AXIS_CURRENT, 1, false}, {AXIS_PRESSURE, -1, false},
+	{AXIS_PRESSURE, 1, false}, {MID_CURRENT, -1, true},  {EDGE_CURRENT, 1, true},
+	{EDGE_PRESSURE, 1, true},  {MID_PRESSURE, 1, true},  {Q_SCALE, -1, false},
+	{Q_SCALE, 1, false},
+};
+enum { PUSHES = sizeof PUSH_LIST / sizeof *PUSH_LIST };
+
+/* Longer pushes would reach hollow currents that a smooth prior does not really describe. The
+ * margin's movement is scaled up to the width of the stated error. */
+static const double PUSH_SIGMAS = 2, ERROR_SIGMAS = 3;
+
+/* Relative errors in q: of R*Bt when it states none, and from the position of the boundary. */
+static const double DEFAULT_FIELD_SIGMA = 0.005, SHAPE_SIGMA = 0.004;
+
+/* A push that happens to land on a rational is repeated with q scaled by this. Downwards, because
+ * the unstable side of q = 1 is below it. */
+static const double OFF_THE_RATIONAL = 0.98;
+
+struct directions {
+	double push[PROFILE_DIRECTIONS][AMPLITUDES];
+	double q_push; /* relative */
+	double landmarks[LANDMARKS], near[LANDMARKS];
+	int landmark_count;
+};
+
+static void add_landmark(struct directions *directions, double value, double near)
+{
+	directions->landmarks[directions->landmark_count] = value;
+	directions->near[directions->landmark_count++] = near;
+}
+
+static void weigh_direction(const struct model *model, int direction, double weights[AMPLITUDES])
+{
+	static const struct {
+		bool of_pressure;
+		double psi_n;
+	} figures[PROFILE_DIRECTIONS] = {
+		[AXIS_CURRENT] = {false, 0},  [MID_CURRENT] = {false, 0.35},
+		[EDGE_CURRENT] = {false, 1},  [AXIS_PRESSURE] = {true, 0},
+		[MID_PRESSURE] = {true, 0.4}, [EDGE_PRESSURE] = {true, 0.85},
+	};
+	if (!figures[direction].of_pressure) {
+		model_current_weights(figures[direction].psi_n, weights);
+		return;
+	}
+	model_pressure_weights(model, figures[direction].psi_n, weights);
+	for (int a = 0; a < AMPLITUDES; a++) {
+		weights[a] *= model->r0_m / model->j0_a_per_m2;
+	}
+}
+
+/* Each direction takes what the ones before it left of the covariance, so they are independent. */
+static void find_profile_directions(const struct fit *fit, const struct model *model,
+				    double inflation, struct directions *directions)
+{
+	double left[AMPLITUDES * AMPLITUDES];
+	memcpy(left, fit->channels.regression.covariance, sizeof left);
+	for (int d = 0; d < PROFILE_DIRECTIONS; d++) {
+		double weights[AMPLITUDES], change[AMPLITUDES];
+		weigh_direction(model, d, weights);
+		double variance = fmax(covariance_along(left, weights, change), 1e-30);
+		for (int a = 0; a < AMPLITUDES; a++) {
+			directions->push[d][a] =
+				PUSH_SIGMAS * inflation * change[a] / sqrt(variance);
+			for (int b = 0; b < AMPLITUDES; b++) {
+				left[a * AMPLITUDES + b] -= change[a] * change[b] / variance;
+			}
+		}
+	}
+}
+
+/* Two fits can share a spread when these figures, and how well they are known, are alike. */
+static void add_profile_landmarks(const struct fit *fit, const struct model *model,
+				  struct directions *directions)
+{
+	static const struct {
+		int direction;
+		double sigmas, share;
+	} marks[] = {{AXIS_CURRENT, 0.7, 0}, {EDGE_CURRENT, 1.5, 0}, {MID_PRESSURE, 1, 0.08}};
+	for (size_t k = 0; k < sizeof marks / sizeof *marks; k++) {
+		double weights[AMPLITUDES], change[AMPLITUDES];
+		weigh_direction(model, marks[k].direction, weights);
+		double value = amplitudes_dot(weights, model->amplitudes);
+		double sigma = sqrt(covariance_along(
+			(const double *)fit->channels.regression.covariance, weights, change));
+		add_landmark(directions, value,
+			     marks[k].sigmas * sigma + marks[k].share * fabs(value));
+		add_landmark(directions, log(sigma), 0.2);
+	}
+}
+
+static void find_directions(const struct fit *fit, const struct solution *solution,
+			    struct directions *directions)
+{
+	/* Residuals larger than the sigmas allow mean that the sigmas are too small. */
+	int used;
+	double chi_squared = channels_chi_squared(&fit->channels, &used);
+	double inflation =
+		sqrt(fmax(1, chi_squared / int_max(used - fit->channels.fitted_circuits, 1)));
+	directions->landmark_count = 0;
+	find_profile_directions(fit, &solution->model, inflation, directions);
+	add_profile_landmarks(fit, &solution->model, directions);
+	add_landmark(directions, log(inflation), 0.2);
+
+	const struct plasma *plasma = &solution->picard.plasma;
+	const double *per_amplitude = fit->channels.shape_current_a;
+	double change[AMPLITUDES], ip = solution->ip_a;
+	double ip_variance = covariance_along((const double *)fit->channels.regression.covariance,
+					      per_amplitude, change);
+	struct margin_reading field = fit->magnetics->r_bt_tm;
+	double field_sigma = isnan(field.sigma) ? DEFAULT_FIELD_SIGMA : field.sigma / field.value;
+	double q_sigma = sqrt(square(field_sigma) + square(inflation / ip) * ip_variance +
+			      square(SHAPE_SIGMA));
+	directions->q_push = PUSH_SIGMAS * q_sigma;
+	double radius = sqrt(plasma->area_m2 / M_PI);
+	add_landmark(directions, log(fabs(field.value) * plasma->area_m2 / ip), 1.5 * q_sigma);
+	add_landmark(directions, log(q_sigma), 0.2);
+	add_landmark(directions, radius, 0.02 * radius);
+	add_landmark(directions, plasma->axis.r_m, 0.04 * radius);
+	add_landmark(directions, plasma->axis.z_m, 0.04 * radius);
+	add_landmark(directions, plasma->diverted, 0.5);
+}
+
+/* The margin that decided the mode: with a sawtooth that is tolerated, that of the pinned core. */
+static double deciding_margin(const struct margin_mode *mode)
+{
+	bool tolerated = mode->kind == MARGIN_KIND_SAWTOOTH && mode->verdict != MARGIN_UNSTABLE;
+	return tolerated ? mode->margin_core_pinned : mode->margin;
+}
+
+static double combined(const double excursions[DIRECTIONS])
+{
+	double sum = 0;
+	for (int d = 0; d < DIRECTIONS; d++) {
+		sum += square(excursions[d]);
+	}
+	return sqrt(sum) * ERROR_SIGMAS / PUSH_SIGMAS;
+}
+
+static bool serves(const struct spread *spread, const struct directions *directions,
+		   const struct margin_verdict *verdict)
+{
+	bool near = spread->mode_count == verdict->mode_count;
+	for (int k = 0; near && k < LANDMARKS; k++) {
+		near = fabs(spread->landmarks[k] - directions->landmarks[k]) <= directions->near[k];
+	}
+	for (int m = 0; near && m < verdict->mode_count; m++) {
+		const struct mode_spread *mode = &spread->modes[m];
+		double margin = deciding_margin(&verdict->modes[m]), moved = margin - mode->margin;
+		double reach = fmin(combined(moved < 0 ? mode->fall : mode->rise) / 3,
+				    0.15 * (1 + fabs(margin)));
+		bool within = spread->pushes_done < PUSHES ? !isnan(moved) : fabs(moved) <= reach;
+		near = mode->n == verdict->modes[m].n &&
+		       (isnan(margin) ? isnan(mode->margin) : within);
+	}
+	return near;
+}
+
+/* One that serves this slice, or else a blank in place of the one longest unused. */
+static struct spread *find_spread(struct uncertainty *uncertainty,
+				  const struct directions *directions,
+				  const struct margin_verdict *verdict)
+{
+	struct spread *oldest = uncertainty->spreads;
+	for (int k = 0; k < SPREADS_KEPT; k++) {
+		struct spread *spread = &uncertainty->spreads[k];
+		if (serves(spread, directions, verdict)) {
+			return spread;
+		}
+		oldest = spread->last_use < oldest->last_use ? spread : oldest;
+	}
+	*oldest = (struct spread){.mode_count = verdict->mode_count};
+	memcpy(oldest->landmarks, directions->landmarks, sizeof oldest->landmarks);
+	for (int m = 0; m < verdict->mode_count; m++) {
+		oldest->modes[m].n = verdict->modes[m].n;
+		oldest->modes[m].margin = deciding_margin(&verdict->modes[m]);
+	}
+	return oldest;
+}
+
+/* The solver cannot decide a core where q lies flat on a rational. */
+static bool has_undecided_core(const struct margin_verdict *verdict)
+{
+	bool found = false;
+	for (int m = 0; m < verdict->mode_count; m++) {
+		const struct margin_mode *mode = &verdict->modes[m];
+		found |= mode->reason == MARGIN_REASON_MARGINAL && isnan(deciding_margin(mode));
+	}
+	return found;
+}
+
+static void solve_at_field(struct uncertainty *uncertainty, const struct fit *fit,
+			   const struct solution *solution, double field_factor)
+{
+	struct margin_call call = {.deadline_mono_ns = fit->deadline.mono_ns,
+				   .cancel = fit->deadline.cancel};
+	double r_bt = field_factor * fit->magnetics->r_bt_tm.value;
+	if (fit_record(fit, solution, r_bt, &uncertainty->record)) {
+		margin_solve(uncertainty->solver, &uncertainty->record.snapshot, &call,
+			     &uncertainty->verdict);
+		uncertainty->solves++;
+	}
+}
+
+/* Leaves the outcome in the uncertainty's verdict, which has no modes if the push lost the fit. */
+static void solve_pushed(struct uncertainty *uncertainty, struct fit *fit,
+			 const struct solution *solution, const struct directions *directions,
+			 struct push push)
+{
+	double field_factor = 1;
+	margin_verdict_clear(&uncertainty->verdict);
+	if (push.direction == Q_SCALE) {
+		field_factor = exp(push.sign * directions->q_push);
+	} else {
+		double change[AMPLITUDES];
+		for (int a = 0; a < AMPLITUDES; a++) {
+			change[a] = push.sign * directions->push[push.direction][a];
+		}
+		uncertainty->pushed = *solution;
+		solution = &uncertainty->pushed;
+		if (fit_converge(fit, &uncertainty->pushed, SCREEN_AS_BEFORE, change) !=
+		    FIT_CONVERGED) {
+			return;
+		}
+	}
+	solve_at_field(uncertainty, fit, solution, field_factor);
+	if (has_undecided_core(&uncertainty->verdict)) {
+		solve_at_field(uncertainty, fit, solution, field_factor * OFF_THE_RATIONAL);
+	}
+}
+
+static void note_push(struct spread *spread, const struct margin_verdict *centre,
+		      const struct margin_verdict *pushed)
+{
+	struct push push = PUSH_LIST[spread->pushes_done++];
+	for (int m = 0; m < spread->mode_count; m++) {
+		struct mode_spread *mode = &spread->modes[m];
+		double margin = m < pushed->mode_count ? deciding_margin(&pushed->modes[m]) : NAN;
+		double moved = margin - deciding_margin(&centre->modes[m]);
+		mode->relief |= pushed->modes[m].verdict == MARGIN_STABLE;
+		if (isnan(moved) || (pushed->modes[m].verdict == MARGIN_UNSTABLE && margin > 0)) {
+			mode->cliff = true;
+		} else {
+			double *fall = &mode->fall[push.direction],
+			       *rise = &mode->rise[push.direction];
+			*fall = fmax(*fall, push.mirrored ? fabs(moved) : -moved);
+			*rise = fmax(*rise, push.mirrored ? fabs(moved) : moved);
+		}
+	}
+}
+
+static void withhold(struct margin_mode *mode, enum margin_reason reason)
+{
+	mode->verdict = MARGIN_UNKNOWN;
+	mode->reason = reason;
+	/* This kind says which margin decides. */
+	mode->kind = mode->kind == MARGIN_KIND_SAWTOOTH ? mode->kind : MARGIN_KIND_NONE;
+}
+
+/* Past the limit the margin falls ever faster, to minus infinity at an internal mode. So only its
+ * rise can overturn "unstable", and that is judged on margin / (1 - margin), which stays finite. */
+static bool may_be_stable(const struct mode_spread *spread, double margin, double own_error)
+{
+	return spread->relief ||
+	       (margin < 0 && -margin <= own_error + combined(spread->rise) / (1 - margin));
+}
+
+static void widen(struct margin_mode *mode, const struct mode_spread *spread)
+{
+	double margin = deciding_margin(mode), own = fmax(mode->margin_error, 0);
+	double error = own + fmax(combined(spread->fall), combined(spread->rise));
+	if (!isnan(margin)) {
+		mode->margin_error = spread->cliff ? fmax(error, fabs(margin)) : error;
+	}
+	if ((mode->verdict == MARGIN_STABLE && !(margin > mode->margin_error)) ||
+	    (mode->verdict == MARGIN_UNSTABLE && may_be_stable(spread, margin, own))) {
+		withhold(mode, MARGIN_REASON_MARGINAL);
+	}
+}
+
+static void conclude(const struct spread *spread, struct margin_verdict *verdict)
+{
+	bool complete = spread->pushes_done == PUSHES;
+	enum margin_outcome before = verdict->verdict;
+	int doubted = -1;
+	for (int m = verdict->mode_count - 1; m >= 0; m--) {
+		struct margin_mode *mode = &verdict->modes[m];
+		enum margin_outcome own = mode->verdict;
+		if (complete) {
+			widen(mode, &spread->modes[m]);
+		} else {
+			mode->margin_error = NAN;
+			if (own == MARGIN_STABLE) {
+				withhold(mode, MARGIN_REASON_LATE);
+			}
+		}
+		doubted = mode->verdict != own ? m : doubted;
+	}
+	margin_verdict_combine(verdict);
+	if (verdict->verdict == before || doubted < 0) {
+		return;
+	}
+	if (complete) {
+		snprintf(verdict->detail, sizeof verdict->detail,
+			 "n = %d: the measurements leave room for %s", verdict->modes[doubted].n,
+			 spread->modes[doubted].cliff ? "both a stable and an unstable core"
+						      : "a margin of either sign");
+	} else {
+		snprintf(verdict->detail, sizeof verdict->detail,
+			 "the deadline passed before the fit's uncertainty was known");
+	}
+}
+
+int uncertainty_apply(struct uncertainty *uncertainty, struct fit *fit,
+		      const struct solution *solution, struct margin_solver *solver,
+		      struct margin_verdict *verdict)
+{
+	if (verdict->mode_count == 0) {
+		return 0;
+	}
+	if (uncertainty->solver != solver) {
+		memset(uncertainty->spreads, 0, sizeof uncertainty->spreads);
+		uncertainty->solver = solver;
+	}
+	struct directions directions;
+	find_directions(fit, solution, &directions);
+	struct spread *spread = find_spread(uncertainty, &directions, verdict);
+	spread->last_use = ++uncertainty->uses;
+
+	uncertainty->solves = 0;
+	while (spread->pushes_done < PUSHES && !deadline_passed(&fit->deadline)) {
+		solve_pushed(uncertainty, fit, solution, &directions,
+			     PUSH_LIST[spread->pushes_done]);
+		if (!deadline_passed(&fit->deadline)) {
+			note_push(spread, verdict, &uncertainty->verdict);
+		}
+	}
+	conclude(spread, verdict);
+	return uncertainty->solves;
+}

@@ -1,0 +1,52 @@
+/* Carries a fit's uncertainty into the margins.
+ *
+ * The fit is pushed each way along the few directions that matter to stability, and each pushed
+ * equilibrium is solved in full. That costs ten solves, so the outcome is kept and serves again for
+ * slices that lie well within the pushes. */
+#ifndef SOLVER_RECONSTRUCTION_UNCERTAINTY_H
+#define SOLVER_RECONSTRUCTION_UNCERTAINTY_H
+
+#include "solver/reconstruction/fit.h"
+
+enum {
+	PROFILE_DIRECTIONS = 6,
+	DIRECTIONS = PROFILE_DIRECTIONS + 1, /* the last scales q */
+	LANDMARKS = 13,
+	SPREADS_KEPT = 128,
+};
+
+/* How far one n's margin moved. */
+struct mode_spread {
+	int n;
+	double margin; /* of the fit that was pushed */
+	double fall[DIRECTIONS], rise[DIRECTIONS];
+	bool cliff;  /* some push left no margin at all, as an internal mode does */
+	bool relief; /* some push was stable */
+};
+
+struct spread {
+	double landmarks[LANDMARKS]; /* of the fit that was pushed */
+	int pushes_done;	     /* a slice that runs out of time leaves the rest to the next */
+	int64_t last_use;
+	int mode_count;
+	struct mode_spread modes[MARGIN_MODES_MAX];
+};
+
+/* All zero to begin with. */
+struct uncertainty {
+	struct margin_solver *solver; /* that the spreads came from */
+	int64_t uses;
+	int solves; /* for the last slice */
+	struct spread spreads[SPREADS_KEPT];
+	struct solution pushed;
+	struct record record;
+	struct margin_verdict verdict;
+};
+
+/* Takes the verdict of the solution just fitted, widens its errors, and makes marginal whatever
+ * they no longer decide. Returns the count of solves that it made. */
+int uncertainty_apply(struct uncertainty *uncertainty, struct fit *fit,
+		      const struct solution *solution, struct margin_solver *solver,
+		      struct margin_verdict *verdict);
+
+#endif
