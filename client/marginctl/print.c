@@ -204,15 +204,15 @@ static void describe_publication(const struct verdict_message *message)
 	if (!isnan(message->beta_n_limit)) {
 		printf(" The beta_N limit is %.2f.", message->beta_n_limit);
 	}
-	printf("\n  Sequence %" PRId64 " of run %s, shot %s at %s s, received %s",
-	       message->sequence, message->run, cell_count(message->label.shot).text,
-	       cell_real("%.3f", message->label.time_s).text,
+	printf("\n  Shot %s, time %s; sequence %" PRId64 " of run %s.\n  Received %s",
+	       cell_count(message->label.shot).text,
+	       cell_real("%.3f s", message->label.time_s).text, message->sequence, message->run,
 	       cell_time(message->received_unix_ns).text);
 	if (message->label.source[0]) {
 		fputs(" from ", stdout);
 		print_text(message->label.source, 0);
 	}
-	printf(".\n  Published after %s ms.\n", cell_real("%.2f", message->latency_ms).text);
+	printf(", and published after %s ms.\n", cell_real("%.2f", message->latency_ms).text);
 	if (message->faults) {
 		fputs("  Faults in the daemon:", stdout);
 		print_faults(message->faults);
