@@ -19,7 +19,8 @@ struct equilibrium {
 };
 
 /* Settles signs and units by physics, and fills verdict->equilibrium. The result lives in the
- * arena. False, with the cause in the verdict, when the snapshot cannot be used. */
+ * arena. False, with the cause in the verdict, when the snapshot cannot be used. The work is too
+ * little to share out, so the team stays idle. */
 bool equilibrium_build(const struct margin_snapshot *snapshot, struct team *team,
 		       struct arena *arena, struct equilibrium *equilibrium,
 		       struct margin_verdict *verdict);

@@ -72,10 +72,13 @@ static double extent_m(const struct fan *fan, const struct contour *contour, int
 	return vertex(offset[(far + RAYS - 1) % RAYS], offset[far], offset[(far + 1) % RAYS]);
 }
 
-/* The boundary may be a separatrix, which rays cannot trace: go on in a line from just inside. */
-static double on_boundary(double at_099, double at_pilot)
+/* The boundary may be a separatrix, which rays cannot trace: it is reached from these surfaces. */
+static const double NEAR_PSI_N[3] = {0.975, 0.988, PILOT_PSI_N};
+
+static double on_boundary(double at_middle, double at_last)
 {
-	return at_pilot + (at_pilot - at_099) * (1 - PILOT_PSI_N) / (PILOT_PSI_N - 0.99);
+	return at_last +
+	       (at_last - at_middle) * (1 - NEAR_PSI_N[2]) / (NEAR_PSI_N[2] - NEAR_PSI_N[1]);
 }
 
 struct boundary {
@@ -83,12 +86,28 @@ struct boundary {
 	double inboard_m, outboard_m;
 };
 
+/* A surface reaches into an X-point's corner as the square root of the flux that is left, so the
+ * perimeter is a parabola in that root. */
+static double boundary_perimeter_m(const struct boundary near[3], double saddle_psi_n)
+{
+	double pole = fmax(fmin(saddle_psi_n, 1.02), 1), sum = 0;
+	for (int i = 0; i < 3; i++) {
+		double term = near[i].loop.perimeter_m;
+		for (int other = 1; other < 3; other++) {
+			double root = sqrt(pole - NEAR_PSI_N[(i + other) % 3]);
+			term *= (sqrt(pole - 1) - root) / (sqrt(pole - NEAR_PSI_N[i]) - root);
+		}
+		sum += term;
+	}
+	return sum;
+}
+
 static bool measure_boundary(const struct equilibrium *equilibrium, const struct fan *fan,
 			     struct contour *contour, struct boundary *boundary)
 {
-	struct boundary near[2];
-	for (int i = 0; i < 2; i++) {
-		if (!contour_move(contour, fan, sqrt(i ? PILOT_PSI_N : 0.99))) {
+	struct boundary near[3];
+	for (int i = 0; i < 3; i++) {
+		if (!contour_move(contour, fan, sqrt(NEAR_PSI_N[i]))) {
 			return false;
 		}
 		near[i] = (struct boundary){measure_loop(equilibrium, fan, contour),
@@ -96,11 +115,11 @@ static bool measure_boundary(const struct equilibrium *equilibrium, const struct
 	}
 	*boundary = (struct boundary){
 		.loop.psi_n = 1,
-		.loop.volume_m3 = on_boundary(near[0].loop.volume_m3, near[1].loop.volume_m3),
-		.loop.perimeter_m = on_boundary(near[0].loop.perimeter_m, near[1].loop.perimeter_m),
-		.loop.mu0_current = on_boundary(near[0].loop.mu0_current, near[1].loop.mu0_current),
-		.inboard_m = on_boundary(near[0].inboard_m, near[1].inboard_m),
-		.outboard_m = on_boundary(near[0].outboard_m, near[1].outboard_m),
+		.loop.volume_m3 = on_boundary(near[1].loop.volume_m3, near[2].loop.volume_m3),
+		.loop.perimeter_m = boundary_perimeter_m(near, equilibrium->saddle_psi_n),
+		.loop.mu0_current = on_boundary(near[1].loop.mu0_current, near[2].loop.mu0_current),
+		.inboard_m = on_boundary(near[1].inboard_m, near[2].inboard_m),
+		.outboard_m = on_boundary(near[1].outboard_m, near[2].outboard_m),
 	};
 	return true;
 }

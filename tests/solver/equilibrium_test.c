@@ -89,6 +89,32 @@ static void figures_match_the_cylinder(void)
 	CHECK_NEAR(figures->ip_a / current, -1, 1e-3);
 }
 
+/* The separatrix is the line R = R_x and the ellipse R^2 + (2 Z / elongation)^2 = R_outer^2. */
+static void figures_reach_into_the_corners(void)
+{
+	enum { STEPS = 20000 };
+	specimen_solovev(&specimen, DIVERTED);
+	CHECK(build());
+	double inner = 3 * sqrt(1 - 2 * DIVERTED.epsilon),
+	       outer = 3 * sqrt(1 + 2 * DIVERTED.epsilon);
+	double height = outer * DIVERTED.elongation / 2, corner = acos(inner / outer);
+	double perimeter = 2 * height * sin(corner), current = 0;
+	double volume = 0, pressure_volume = 0;
+	for (int i = 0; i < STEPS; i++) {
+		double t = (i + 0.5) * corner / STEPS, r = outer * cos(t), z = height * sin(t);
+		double area = 2 * z * outer * sin(t) * corner / STEPS;
+		perimeter += 2 * hypot(outer * sin(t), height * cos(t)) * corner / STEPS;
+		current -= area * (r * specimen.p_prime[0] + specimen.ff_prime[0] / (MU0 * r));
+		volume += area * r;
+		/* The pressure is a parabola in Z that vanishes on the boundary. */
+		double midplane = 1 - square((r * r - 9) / (18 * DIVERTED.epsilon));
+		pressure_volume += area * r * specimen.pressure_pa[0] * midplane * 2 / 3;
+	}
+	double beta_p = 2 * pressure_volume / volume * square(perimeter / current) / MU0;
+	CHECK_NEAR(figures->ip_a / current, 1, 2e-3);
+	CHECK_NEAR(figures->beta_p / beta_p, 1, 5e-3);
+}
+
 static void every_grid_gives_the_same_plasma(void)
 {
 	static const int sizes[][2] = {{257, 257}, {33, 33}, {34, 1025}, {400, 600}, {1025, 1025}};
@@ -362,6 +388,7 @@ int main(void)
 	}
 	RUN(spline_is_exact_for_a_cubic);
 	RUN(figures_match_the_cylinder);
+	RUN(figures_reach_into_the_corners);
 	RUN(every_grid_gives_the_same_plasma);
 	RUN(oddities_change_nothing_and_are_listed);
 	RUN(wrong_boundary_is_recovered);
