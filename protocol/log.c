@@ -28,7 +28,8 @@ static bool fail(struct log_reader *reader, char why[MARGIN_DETAIL_SIZE])
 static bool connect_reader(struct log_reader *reader, const char *path,
 			   char why[MARGIN_DETAIL_SIZE])
 {
-	if (sqlite3_open_v2(path, &reader->database, SQLITE_OPEN_READONLY, NULL) != SQLITE_OK) {
+	if (sqlite3_open_v2(path, &reader->database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX,
+			    NULL) != SQLITE_OK) {
 		return text_fail(why, "%s: %s", path, sqlite3_errmsg(reader->database));
 	}
 	sqlite3_busy_timeout(reader->database, BUSY_WAIT_MS);

@@ -10,7 +10,7 @@
 enum {
 	LOG_APPLICATION_ID = 0x4d52474e, /* "MRGN" */
 	/* Raise it with any change to a released schema, fields of a verdict included, and migrate
-	 * in the same transaction. tests/data/log-version-1.sql must always open. */
+	 * in the same transaction. tests/data/golden/log-version-1.sql must always open. */
 	LOG_VERSION = 1,
 	LOG_SPAN_ROWS = 1024,
 };

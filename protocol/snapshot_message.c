@@ -197,6 +197,23 @@ static bool unload_equilibrium(const struct sent *sent, struct unloading *to,
 	return to->good;
 }
 
+/* A slice of measurements has names of its own for the shot and the time. Whoever reads the whole
+ * slice reports a bad one. */
+static void label_from_slice(struct snapshot_label *label, struct wire_span slice)
+{
+	static const struct field list[] = {{FIELD(struct snapshot_label, "pulse", shot, ID)},
+					    {FIELD(struct snapshot_label, "time", time_s, REAL)}};
+	static const struct fields fields = {FIELDS(list)};
+	static const struct field whole = {
+		.key = "measurements", .type = FIELD_GROUP, .inner = &fields};
+	struct snapshot_label own = {.time_s = NAN};
+	struct cursor cursor = packed_cursor(slice);
+	char why[MARGIN_DETAIL_SIZE];
+	field_set(&whole, &own, packed_next(&cursor), &cursor, why);
+	label->shot = label->shot ? label->shot : own.shot;
+	label->time_s = isnan(label->time_s) && isfinite(own.time_s) ? own.time_s : label->time_s;
+}
+
 bool snapshot_message_decode(const void *frame, size_t size, double *storage,
 			     struct snapshot_message *message, char why[MARGIN_DETAIL_SIZE])
 {
@@ -216,7 +233,11 @@ bool snapshot_message_decode(const void *frame, size_t size, double *storage,
 		return false;
 	}
 	if (message->kind == SNAPSHOT_MAGNETICS) {
-		return message->measurements.size || text_fail(why, "\"measurements\" is missing");
+		if (!message->measurements.size) {
+			return text_fail(why, "\"measurements\" is missing");
+		}
+		label_from_slice(&message->label, message->measurements);
+		return true;
 	}
 	struct unloading to = {.storage = storage, .why = why};
 	return unload_equilibrium(&sent, &to, &message->equilibrium);

@@ -9,6 +9,8 @@ FUZZ_CFLAGS = $(LANGUAGE) $(CPPFLAGS) -O1 -g -pthread -Wno-psabi -fsanitize=addr
 FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ_BUILD)/obj/%.o,$(call sources,solver protocol))
 
 FUZZ_SEEDS_geqdsk := tests/data/small
+FUZZ_SEEDS_message := tests/data/golden
+FUZZ_SEEDS_settings := tests/fuzz/settings
 
 $(FUZZ_BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)

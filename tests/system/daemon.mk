@@ -7,6 +7,20 @@ $(RIGGED): $(BUILD)/obj/tests/system/rig/faults.o $(DAEMON_OBJECTS) $(PROTOCOL) 
 
 test-system: $(RIGGED)
 
+# Parts of the daemon that unit tests and benchmarks use by themselves.
+$(BUILD)/tests/unit/warning_test: $(call objects,daemon/verdicts/trend.c daemon/verdicts/alarm.c)
+$(BUILD)/tests/unit/log_test: $(call objects,daemon/storage/log_writer.c)
+
+$(BUILD)/tests/bench/log_bench: $(call objects,tests/bench/log_bench.c daemon/storage/log_writer.c) \
+		$(PROTOCOL) $(SOLVER)
+	$(LINK) $(PROTOCOL_LIBS) $(SOLVER_LIBS)
+
+# Writes a log of LOG_ROWS rows (5 GB, some minutes), times each kind of query, and deletes it.
+LOG_ROWS ?= 10000000
+.PHONY: bench-log
+bench-log: $(BUILD)/tests/bench/log_bench
+	$< $(BUILD) $(LOG_ROWS)
+
 # A million small snapshots through the real solver, watching the daemon's memory.
 SOAK_SNAPSHOTS ?= 1000000
 .PHONY: soak
