@@ -205,7 +205,7 @@ static void verdicts_match_the_cpu(void)
 	}
 }
 
-static const struct example SMALL = {"solovev_A3_E1_q0.900", 1, .large = false};
+static const struct example SMALL = {"dshape_P0.80", 1, .large = false};
 static const struct example PAPER = {"dshape_P1.10", 1, 1024, 1, 128, .large = true};
 
 /* The deadlines fall all through the solve, and leave work in the device's queue. */
