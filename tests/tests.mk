@@ -50,5 +50,5 @@ lint-python:
 tidy/%.c: %.c
 	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(CPPFLAGS)
 
-include tests/fuzz/fuzz.mk
 include tests/system/daemon.mk
+include tests/fuzz/fuzz.mk tests/survey/survey.mk

@@ -5,7 +5,7 @@
 
 /* Shares of the scale. A root is trusted this near to a trial, as its error goes as the square. */
 static const double ROOT_REACH = 0.03, BISECTED_WIDTH = 0.01, FAILURE_WIDTH = 0.06;
-static const double MARGIN_NEAR_ZERO = 0.25;
+static const double MARGIN_NEAR_ZERO = 0.12, FIT_REACH = 0.15; /* of that trial, and the next */
 
 /* Trials aim just below the root: only a stable one shows that nothing else sets in sooner, and a
  * verdict on the root itself is slow to settle. */
@@ -101,6 +101,12 @@ static bool root_is_beside(const struct trial *trial, double root)
 	       fabs(root - trial->scale) <= ROOT_REACH * root;
 }
 
+static bool fit_is_near(const struct trial *const points[FITTED], double root)
+{
+	return fmax(fabs(points[0]->scale - root), fabs(points[1]->scale - root)) <
+	       FIT_REACH * root;
+}
+
 static void finish(struct bracket_step *step, enum margin_limit_outcome outcome, double scale)
 {
 	step->finished = true;
@@ -166,7 +172,7 @@ struct bracket_step bracket_next(const struct bracket *bracket)
 		      (!step.above || root <= step.above->scale);
 	if (bracket->trials[0].result < TRIAL_STABLE) {
 		finish(&step, MARGIN_LIMIT_UNKNOWN, NAN);
-	} else if (inside && count >= 2 &&
+	} else if (inside && count >= 2 && fit_is_near(points, root) &&
 		   (root_is_beside(step.stable, root) || root_is_beside(step.above, root))) {
 		finish(&step, MARGIN_LIMIT_FOUND, root);
 		bool named_nearby =

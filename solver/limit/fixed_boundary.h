@@ -30,8 +30,8 @@ struct fixed_problem {
 	struct fixed_profiles (*profiles)(double psi_n, const void *context);
 	const void *context;
 
-	int angles;		       /* odd, up to FIXED_ANGLES_MAX */
-	double core_width, edge_width; /* of the elements, in s */
+	int angles; /* odd, up to FIXED_ANGLES_MAX */
+	struct radial_grading grading;
 };
 
 /* A surface on which the profiles are sampled. */

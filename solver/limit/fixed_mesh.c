@@ -97,7 +97,7 @@ void fixed_mesh_build(struct fixed_mesh *mesh, const struct fixed_problem *probl
 	mesh->psi_span = problem->psi_span;
 	mesh->first_axis_r_m = problem->axis_r_m;
 	mesh->first_axis_z_m = problem->axis_z_m;
-	radial_basis_build(&mesh->basis, problem->core_width, problem->edge_width);
+	radial_basis_build(&mesh->basis, problem->grading);
 	mesh->splines = mesh->basis.elements + RADIAL_DEGREE;
 	place_nodes(mesh);
 	sample_profiles(problem, mesh->nodes, mesh->node_count);

@@ -109,6 +109,8 @@ static void explain(struct margin_limit *limit, struct bracket_step step, double
 		snprintf(text, size, "no limit: stable up to beta_N %.2f, %s", limit->beta_n_stable,
 			 step.above ? "past which no equilibrium of this shape and q was found"
 				    : "where the search ends");
+	} else if (step.outcome == MARGIN_LIMIT_FOUND && step.kind == MARGIN_KIND_NONE) {
+		snprintf(text, size, "above this the verdict is marginal, rather than unstable");
 	} else if (step.outcome == MARGIN_LIMIT_UNKNOWN) {
 		snprintf(text, size, "stability could not be decided at beta_N %.2f",
 			 (step.above ? step.above : step.stable)->scale * beta_n);

@@ -17,7 +17,7 @@ struct margin_limit {
 	double beta_n;	       /* NaN unless found */
 	double beta_n_stable;  /* the highest found stable below the limit; NaN if none was */
 	enum margin_kind kind; /* of the mode that sets it */
-	char detail[MARGIN_ASSUMED_SIZE]; /* in words, unless found */
+	char detail[MARGIN_ASSUMED_SIZE]; /* in words, or empty */
 };
 
 struct margin_mode_limit {

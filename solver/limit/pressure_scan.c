@@ -9,7 +9,7 @@
 enum { KNOWN_MAX = 64, PREDICTED_FROM = 3, HALVINGS_MAX = 2, TRACED_HARMONICS = 48 };
 
 static const double OUTLINE_TOLERANCE = 1e-4;
-static const double CORE_WIDTH = 0.1, LIMITED_EDGE_WIDTH = 0.025, DIVERTED_EDGE_WIDTH = 0.004;
+static const struct radial_grading LIMITED = {0.025, 1.4, 0.1}, DIVERTED = {0.004, 1.4, 0.1};
 static const double DISTINCT_SCALES = 0.02; /* closer ones would spoil an interpolation */
 
 struct pressure_scan {
@@ -74,8 +74,7 @@ static bool build_mesh(const struct equilibrium *equilibrium, struct arena scrat
 		.profiles = traced_profiles,
 		.context = surfaces,
 		.angles = fixed_angles_needed(r_m, z_m, OUTLINE_TOLERANCE),
-		.core_width = CORE_WIDTH,
-		.edge_width = equilibrium->diverted ? DIVERTED_EDGE_WIDTH : LIMITED_EDGE_WIDTH,
+		.grading = equilibrium->diverted ? DIVERTED : LIMITED,
 	};
 	fixed_mesh_build(mesh, &problem);
 	return true;

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-static const double GROWTH = 1.4; /* of one element over its outer neighbour */
-
 static double knot(const struct radial_basis *basis, int index)
 {
 	return basis->breaks[int_clamp(index - RADIAL_DEGREE, 0, basis->elements)];
@@ -33,13 +31,13 @@ static void build_powers(struct radial_basis *basis, int element)
 	}
 }
 
-void radial_basis_build(struct radial_basis *basis, double core_width, double edge_width)
+void radial_basis_build(struct radial_basis *basis, struct radial_grading grading)
 {
-	double depths[RADIAL_ELEMENTS_MAX + 1] = {0}, width = fmin(edge_width, core_width);
+	double depths[RADIAL_ELEMENTS_MAX + 1] = {0}, width = grading.edge_width;
 	int count = 0;
 	while (count < RADIAL_ELEMENTS_MAX && depths[count] + width / 2 < 1) {
 		depths[count + 1] = depths[count] + width;
-		width = fmin(width * GROWTH, core_width);
+		width = fmin(width * grading.growth, grading.core_width);
 		count++;
 	}
 	basis->elements = count;

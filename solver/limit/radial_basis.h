@@ -24,8 +24,12 @@ struct radial_sample {
 	double value[RADIAL_SUPPORT], slope[RADIAL_SUPPORT];
 };
 
-/* Elements are about core_width wide in the core, and edge_width at the edge. */
-void radial_basis_build(struct radial_basis *basis, double core_width, double edge_width);
+/* The widths of elements, roughly: from the edge inwards they grow, up to that of the core. */
+struct radial_grading {
+	double edge_width, growth, core_width;
+};
+
+void radial_basis_build(struct radial_basis *basis, struct radial_grading grading);
 struct radial_sample radial_basis_sample(const struct radial_basis *basis, double s);
 
 /* The s that a spline's coefficient stands for: these coefficients give the function s. */

@@ -46,8 +46,7 @@ static void pose_solovev(double epsilon)
 		.profiles = solovev_profiles,
 		.context = &epsilon,
 		.angles = 37,
-		.core_width = 0.1,
-		.edge_width = 0.05,
+		.grading = {0.05, 1.4, 0.1},
 	};
 	fixed_mesh_build(&mesh, &problem);
 	fixed_solution_guess(&mesh, &solution);
@@ -112,7 +111,8 @@ static void family_is_in_force_balance_with_its_q(void)
 	for (int seed = 0; seed < FAMILY_TRAITS; seed++) {
 		check_case("seed %d", seed);
 		struct family_recipe recipe = family_recipe(seed);
-		recipe.grid_points = 129;
+		recipe.grid_points =
+			257; /* the residual is taken by differences, also in a pedestal */
 		struct arena scratch = arena;
 		struct margin_snapshot snapshot;
 		struct equilibrium equilibrium;

@@ -150,8 +150,7 @@ static void build_mesh(const struct family_recipe *recipe, struct fixed_mesh *me
 		.profiles = profiles,
 		.context = recipe,
 		.angles = recipe->aspect_ratio < 2 ? 57 : 41,
-		.core_width = 0.07,
-		.edge_width = recipe->pedestal > 0 ? 0.008 : 0.02,
+		.grading = {recipe->pedestal > 0 ? 0.004 : 0.02, 1.15, 0.07},
 	};
 	fixed_mesh_build(mesh, &problem);
 }
