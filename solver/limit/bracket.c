@@ -140,7 +140,7 @@ static void step_up(const struct bracket *bracket, double root, struct bracket_s
 		root > low ? fmin(fmax(root * AIM, low * (1 + ROOT_REACH / 2)), longest) : longest;
 }
 
-static void step_between(double root, struct bracket_step *step)
+static void step_between(double root, bool trusted, struct bracket_step *step)
 {
 	double low = step->stable->scale, high = step->above->scale, width = high - low;
 	bool unstable = step->above->result == TRIAL_UNSTABLE;
@@ -153,9 +153,10 @@ static void step_between(double root, struct bracket_step *step)
 		       unstable ? low + width / 2 : NAN);
 		return;
 	}
+	double least =
+		width * (trusted ? 0.1 : 0.25); /* so that a poor fit cannot stall the search */
 	bool inside = root > low && root < high;
-	step->scale = inside ? fmin(fmax(root * AIM, low + width / 10), high - width / 10)
-			     : low + width / 2;
+	step->scale = inside ? fmin(fmax(root * AIM, low + least), high - least) : low + width / 2;
 }
 
 struct bracket_step bracket_next(const struct bracket *bracket)
@@ -170,9 +171,10 @@ struct bracket_step bracket_next(const struct bracket *bracket)
 	double root = estimate_root(points, count);
 	bool inside = step.stable && root >= step.stable->scale &&
 		      (!step.above || root <= step.above->scale);
+	bool trusted = count >= 2 && fit_is_near(points, root);
 	if (bracket->trials[0].result < TRIAL_STABLE) {
 		finish(&step, MARGIN_LIMIT_UNKNOWN, NAN);
-	} else if (inside && count >= 2 && fit_is_near(points, root) &&
+	} else if (inside && trusted &&
 		   (root_is_beside(step.stable, root) || root_is_beside(step.above, root))) {
 		finish(&step, MARGIN_LIMIT_FOUND, root);
 		bool named_nearby =
@@ -183,7 +185,7 @@ struct bracket_step bracket_next(const struct bracket *bracket)
 	} else if (!step.above) {
 		step_up(bracket, root, &step);
 	} else {
-		step_between(root, &step);
+		step_between(root, trusted, &step);
 	}
 	if (!step.finished && bracket->count == BRACKET_TRIALS_MAX) {
 		finish(&step, MARGIN_LIMIT_UNKNOWN, NAN);

@@ -1,5 +1,8 @@
-/* Any bytes are either refused in words, or give a snapshot whose arrays can all be read. */
+/* Any bytes are either refused in words, or give a snapshot that can be written back and that gets
+ * a verdict, of which "stable" comes with its proof. */
 #include "protocol/geqdsk.h"
+#include "solver/margin.h"
+#include "solver/support/clock.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -20,6 +23,24 @@ static void check_written_back(const struct geqdsk *file)
 	free(text);
 }
 
+static void check_verdict(const struct margin_snapshot *snapshot)
+{
+	static const int64_t PATIENCE_NS = 300000000;
+	static struct margin_solver *solver;
+	static struct margin_verdict verdict;
+	if (!solver) {
+		struct margin_options options = {.n_count = 1, .n = {1}, .threads = 1};
+		solver = margin_solver_create(&options, verdict.detail);
+		assert(solver);
+	}
+	struct margin_call call = {.deadline_mono_ns = clock_mono_ns() + PATIENCE_NS};
+	margin_solve(solver, snapshot, &call, &verdict);
+	assert(verdict.verdict != MARGIN_UNKNOWN || (verdict.reason && verdict.detail[0]));
+	assert(verdict.verdict != MARGIN_STABLE ||
+	       (verdict.modes[0].lambda_lower >= 0 &&
+		verdict.modes[0].margin > verdict.modes[0].margin_error));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct geqdsk file;
@@ -29,6 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	}
 	check_written_back(&file);
+	check_verdict(&file.snapshot);
 	geqdsk_free(&file);
 	return 0;
 }
