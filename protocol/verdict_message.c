@@ -145,12 +145,6 @@ void verdict_message_set_result(struct verdict_message *message,
 	}
 }
 
-double mode_deciding_margin(const struct margin_mode *mode)
-{
-	bool tolerated = mode->kind == MARGIN_KIND_SAWTOOTH && mode->verdict != MARGIN_UNSTABLE;
-	return tolerated ? mode->margin_core_pinned : mode->margin;
-}
-
 enum wire_topic verdict_message_topic(const struct verdict_message *message)
 {
 	if (message->result.verdict == MARGIN_SKIPPED) {

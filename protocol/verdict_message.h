@@ -43,9 +43,6 @@ void verdict_message_clear(struct verdict_message *message);
 void verdict_message_set_result(struct verdict_message *message,
 				const struct margin_verdict *result);
 
-/* The margin, or for a tolerated sawtooth the margin with the core pinned. */
-double mode_deciding_margin(const struct margin_mode *mode);
-
 enum wire_topic verdict_message_topic(const struct verdict_message *message);
 
 /* Frames include their topic. None of these allocates. */

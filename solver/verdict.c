@@ -39,6 +39,12 @@ struct margin_mode margin_mode_blank(int n)
 	};
 }
 
+double mode_deciding_margin(const struct margin_mode *mode)
+{
+	bool tolerated = mode->kind == MARGIN_KIND_SAWTOOTH && mode->verdict != MARGIN_UNSTABLE;
+	return tolerated ? mode->margin_core_pinned : mode->margin;
+}
+
 bool margin_verdict_refuse(struct margin_verdict *verdict, enum margin_reason reason,
 			   const char *format, ...)
 {

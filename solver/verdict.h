@@ -78,6 +78,9 @@ void margin_verdict_clear(struct margin_verdict *verdict);
 /* A mode of which nothing is known yet. */
 struct margin_mode margin_mode_blank(int n);
 
+/* The margin, or for a tolerated sawtooth the margin with the core pinned. */
+double mode_deciding_margin(const struct margin_mode *mode);
+
 /* Makes the verdict unknown, for the reason and in the words given. Always returns false, so that
  * a stage can fail with one statement. */
 bool margin_verdict_refuse(struct margin_verdict *verdict, enum margin_reason reason,

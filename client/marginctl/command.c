@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { KEY_JSON = 0x7000, KEY_RUNTIME_DIR, KEY_STATE_DIR, KEY_ENDPOINT, KEY_SERVER_KEY, KEY_KEY };
 
@@ -133,6 +134,19 @@ void *command_need(void *memory)
 		exit(command_fail("out of memory"));
 	}
 	return memory;
+}
+
+bool command_make_folder(const char *path)
+{
+	char *partial = command_need(strdup(path));
+	for (char *slash = partial; *slash && (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		mkdir(partial, 0777);
+		*slash = '/';
+	}
+	free(partial);
+	return mkdir(path, 0777) == 0 || errno == EEXIST ||
+	       !command_fail("%s: %s", path, strerror(errno));
 }
 
 int command_exit_for(int status, const struct margin_verdict *verdict)

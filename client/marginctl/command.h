@@ -38,6 +38,9 @@ int command_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Returns what it is given, or exits if that is NULL for want of memory. */
 void *command_need(void *memory) __attribute__((returns_nonnull));
 
+/* Makes the folder and any that are missing above it. False, after saying why, on failure. */
+bool command_make_folder(const char *path);
+
 /* The higher of status and the exit status for this verdict. */
 int command_exit_for(int status, const struct margin_verdict *verdict);
 
@@ -48,6 +51,8 @@ bool command_interrupted(void);
 /* Each returns the exit status. */
 int command_analyze(struct invocation *invocation);
 int command_limit(struct invocation *invocation);
+int command_reconstruct(struct invocation *invocation);
+int command_simulate(struct invocation *invocation);
 int command_submit(struct invocation *invocation);
 int command_watch(struct invocation *invocation);
 int command_status(struct invocation *invocation);

@@ -13,6 +13,8 @@ static const struct command {
 } commands[] = {
 	{"analyze", "Solve equilibrium files here, with no daemon", command_analyze},
 	{"limit", "Find the beta_N at which a plasma would go unstable", command_limit},
+	{"reconstruct", "Fit and solve magnetic measurements here", command_reconstruct},
+	{"simulate", "Write the measurements of a simulated discharge", command_simulate},
 	{"submit", "Send a snapshot to the daemon and print its verdict", command_submit},
 	{"replay", "Stream files or a recording, and report the latency", command_replay},
 	{"watch", "Follow verdicts as they come", command_watch},

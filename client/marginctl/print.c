@@ -71,6 +71,10 @@ void print_modes_briefly(const struct margin_verdict *verdict)
 	for (int i = 0; i < verdict->mode_count; i++) {
 		const struct margin_mode *mode = &verdict->modes[i];
 		printf("  n=%d %6s", mode->n, cell_real("%+.3f", mode->margin).text);
+		/* Fits to magnetics have errors that are too large to pass over. */
+		if (mode->margin_error >= 0.05) {
+			printf("+-%.2f", mode->margin_error);
+		}
 		if (mode->kind) {
 			printf(" %s", cell_word(&kind_names, mode->kind));
 		}

@@ -24,6 +24,9 @@ void margin_solve_magnetics(struct margin_reconstructor *reconstructor,
 			    struct margin_solver *solver, const struct margin_magnetics *magnetics,
 			    const struct margin_call *call, struct margin_verdict *verdict);
 
+/* How each line of equilibrium.assumed that names faulty channels begins. */
+#define MARGIN_LEFT_OUT "left out: "
+
 enum margin_channel_state {
 	MARGIN_CHANNEL_OFF,	 /* switched off by its sigma, or not supplied */
 	MARGIN_CHANNEL_LEFT_OUT, /* found faulty */

@@ -5,7 +5,7 @@
 
 void remarks_name_faults(const struct channels *channels, struct margin_verdict *verdict)
 {
-	enum { LINES_MAX = 5, OPENING = sizeof "left out: " };
+	enum { LINES_MAX = 5, OPENING = sizeof MARGIN_LEFT_OUT };
 	char line[MARGIN_ASSUMED_SIZE - OPENING] = "";
 	int lines = 0, unnamed = 0;
 	for (int row = 0; row <= channels->ip_row; row++) {
@@ -15,7 +15,7 @@ void remarks_name_faults(const struct channels *channels, struct margin_verdict 
 		const char *name = channels_name(channels, row),
 			   *fault = channels->report[row].fault;
 		if (strlen(line) + strlen(name) + strlen(fault) + sizeof ",  ()" > sizeof line) {
-			margin_verdict_assume(verdict, "left out: %s", line);
+			margin_verdict_assume(verdict, MARGIN_LEFT_OUT "%s", line);
 			line[0] = '\0';
 			lines++;
 		}
@@ -28,10 +28,10 @@ void remarks_name_faults(const struct channels *channels, struct margin_verdict 
 		}
 	}
 	if (line[0]) {
-		margin_verdict_assume(verdict, "left out: %s", line);
+		margin_verdict_assume(verdict, MARGIN_LEFT_OUT "%s", line);
 	}
 	if (unnamed > 0) {
-		margin_verdict_assume(verdict, "left out: %d more channels", unnamed);
+		margin_verdict_assume(verdict, MARGIN_LEFT_OUT "%d more channels", unnamed);
 	}
 }
 

@@ -254,3 +254,12 @@ const struct margin_snapshot *simulation_step(struct simulation *simulation, dou
 	read_sensors(simulation, magnetics);
 	return simulation->has_plasma ? &simulation->record.snapshot : NULL;
 }
+
+const struct margin_snapshot *simulation_export(struct simulation *simulation)
+{
+	if (!simulation->has_plasma) {
+		return NULL;
+	}
+	record_trace(&simulation->record, &simulation->tables.lattice);
+	return &simulation->record.snapshot;
+}

@@ -30,6 +30,9 @@ double simulation_default_heating(double time_s);
 const struct margin_snapshot *simulation_step(struct simulation *simulation, double step_s,
 					      double heating, struct margin_magnetics *magnetics);
 
+/* The last step's true equilibrium with q and the boundary added, as a G-EQDSK file needs. */
+const struct margin_snapshot *simulation_export(struct simulation *simulation);
+
 /* Back to time zero with the next shot number. The noise does not repeat. */
 void simulation_restart(struct simulation *simulation);
 

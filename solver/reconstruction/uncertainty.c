@@ -141,13 +141,6 @@ static void find_directions(const struct fit *fit, const struct solution *soluti
 	add_landmark(directions, plasma->diverted, 0.5);
 }
 
-/* The margin that decided the mode: with a sawtooth that is tolerated, that of the pinned core. */
-static double deciding_margin(const struct margin_mode *mode)
-{
-	bool tolerated = mode->kind == MARGIN_KIND_SAWTOOTH && mode->verdict != MARGIN_UNSTABLE;
-	return tolerated ? mode->margin_core_pinned : mode->margin;
-}
-
 static double combined(const double excursions[DIRECTIONS])
 {
 	double sum = 0;
@@ -166,7 +159,8 @@ static bool serves(const struct spread *spread, const struct directions *directi
 	}
 	for (int m = 0; near && m < verdict->mode_count; m++) {
 		const struct mode_spread *mode = &spread->modes[m];
-		double margin = deciding_margin(&verdict->modes[m]), moved = margin - mode->margin;
+		double margin = mode_deciding_margin(&verdict->modes[m]),
+		       moved = margin - mode->margin;
 		double reach = fmin(combined(moved < 0 ? mode->fall : mode->rise) / 3,
 				    0.15 * (1 + fabs(margin)));
 		bool within = spread->pushes_done < PUSHES ? !isnan(moved) : fabs(moved) <= reach;
@@ -193,7 +187,7 @@ static struct spread *find_spread(struct uncertainty *uncertainty,
 	memcpy(oldest->landmarks, directions->landmarks, sizeof oldest->landmarks);
 	for (int m = 0; m < verdict->mode_count; m++) {
 		oldest->modes[m].n = verdict->modes[m].n;
-		oldest->modes[m].margin = deciding_margin(&verdict->modes[m]);
+		oldest->modes[m].margin = mode_deciding_margin(&verdict->modes[m]);
 	}
 	return oldest;
 }
@@ -204,7 +198,8 @@ static bool has_undecided_core(const struct margin_verdict *verdict)
 	bool found = false;
 	for (int m = 0; m < verdict->mode_count; m++) {
 		const struct margin_mode *mode = &verdict->modes[m];
-		found |= mode->reason == MARGIN_REASON_MARGINAL && isnan(deciding_margin(mode));
+		found |=
+			mode->reason == MARGIN_REASON_MARGINAL && isnan(mode_deciding_margin(mode));
 	}
 	return found;
 }
@@ -255,8 +250,9 @@ static void note_push(struct spread *spread, const struct margin_verdict *centre
 	struct push push = PUSH_LIST[spread->pushes_done++];
 	for (int m = 0; m < spread->mode_count; m++) {
 		struct mode_spread *mode = &spread->modes[m];
-		double margin = m < pushed->mode_count ? deciding_margin(&pushed->modes[m]) : NAN;
-		double moved = margin - deciding_margin(&centre->modes[m]);
+		double margin =
+			m < pushed->mode_count ? mode_deciding_margin(&pushed->modes[m]) : NAN;
+		double moved = margin - mode_deciding_margin(&centre->modes[m]);
 		mode->relief |= pushed->modes[m].verdict == MARGIN_STABLE;
 		if (isnan(moved) || (pushed->modes[m].verdict == MARGIN_UNSTABLE && margin > 0)) {
 			mode->cliff = true;
@@ -287,7 +283,7 @@ static bool may_be_stable(const struct mode_spread *spread, double margin, doubl
 
 static void widen(struct margin_mode *mode, const struct mode_spread *spread)
 {
-	double margin = deciding_margin(mode), own = fmax(mode->margin_error, 0);
+	double margin = mode_deciding_margin(mode), own = fmax(mode->margin_error, 0);
 	double error = own + fmax(combined(spread->fall), combined(spread->rise));
 	if (!isnan(margin)) {
 		mode->margin_error = spread->cliff ? fmax(error, fabs(margin)) : error;
