@@ -38,16 +38,12 @@ void answers_refresh(struct answers *answers)
 	answers->reading = feed_read(feed);
 }
 
-/* Any local user can open the page, so it gets only the settings that it shows. */
+/* Any local user can open the page, so it gets only the setting that it shows. */
 static json_t *public_status(const struct status *status)
 {
-	static const char *const shown[] = {"warning-margin", "alarm-margin", "heartbeat-ms"};
-	json_t *object = status_to_json(status), *settings = json_object();
-	for (size_t i = 0; i < sizeof shown / sizeof *shown; i++) {
-		json_object_set(settings, shown[i],
-				json_object_get(json_object_get(object, "settings"), shown[i]));
-	}
-	json_object_set_new(object, "settings", settings);
+	json_t *object = status_to_json(status);
+	json_t *level = json_object_get(json_object_get(object, "settings"), "warning-margin");
+	json_object_set_new(object, "settings", json_pack("{sO?}", "warning-margin", level));
 	return object;
 }
 

@@ -114,7 +114,7 @@ static void write_health(struct evbuffer *out, const struct posted_status *poste
 	put_labelled(begin(out, "build_info", "gauge", "The release."), "version", MARGIND_VERSION,
 		     1);
 	gauge(out, "uptime_seconds", status->uptime_s, "Since the daemon started.");
-	gauge(out, "heartbeat_age_seconds", posted->mono_ns ? 1e-3 * age_ms(posted->mono_ns) : NAN,
+	gauge(out, "loop_silence_seconds", posted->mono_ns ? 1e-3 * age_ms(posted->mono_ns) : NAN,
 	      "Since the event loop last reported.");
 	gauge(out, "healthy", status->healthy, "1 when the daemon has no fault.");
 	struct family family = begin(out, "fault", "gauge", "1 for each fault that it has.");

@@ -21,7 +21,7 @@ void page_stop(struct page *page);
 /* Every message, just after it is published. */
 void page_post_verdict(struct page *page, const struct verdict_message *message);
 
-/* At the start and with each heartbeat. */
+/* A few times a second: the page takes a pause as a sign that the daemon has hung. */
 void page_post_status(struct page *page, const struct status *status);
 
 /* Draws the least stable mode of the solve that gave this verdict. For the solver's thread, once

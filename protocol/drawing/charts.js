@@ -3,6 +3,7 @@
 
 const DASHES = [null, [12, 5], [3, 4], [12, 4, 3, 4]];
 const LINE_COLOURS = 6;
+const DOTTED_UP_TO = 30; // points
 const MARGIN_FLOOR = -0.5; // a wild value must not flatten the rest
 
 const themed = name => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
@@ -19,9 +20,9 @@ function drawChart(container, plot) {
 		return;
 	}
 	const size = rem();
-	const axis = (width, spacing, format = tick) => ({
-		axisLabelWidth: width * size, pixelsPerLabel: spacing * size, axisLabelFormatter: format,
-		valueFormatter: format,
+	const axis = (width, spacing) => ({
+		axisLabelWidth: width * size, pixelsPerLabel: spacing * size, axisLabelFormatter: tick,
+		valueFormatter: tick,
 	});
 	const options = {
 		labels: plot.labels, xlabel: plot.xLabel, ylabel: plot.yLabel, y2label: plot.y2Label,
@@ -29,7 +30,7 @@ function drawChart(container, plot) {
 		axisLineColor: themed("--rule"), gridLineColor: themed("--rule"), gridLineWidth: 0.6,
 		strokeWidth: 0.16 * size, xRangePad: 0.3 * size, rightGap: 3.8 * size,
 		legend: "onmouseover", labelsSeparateLines: true,
-		axes: {x: axis(5, 6.5, plot.xFormat), y: axis(3.2, 2.4), y2: axis(2.4, 3)},
+		axes: {x: axis(4, 3.6), y: axis(3.2, 2), y2: axis(2.4, 3)},
 		underlayCallback: (context, area, graph) => {
 			context.save();
 			context.font = `600 ${0.95 * size}px ${themed("--font")}`;
@@ -63,16 +64,19 @@ function paintLevel(context, area, y, colour, dash, text) {
 	context.fillText(text.words, area.x + 0.6 * rem(), y + (text.below ? 0.8 : -0.7) * rem());
 }
 
-// Moves labels ({y, text, colour}) apart until none overlaps, and writes them right of the area.
-function paintEndLabels(context, area, labels) {
+// Moves labels ({y, text, colour}) apart until none overlaps, and writes them right of the area,
+// which the canvas cannot reach.
+function showEndLabels(graph, area, labels) {
+	graph.graphDiv.querySelectorAll(".end-label").forEach(label => label.remove());
 	const height = 1.15 * rem();
 	labels.sort((a, b) => b.y - a.y);
 	let lowest = area.y + area.h - height / 2;
 	for (const label of labels) {
 		label.y = Math.min(Math.max(label.y, area.y + height / 2), lowest);
 		lowest = label.y - height;
-		context.fillStyle = label.colour;
-		context.fillText(label.text, area.x + area.w + 0.4 * rem(), label.y);
+		const node = graph.graphDiv.appendChild(element("span", label.text, "end-label"));
+		Object.assign(node.style, {color: label.colour, top: `${label.y}px`,
+			left: `${area.x + area.w}px`});
 	}
 }
 
@@ -104,7 +108,7 @@ function paintOutcomes(context, area, graph, points) {
 	}
 }
 
-// trace: {points: [{x, verdict, margins: {n: margin}}], xLabel, xFormat, window, chosen, onChoose}
+// trace: {points: [{x, verdict, margins: {n: margin}}], xLabel, window, chosen, onChoose}
 // levels: {name: margin}
 function drawMargins(container, trace, levels = {}) {
 	const {points} = trace;
@@ -119,7 +123,7 @@ function drawMargins(container, trace, levels = {}) {
 		...trace, rows, labels: ["x", ...(ns.length ? labels : ["margin"])], yLabel: "margin",
 		options: {
 			valueRange: [low - 0.16 * (high - low), high + 0.06 * (high - low)],
-			dateWindow: trace.window, drawPoints: points.length <= 40, pointSize: 0.24 * rem(),
+			dateWindow: trace.window, drawPoints: points.length <= DOTTED_UP_TO, pointSize: 0.24 * rem(),
 			colors: [0, ...ns].map((n, i) => lineColour(i)),
 			series: Object.fromEntries(labels.map((label, i) =>
 				[label, {strokePattern: DASHES[i % DASHES.length]}])),
@@ -135,7 +139,7 @@ function drawMargins(container, trace, levels = {}) {
 			if (trace.chosen) {
 				context.fillRect(graph.toDomXCoord(trace.chosen.x) - 0.5, area.y, 1, area.h);
 			}
-			paintEndLabels(context, area, labels.flatMap((text, i) => {
+			showEndLabels(graph, area, labels.flatMap((text, i) => {
 				const last = rows.findLast(row => Number.isFinite(row[i + 1]));
 				return last ? {text, colour: lineColour(i), y: graph.toDomYCoord(last[i + 1])} : [];
 			}));
@@ -155,7 +159,7 @@ function drawLatency(container, trace, deadline_ms) {
 		yAxis: {ticker: () => decades.map(v => ({v, label: tick(v)}))},
 		options: {
 			logscale: true, valueRange: [0.7 * 10 ** low, high], dateWindow: trace.window,
-			colors: [lineColour(0)], strokeWidth: 0.11 * rem(), drawPoints: rows.length <= 40,
+			colors: [lineColour(0)], strokeWidth: 0.11 * rem(), drawPoints: rows.length <= DOTTED_UP_TO,
 			pointSize: 0.2 * rem(),
 		},
 		paint(context, area, graph) {
@@ -194,7 +198,7 @@ function drawHarmonics(container, shape) {
 			const placed = [];
 			for (const {m, peak, at} of [...harmonics].sort((a, b) => b.peak - a.peak)) {
 				const x = graph.toDomXCoord(at), y = graph.toDomYCoord(peak) - 0.7 * rem();
-				if (placed.every(other => Math.hypot(other.x - x, other.y - y) > rem())) {
+				if (placed.every(other => Math.hypot(other.x - x, other.y - y) > 1.3 * rem())) {
 					context.fillStyle = colour(m);
 					context.fillText(placed.length || at > 0.9 ? m : `m = ${m}`, x, y);
 					placed.push({x, y});

@@ -63,10 +63,13 @@ function choose(result, mode = leastStable(result.modes)) {
 	}
 }
 
+const folder = results[0].file.replace(/[^/]*$/, "");
+const shared = results.every(result => result.file.startsWith(folder)) ? folder.length : 0;
 results.forEach((result, index) => {
 	result.place = index + 1;
-	result.row = tableRow([result.file, badge(result.verdict), signed(result.margin, 3),
-		fixed(result.equilibrium.beta_n, 2), fixed(result.equilibrium.q95, 2)], () => choose(result));
+	result.row = tableRow([result.file.slice(shared), badge(result.verdict),
+		signed(result.margin, 3), fixed(result.equilibrium.beta_n, 2),
+		fixed(result.equilibrium.q95, 2)], () => choose(result));
 	byId("files").append(result.row);
 });
 const scan = scanTrace();

@@ -3,7 +3,7 @@
 
 const POLL_MS = 200;
 const SHOTS_POLL_MS = 2000;
-const SILENCE_MS = 2000; // without an answer for this long, there is no data
+const SILENCE_MS = 2000; // the longest that any answer is believed
 const EARLIER_SHOT_MS = 60000; // then back to live, as nobody may be at a wall display
 const PICTURE_BEHIND_MS = 1500;
 const SAMPLES_KEPT = 12000;
@@ -32,14 +32,15 @@ function duration(ms) {
 // Why there is no verdict to show, or null when there is one.
 function absence() {
 	const {state} = live;
-	if (!live.answered || performance.now() - live.askedAt > SILENCE_MS) {
-		return "The daemon does not answer" +
-			(state ? `; last heard ${duration(performance.now() - live.askedAt)} ago` : "");
+	const silent_ms = performance.now() - live.askedAt;
+	const valid_ms = state?.current ? state.verdict.valid_for_ms - state.verdict_age_ms : Infinity;
+	if (!live.answered || silent_ms > Math.min(SILENCE_MS, Math.max(valid_ms, 4 * POLL_MS))) {
+		return "The daemon does not answer" + (state ? `; last heard ${duration(silent_ms)} ago` : "");
 	}
 	if (state.current) {
 		return null;
 	}
-	if (state.status_age_ms > SILENCE_MS + 2 * state.status.settings["heartbeat-ms"]) {
+	if (state.status_age_ms > SILENCE_MS) {
 		return "The daemon has stopped working";
 	}
 	const last = held.samples.findLast(sample => sample.reason !== "stale");
@@ -65,7 +66,6 @@ function showNow() {
 	const why = absence(), verdict = why ? null : live.state.verdict;
 	const word = verdict ? verdict.verdict.toUpperCase() : "NO DATA";
 	showBanner(verdict?.verdict ?? "none", word, why ?? describeVerdict(verdict));
-	document.title = `${word} \u00b7 margind`;
 	document.body.classList.toggle("no-data", !verdict);
 	const alarm = verdict?.alarm ?? "";
 	byId("alarm").className = alarm;
@@ -157,12 +157,15 @@ async function chooseShot(shot) {
 }
 
 function shotRow(shot) {
-	const worst = shot.unstable ? "unstable" : shot.stable && shot.least_margin > 0 ? "stable" : "unknown";
+	const worst = ["unstable", "unknown", "stable"].find(outcome => shot[outcome]) ?? "unknown";
+	const share = shot[worst] / (shot.stable + shot.unstable + shot.unknown);
+	const outcome = badge(worst);
+	outcome.append(share < 1 ? ` ${Math.min(Math.ceil(100 * share), 99)}%` : "");
 	const began = new Date(shot.first_unix_ns / 1e6);
 	const today = began.toDateString() === new Date().toDateString();
 	const alarm = shot.first_alarm_unix_ns && shot.first_alarm_time_s === null ? "yes"
 		: fixed(shot.first_alarm_time_s, 2, " s");
-	const row = tableRow([shot.shot ?? "none", badge(worst), signed(shot.least_margin, 3), alarm,
+	const row = tableRow([shot.shot ?? "none", outcome, signed(shot.least_margin, 3), alarm,
 		today ? clockTime(began) : began.toLocaleDateString("sv")],
 	shot.shot && (() => chooseShot(shot.shot)));
 	row.title = `${shot.stable} stable, ${shot.unstable} unstable, ${shot.unknown} unknown`;
@@ -187,7 +190,7 @@ addEventListener("resize", () => {
 	}
 });
 document.addEventListener("visibilitychange", showNow);
-setInterval(showNow, 500);
+setInterval(showNow, POLL_MS);
 repeat(POLL_MS, pollState);
 repeat(POLL_MS, pollCharts);
 repeat(SHOTS_POLL_MS, pollShots);

@@ -1,0 +1,59 @@
+"""Headless Chromium, for the status page and the report."""
+import contextlib
+import shutil
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+
+import wire
+
+OPTIONS = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
+           "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
+           "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+
+
+class Browser:
+    def __init__(self, driver):
+        self.driver = driver
+
+    def open(self, address, width=1920, height=1080):
+        self.driver.get("about:blank")
+        self.driver.get_log("browser")
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+        self.driver.get(address)
+
+    def value(self, expression):
+        return self.driver.execute_script(f"return {expression}")
+
+    def texts(self, selector):
+        return self.value(f"[...document.querySelectorAll({selector!r})].map(e => e.textContent)")
+
+    def wait_for(self, selector, words):
+        wire.wait_until(lambda: any(words in text for text in self.texts(selector)))
+
+    def click(self, selector):
+        self.driver.find_element("css selector", selector).click()
+
+    def plotted(self, chart):
+        """The rows that the plotting library has been given."""
+        return self.value(f"byId('{chart}').graph?.rawData_ ?? []")
+
+    def section_colours(self):
+        return self.value("new Set(new Uint32Array(byId('section').getContext('2d').getImageData("
+                          "0, 0, byId('section').width, byId('section').height).data.buffer)).size")
+
+    def complaints(self):
+        """Script errors, refused loads and breaches of the content security policy."""
+        return [entry["message"] for entry in self.driver.get_log("browser")]
+
+
+@contextlib.contextmanager
+def chromium():
+    options = webdriver.ChromeOptions()
+    for option in OPTIONS:
+        options.add_argument(option)
+    options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
+    service = Service(shutil.which("chromedriver"))
+    with webdriver.Chrome(service=service, options=options) as driver:
+        yield Browser(driver)

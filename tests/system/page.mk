@@ -1,0 +1,18 @@
+# promtool checks /metrics and the alert rules. It is unpacked and not installed, because Debian's
+# package would also start a Prometheus server on this machine.
+PROMTOOL := $(BUILD)/tools/usr/bin/promtool
+
+$(PROMTOOL):
+	@mkdir -p $(BUILD)/tools
+	-cd $(BUILD)/tools && apt-get -qq download prometheus && \
+		dpkg-deb --fsys-tarfile prometheus_*.deb | tar x ./usr/bin/promtool
+	@rm -f $(BUILD)/tools/prometheus_*.deb
+
+ifeq ($(shell command -v promtool)$(filter no,$(INSTALL_PACKAGES)),)
+test-system: $(PROMTOOL)
+endif
+
+.PHONY: bench-page
+bench: bench-page
+bench-page: all
+	MARGIND_BUILD=$(BUILD) PYTHONPATH=tests/system $(PYTHON) tests/bench/page_bench.py
