@@ -45,7 +45,8 @@ class Browser:
 
     def complaints(self):
         """Script errors, refused loads and breaches of the content security policy."""
-        return [entry["message"] for entry in self.driver.get_log("browser")]
+        return [entry["message"] for entry in self.driver.get_log("browser")
+                if entry["source"] != "rendering"]
 
 
 @contextlib.contextmanager

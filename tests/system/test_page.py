@@ -1,6 +1,8 @@
 """The status page and the report, in headless Chromium."""
+import json
 import signal
 
+import numpy
 import pytest
 
 import wire
@@ -108,16 +110,17 @@ def test_the_report_stands_alone_and_names_stay_text(marginctl, browser, tmp_pat
     assert browser.complaints() == []
 
 
-def test_the_drawn_mode_balloons_on_the_outboard_side(marginctl, browser, tmp_path):
-    """It does so only if the harmonics are summed with the right phases."""
-    report = tmp_path / "one.html"
-    marginctl("analyze", "--n", 3, "--report", report, wire.DATA / "dshape_P1.35.geqdsk")
+def test_the_drawn_field_is_the_sum_of_the_harmonics(marginctl, browser, tmp_path):
+    report, modes = tmp_path / "one.html", tmp_path / "one.json"
+    marginctl("analyze", "--n", 3, "--report", report, "--mode-out", modes,
+              wire.DATA / "dshape_P1.35.geqdsk")
+    shape = {key: numpy.array(value)
+             for key, value in json.loads(modes.read_text())["modes"][0]["shape"].items()}
+    waves = numpy.exp(1j * numpy.outer(shape["m"], numpy.arange(128) * 2 * numpy.pi / 128))
+    field = ((shape["y_real"] + 1j * shape["y_imaginary"]).T @ waves
+             * numpy.exp(3j * shape["nu"])).real
     browser.open(report.as_uri())
-    assert browser.value("byId('scan').hidden")
-    field, r_m = browser.value("""(shape => [normalField(shape, refineOutlines(shape.nu, 64)),
-        refineOutlines(shape.r_m, 64)].map(rings => [...rings[40]]))(chosen.mode.shape)""")
-    middle = (min(r_m) + max(r_m)) / 2
-    outboard, inboard = (max(abs(y) for y, r in zip(field, r_m) if side * (r - middle) > 0.3)
-                         for side in (1, -1))
-    assert outboard > 1.5 * inboard
-    assert browser.complaints() == []
+    drawn = numpy.array(browser.value("""normalField(chosen.mode.shape,
+        refineOutlines(chosen.mode.shape.nu, 64)).map(ring => [...ring])"""))
+    assert drawn[:, ::2] == pytest.approx(field / abs(field).max(), abs=0.02)
+    assert browser.value("byId('scan').hidden") and browser.complaints() == []
