@@ -197,10 +197,11 @@ function drawHarmonics(container, shape) {
 			context.textAlign = "center";
 			const placed = [];
 			for (const {m, peak, at} of [...harmonics].sort((a, b) => b.peak - a.peak)) {
-				const x = graph.toDomXCoord(at), y = graph.toDomYCoord(peak) - 0.7 * rem();
+				const x = graph.toDomXCoord(Math.max(at, 0.015));
+				const y = graph.toDomYCoord(peak) - 0.7 * rem();
 				if (placed.every(other => Math.hypot(other.x - x, other.y - y) > 1.3 * rem())) {
 					context.fillStyle = colour(m);
-					context.fillText(placed.length || at > 0.9 ? m : `m = ${m}`, x, y);
+					context.fillText(placed.length || at < 0.07 || at > 0.95 ? m : `m = ${m}`, x, y);
 					placed.push({x, y});
 				}
 			}

@@ -90,11 +90,11 @@ function fitView(canvas, shape, size) {
 	const r = range([...shape.r_m.at(-1), ...shape.wall_r_m]);
 	const z = range([...shape.z_m.at(-1), ...shape.wall_z_m]);
 	const scale = Math.min((canvas.width - 5 * size) / (r[1] - r[0]),
-		(canvas.height - 4.6 * size) / (z[1] - z[0]));
+		(canvas.height - 5.2 * size) / (z[1] - z[0]));
 	return {
 		r, z, scale,
 		x: value => canvas.width / 2 + 1.7 * size + scale * (value - (r[0] + r[1]) / 2),
-		y: value => canvas.height / 2 - 1.3 * size - scale * (value - (z[0] + z[1]) / 2),
+		y: value => canvas.height / 2 - 0.9 * size - scale * (value - (z[0] + z[1]) / 2),
 	};
 }
 
@@ -121,8 +121,8 @@ function paintAxes(context, view, size) {
 		context.fillRect(left - 0.3 * size, view.y(z), 0.3 * size, 1);
 		context.fillText(tick(z), left - 0.5 * size, view.y(z));
 	}
-	context.textAlign = "left";
-	context.fillText("Z (m)", left + 0.3 * size, view.y(view.z[1]));
+	context.textAlign = "center";
+	context.fillText("Z (m)", left, view.y(view.z[1]) - size);
 }
 
 function drawSection(canvas, shape) {

@@ -34,6 +34,11 @@ function leastStable(modes) {
 	return [...modes].sort((a, b) => rank(a) - rank(b))[0];
 }
 
+// An internal instability has no margin, and the other modes' must not stand in for it.
+function leastMargin(margin, unstable) {
+	return unstable && !(margin < 0) ? "internal" : signed(margin, 3);
+}
+
 function describeMode(mode) {
 	const parts = [`n\u00a0=\u00a0${mode.n}` + (mode.kind ? ` ${mode.kind}` : "")];
 	if (mode.peak_psi_n !== null) {

@@ -5,6 +5,7 @@ const readAll = name => [...document.querySelectorAll(`script.${name}`)]
 	.map(script => JSON.parse(script.textContent));
 const [about] = readAll("about"), results = readAll("result");
 const chosen = {};
+const marginOf = result => leastMargin(result.margin, result.verdict === "unstable");
 
 // Against time for one shot, against beta for a scan that changes it, or else in the order given.
 function scanTrace() {
@@ -38,7 +39,7 @@ function showResult(result) {
 	showBanner(result.verdict, result.verdict.toUpperCase(), describeVerdict(result));
 	byId("file").textContent = [result.file, describeLabel(result)].filter(Boolean).join(" \u00b7 ");
 	showFigures(byId("figures"), [
-		["least margin", signed(result.margin, 3)], ["normalised beta", fixed(plasma.beta_n, 2)],
+		["least margin", marginOf(result)], ["normalised beta", fixed(plasma.beta_n, 2)],
 		["current", fixed((plasma.ip_a ?? NaN) / 1e6, 2, " MA")], ["q0", fixed(plasma.q0, 2)],
 		["q min", fixed(plasma.q_min, 2)], ["q95", fixed(plasma.q95, 2)], ["li", fixed(plasma.li, 2)],
 		["force-balance error", fixed(plasma.force_balance_error, 4)],
@@ -68,7 +69,7 @@ const shared = results.every(result => result.file.startsWith(folder)) ? folder.
 results.forEach((result, index) => {
 	result.place = index + 1;
 	result.row = tableRow([result.file.slice(shared), badge(result.verdict),
-		signed(result.margin, 3), fixed(result.equilibrium.beta_n, 2),
+		marginOf(result), fixed(result.equilibrium.beta_n, 2),
 		fixed(result.equilibrium.q95, 2)], () => choose(result));
 	byId("files").append(result.row);
 });

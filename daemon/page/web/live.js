@@ -51,7 +51,7 @@ function absence() {
 function liveFigures(verdict) {
 	const plasma = verdict?.equilibrium ?? {};
 	return [
-		["least margin", signed(verdict?.margin, 3)],
+		["least margin", leastMargin(verdict?.margin, verdict?.verdict === "unstable")],
 		["trend", signed(verdict?.margin_rate_per_s, 2, " /s")],
 		["limit reached in", fixed(verdict?.time_to_zero_s, 2, " s")],
 		["normalised beta", fixed(plasma.beta_n, 2) +
@@ -165,7 +165,8 @@ function shotRow(shot) {
 	const today = began.toDateString() === new Date().toDateString();
 	const alarm = shot.first_alarm_unix_ns && shot.first_alarm_time_s === null ? "yes"
 		: fixed(shot.first_alarm_time_s, 2, " s");
-	const row = tableRow([shot.shot ?? "none", outcome, signed(shot.least_margin, 3), alarm,
+	const row = tableRow([shot.shot ?? "none", outcome,
+		leastMargin(shot.least_margin, shot.unstable), alarm,
 		today ? clockTime(began) : began.toLocaleDateString("sv")],
 	shot.shot && (() => chooseShot(shot.shot)));
 	row.title = `${shot.stable} stable, ${shot.unstable} unstable, ${shot.unknown} unknown`;
