@@ -1,4 +1,5 @@
 # make           margind and marginctl, in build/bin
+# make demo      a simulated discharge through the daemon
 # make test      every test
 # make install   under PREFIX (/usr/local) and DESTDIR; make deb builds a package instead
 # make lint      formatting, clang-tidy, flake8 and mypy
@@ -42,7 +43,7 @@ SOLVER := $(BUILD)/lib/libmargin.a
 PROTOCOL := $(BUILD)/lib/libmargin-protocol.a
 CLIENT := $(BUILD)/lib/libmargin-client.a
 
-.PHONY: all clean
+.PHONY: all demo clean
 all: $(BUILD)/bin/margind $(BUILD)/bin/marginctl
 
 $(BUILD)/obj/%.o: %.c
@@ -82,6 +83,14 @@ MARGINCTL_OBJECTS := $(call objects,$(call sources,client/marginctl))
 
 $(BUILD)/bin/marginctl: $(MARGINCTL_OBJECTS) $(CLIENT) $(PROTOCOL) $(SOLVER)
 	$(LINK) $(PROTOCOL_LIBS) $(MARGINCTL_SOLVER_LIBS) -ldl
+
+EXAMPLES := $(patsubst client/examples/%.c,$(BUILD)/examples/%,$(wildcard client/examples/*.c))
+
+$(EXAMPLES): $(BUILD)/examples/%: $(BUILD)/obj/client/examples/%.o $(CLIENT) $(PROTOCOL) $(SOLVER)
+	$(LINK) $(CLIENT_LIBS) $(PROTOCOL_LIBS) $(SOLVER_LIBS)
+
+demo: all
+	@$(BUILD)/bin/marginctl demo
 
 clean:
 	rm -rf $(BUILD)

@@ -2,38 +2,12 @@
 
 #include "protocol/json.h"
 #include "protocol/json_cursor.h"
+#include "protocol/measurement_keys.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <stddef.h>
 #include <string.h>
-
-enum { KEY_SIZE = MARGIN_NAME_SIZE + sizeof "_sigma" };
-
-static const char *const GROUP_KEYS[MARGIN_GROUPS] = {
-	[MARGIN_COILS] = "pf_active_current",
-	[MARGIN_PASSIVES] = "pf_passive_current",
-	[MARGIN_LOOPS] = "flux_loop",
-	[MARGIN_PROBES] = "b_field_pol_probe",
-};
-
-static const struct {
-	const char *key;
-	size_t offset;
-	bool required;
-} SCALARS[] = {
-	{"ip", offsetof(struct margin_magnetics, ip_a), true},
-	{"b_field_tor_vacuum_r", offsetof(struct margin_magnetics, r_bt_tm), true},
-	{"q_axis", offsetof(struct margin_magnetics, q_axis), false},
-	{"diamagnetic_flux", offsetof(struct margin_magnetics, diamagnetic_flux_wb), false},
-};
-enum { SCALAR_COUNT = sizeof SCALARS / sizeof *SCALARS };
-
-static const char *sigma_key(const char *key, char buffer[KEY_SIZE])
-{
-	memcpy(mempcpy(buffer, key, strlen(key)), "_sigma", sizeof "_sigma");
-	return buffer;
-}
 
 static double number_or_nan(const struct cursor *cursor)
 {
@@ -192,71 +166,4 @@ bool measurements_decode(const json_t *slice, const struct margin_machine *machi
 	magnetics->fit_diamagnetic_flux = cursor_member_flag(&root, "fit_diamagnetic_flux");
 	magnetics->allow_negative_pressure = cursor_member_flag(&root, "allow_negative_pressure");
 	return cursor_ok(&root);
-}
-
-static void put_reading(json_t *object, const char *key, struct margin_reading reading)
-{
-	char buffer[KEY_SIZE];
-	json_object_set_new(object, key, json_real_or_null(reading.value));
-	if (!isnan(reading.sigma)) {
-		json_object_set_new(object, sigma_key(key, buffer),
-				    json_real_or_null(reading.sigma));
-	}
-}
-
-static void put_list(json_t *slice, const char *key, const struct margin_reading *readings,
-		     int count)
-{
-	json_t *values = json_array(), *sigmas = json_array();
-	for (int k = 0; k < count; k++) {
-		double sigma = readings[k].sigma;
-		json_array_append_new(values, json_real_or_null(readings[k].value));
-		json_array_append_new(sigmas, isnan(sigma) ? json_string("default")
-							   : json_real_or_null(sigma));
-	}
-	char buffer[KEY_SIZE];
-	json_object_set_new(slice, key, values);
-	json_object_set_new(slice, sigma_key(key, buffer), sigmas);
-}
-
-static json_t *pressure_to_json(const struct margin_magnetics *magnetics)
-{
-	json_t *list = json_array();
-	for (int k = 0; k < magnetics->pressure_count; k++) {
-		const struct margin_pressure_point *point = &magnetics->pressure[k];
-		json_t *entry = isnan(point->psi_n)
-					? json_pack("{sf sf}", "r", point->r_m, "z", point->z_m)
-					: json_pack("{sf}", "psi_n", point->psi_n);
-		put_reading(entry, "pressure", point->pressure_pa);
-		json_array_append_new(list, entry);
-	}
-	return list;
-}
-
-json_t *measurements_encode(const struct margin_magnetics *magnetics)
-{
-	json_t *slice = json_pack(
-		"{sI so so* so* so*}", "pulse", (json_int_t)magnetics->shot, "time",
-		json_real_or_null(magnetics->time_s), "fit_diamagnetic_flux",
-		magnetics->fit_diamagnetic_flux ? json_true() : NULL, "allow_negative_pressure",
-		magnetics->allow_negative_pressure ? json_true() : NULL, "pressure_points",
-		magnetics->pressure_count > 0 ? pressure_to_json(magnetics) : NULL);
-	for (int k = 0; k < SCALAR_COUNT; k++) {
-		const struct margin_reading *reading =
-			(const void *)((const char *)magnetics + SCALARS[k].offset);
-		if (SCALARS[k].required || !isnan(reading->value)) {
-			put_reading(slice, SCALARS[k].key, *reading);
-		}
-	}
-	for (int group = 0; group < MARGIN_GROUPS; group++) {
-		if (magnetics->count[group] > 0) {
-			put_list(slice, GROUP_KEYS[group], magnetics->readings[group],
-				 magnetics->count[group]);
-		}
-	}
-	if (!isnan(magnetics->loop_offset_sigma_wb)) {
-		json_object_set_new(slice, "flux_loop_reference_sigma",
-				    json_real_or_null(magnetics->loop_offset_sigma_wb));
-	}
-	return slice;
 }

@@ -3,6 +3,7 @@
 #ifndef PROTOCOL_MEASUREMENTS_H
 #define PROTOCOL_MEASUREMENTS_H
 
+#include "protocol/wire.h"
 #include "solver/magnetics.h"
 #include "solver/verdict.h"
 
@@ -15,6 +16,9 @@
  * and time_s are filled even then, where the slice has them ("pulse" and "time"). */
 bool measurements_decode(const json_t *slice, const struct margin_machine *machine,
 			 struct margin_magnetics *magnetics, char why[MARGIN_DETAIL_SIZE]);
+
+/* As MessagePack, without allocating. WIRE_MESSAGE_BYTES_MAX is room for any slice. */
+bool measurements_pack(const struct margin_magnetics *magnetics, struct wire_buffer *packed);
 
 /* A new reference; NULL when memory runs out. */
 json_t *measurements_encode(const struct margin_magnetics *magnetics);

@@ -25,7 +25,7 @@ test-solver: $(SOLVER_TESTS)
 test-unit: $(UNIT_TESTS)
 	$(call run_each,$^)
 
-test-system: all
+test-system: all $(EXAMPLES) $(if $(SANITIZE),,installable)
 	MARGIND_BUILD=$(BUILD) $(PYTHON) -m pytest -q -rs tests/system
 
 bench: bench-solver

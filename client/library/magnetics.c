@@ -1,13 +1,10 @@
 #include "client/library/margin_client.h"
-#include "protocol/json.h"
 #include "protocol/measurements.h"
 
 bool margin_pack_magnetics(const struct margin_magnetics *magnetics, struct wire_buffer *buffer,
 			   struct snapshot_message *snapshot)
 {
-	json_t *object = measurements_encode(magnetics);
-	bool packed = object && json_to_packed(object, buffer);
-	json_decref(object);
+	bool packed = measurements_pack(magnetics, buffer);
 	*snapshot = (struct snapshot_message){
 		.kind = SNAPSHOT_MAGNETICS,
 		.label = {.shot = magnetics->shot, .time_s = magnetics->time_s},

@@ -11,6 +11,7 @@ static const struct command {
 	const char *name, *summary;
 	int (*run)(struct invocation *invocation);
 } commands[] = {
+	{"demo", "See it all work, on a simulated discharge", command_demo},
 	{"analyze", "Solve equilibrium files here, with no daemon", command_analyze},
 	{"limit", "Find the beta_N at which a plasma would go unstable", command_limit},
 	{"reconstruct", "Fit and solve magnetic measurements here", command_reconstruct},
