@@ -13,9 +13,9 @@
 #include <unistd.h>
 
 enum { KEY_HTTP = 0x100, KEY_FAST };
-enum { STEPS_A_ROW = 6, ANSWER_MS = 60000, SEED = 1 };
+enum { STEPS_A_ROW = 3, ANSWER_MS = 60000, SEED = 1 };
 
-static const double step_s = 0.025, sensor_noise = 0.003;
+static const double step_s = 0.04, sensor_noise = 0.003;
 
 /* A real plasma would not last long past its limit. */
 static const double aftermath_s = 0.4;
@@ -110,6 +110,12 @@ static void note(struct demo *demo, const struct verdict_message *answer, int st
 	fflush(stdout);
 }
 
+static bool goes_on(const struct demo *demo, double time_s)
+{
+	return time_s < fmin(SIMULATION_END_S, demo->unstable_s + aftermath_s) &&
+	       !command_interrupted();
+}
+
 static bool run_discharge(struct demo *demo)
 {
 	if (!demo->json) {
@@ -119,20 +125,23 @@ static bool run_discharge(struct demo *demo)
 	struct margin_magnetics magnetics;
 	char bytes[WIRE_MESSAGE_BYTES_MAX];
 	struct wire_buffer buffer = {bytes, sizeof bytes, 0};
-	int64_t start_ns = clock_mono_ns();
 	demo->was_ok = false;
 	demo->warned_s = demo->unstable_s = NAN;
-	for (int step = 1; step * step_s < fmin(SIMULATION_END_S, demo->unstable_s + aftermath_s) &&
-			   !command_interrupted();
-	     step++) {
+	int64_t start_ns = 0;
+	for (int step = 1; goes_on(demo, step * step_s); step++) {
 		simulation_step(demo->simulation, step_s, simulation_default_heating(step * step_s),
 				&magnetics);
-		struct snapshot_message snapshot;
-		margin_pack_magnetics(&magnetics, &buffer, &snapshot);
-		double early_s = step * step_s - 1e-9 * (clock_mono_ns() - start_ns);
+		double heated_s = magnetics.time_s - SIMULATION_HEATING_S;
+		if (heated_s < 0) {
+			continue;
+		}
+		start_ns = start_ns ? start_ns : clock_mono_ns();
+		double early_s = heated_s - 1e-9 * (clock_mono_ns() - start_ns);
 		if (!demo->fast && early_s > 0) {
 			usleep((useconds_t)(1e6 * early_s));
 		}
+		struct snapshot_message snapshot;
+		margin_pack_magnetics(&magnetics, &buffer, &snapshot);
 		struct verdict_message answer;
 		if (margin_ask(demo->submitter, &snapshot, ANSWER_MS, &answer)) {
 			note(demo, &answer, step);
@@ -155,7 +164,7 @@ static bool stream(struct demo *demo)
 	bool sound;
 	do {
 		say(demo,
-		    "2. Streaming a simulated discharge: the current rises, then the heating.\n"
+		    "2. Streaming a simulated discharge: its heating, and so its pressure, rises.\n"
 		    "   From the magnetic sensors alone, the daemon reconstructs each\n"
 		    "   equilibrium and judges its stability.");
 		if (demo->http_port && !demo->json) {
