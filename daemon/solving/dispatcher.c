@@ -13,6 +13,7 @@
 enum { JOBS = STANDING_COUNT + 2 };
 
 static const int64_t HUNG_AFTER_NS = SECOND, STOP_WITHIN_NS = 2 * SECOND;
+static const int64_t DRAINED_AFTER_NS = 20 * MILLISECOND, DRAIN_WITHIN_NS = SECOND / 2;
 
 struct job {
 	bool taken, told_early, answered;
@@ -27,7 +28,8 @@ struct job {
 
 struct dispatcher {
 	struct dispatcher_parts parts;
-	struct event *timer;
+	struct event *timer, *drain_timer;
+	int64_t stop_asked_mono_ns, received_at_drain;
 	bool stopping;
 	struct job jobs[JOBS], *running, *waiting[STANDING_COUNT];
 	int waiting_count;
@@ -277,16 +279,43 @@ static bool read_snapshot(void *context)
 	return true;
 }
 
+/* Snapshots that were sent before the signal may still be in ZeroMQ's and the kernel's buffers. */
+static void on_drain(evutil_socket_t descriptor, short what, void *context)
+{
+	(void)descriptor, (void)what;
+	struct dispatcher *dispatcher = context;
+	channel_read(dispatcher->parts.submit);
+	int64_t now = clock_mono_ns(), received = dispatcher->parts.counters->received;
+	if (received != dispatcher->received_at_drain &&
+	    now < dispatcher->stop_asked_mono_ns + DRAIN_WITHIN_NS) {
+		dispatcher->received_at_drain = received;
+		timer_set(dispatcher->drain_timer, now + DRAINED_AFTER_NS);
+		return;
+	}
+	dispatcher->stopping = true;
+	int64_t last = dispatcher->stop_asked_mono_ns + STOP_WITHIN_NS;
+	for (struct job *job = dispatcher->jobs; job < dispatcher->jobs + JOBS; job++) {
+		job->answer_by_mono_ns =
+			job->answer_by_mono_ns < last ? job->answer_by_mono_ns : last;
+	}
+	advance(dispatcher);
+}
+
 struct dispatcher *dispatcher_create(struct dispatcher_parts parts)
 {
 	struct dispatcher *dispatcher = calloc(1, sizeof *dispatcher);
-	if (!dispatcher || !(dispatcher->timer = evtimer_new(parts.loop, on_timer, dispatcher))) {
-		free(dispatcher);
+	if (!dispatcher) {
 		return NULL;
 	}
 	dispatcher->parts = parts;
 	for (int i = 0; i < JOBS; i++) {
 		zmq_msg_init(&dispatcher->jobs[i].frame);
+	}
+	dispatcher->timer = evtimer_new(parts.loop, on_timer, dispatcher);
+	dispatcher->drain_timer = evtimer_new(parts.loop, on_drain, dispatcher);
+	if (!dispatcher->timer || !dispatcher->drain_timer) {
+		dispatcher_destroy(dispatcher);
+		return NULL;
 	}
 	channel_listen(parts.submit, (struct channel_reader){read_snapshot, advance, dispatcher});
 	return dispatcher;
@@ -301,18 +330,16 @@ void dispatcher_destroy(struct dispatcher *dispatcher)
 		zmq_msg_close(&dispatcher->jobs[i].frame);
 		free(dispatcher->jobs[i].storage);
 	}
-	event_free(dispatcher->timer);
+	event_release(dispatcher->timer);
+	event_release(dispatcher->drain_timer);
 	free(dispatcher);
 }
 
 void dispatcher_stop(struct dispatcher *dispatcher)
 {
-	channel_read(dispatcher->parts.submit);
-	dispatcher->stopping = true;
-	int64_t last = clock_mono_ns() + STOP_WITHIN_NS;
-	for (struct job *job = dispatcher->jobs; job < dispatcher->jobs + JOBS; job++) {
-		job->answer_by_mono_ns =
-			job->answer_by_mono_ns < last ? job->answer_by_mono_ns : last;
+	if (!dispatcher->stop_asked_mono_ns) {
+		dispatcher->stop_asked_mono_ns = clock_mono_ns();
+		dispatcher->received_at_drain = -1;
+		timer_set(dispatcher->drain_timer, 0);
 	}
-	advance(dispatcher);
 }

@@ -29,7 +29,7 @@ void dispatcher_destroy(struct dispatcher *dispatcher);
 /* When the worker's bell has rung. */
 void dispatcher_collect(struct dispatcher *dispatcher);
 
-/* Answers the snapshots in hand, within two seconds, skips any more, and then ends the loop. */
+/* Answers the snapshots already sent, within two seconds, skips any more, and ends the loop. */
 void dispatcher_stop(struct dispatcher *dispatcher);
 
 #endif

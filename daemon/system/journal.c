@@ -5,9 +5,11 @@
 #include "daemon/system/times.h"
 #include "protocol/text.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
@@ -68,12 +70,25 @@ static void write_state(const char *state)
 	sd_notify(0, state);
 }
 
+/* The variable is inherited, also by programs whose output has been sent elsewhere. */
+static bool stderr_is_the_journal(void)
+{
+	const char *named = getenv("JOURNAL_STREAM");
+	struct stat facts;
+	if (!named || fstat(STDERR_FILENO, &facts) != 0) {
+		return false;
+	}
+	char own[48];
+	snprintf(own, sizeof own, "%ju:%ju", (uintmax_t)facts.st_dev, (uintmax_t)facts.st_ino);
+	return strcmp(named, own) == 0;
+}
+
 struct journal *journal_create(void)
 {
 	struct journal *journal = calloc(1, sizeof *journal);
 	if (journal && courier_start(&journal->lines, write_line)) {
 		if (courier_start(&journal->states, write_state)) {
-			journal->to_systemd = getenv("JOURNAL_STREAM") && !isatty(STDERR_FILENO);
+			journal->to_systemd = stderr_is_the_journal();
 			return journal;
 		}
 		courier_stop(&journal->lines);

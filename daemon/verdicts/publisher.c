@@ -78,7 +78,7 @@ static void judge(struct publisher *publisher, struct verdict_message *message, 
 	const struct alarm_settings *settings = &publisher->parts.settings->alarm;
 	trend_update(&publisher->trend, settings->trend_snapshots, (double)mono_ns / 1e9, message);
 	publisher->alarm = alarm_next(publisher->alarm, settings, message);
-	message->alarm = publisher->alarm.level;
+	message->alarm = publisher->early.stands ? ALARM_ALARM : publisher->alarm.level;
 	if (publisher->parts.limiter && message->result.mode_count) {
 		message->beta_n_limit =
 			limiter_latest(publisher->parts.limiter, message->label.shot);
@@ -109,6 +109,7 @@ struct wire_span publisher_answer(struct publisher *publisher, const struct arri
 	message->sequence = ++publisher->sequence;
 	message->label = arrival->label;
 	if (!skipped) {
+		publisher->early.stands &= arrival->mono_ns != publisher->early_arrival_mono_ns;
 		judge(publisher, message, arrival->mono_ns);
 	}
 	stamp(publisher, standing, arrival);
@@ -123,7 +124,6 @@ struct wire_span publisher_answer(struct publisher *publisher, const struct arri
 		return frame;
 	}
 	count(publisher, arrival);
-	publisher->early.stands &= arrival->mono_ns != publisher->early_arrival_mono_ns;
 	publisher->received_at_last = publisher->parts.counters->received;
 	timer_set(publisher->stale_timer, standing->expires_mono_ns);
 	return frame;

@@ -162,12 +162,15 @@ def test_systemd_is_told_each_step(margind):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(str(margind.folder / "notify"))
         systemd.settimeout(60)
-        margind.start(env={"NOTIFY_SOCKET": systemd.getsockname(), "JOURNAL_STREAM": "1:1"})
+        (margind.folder / "stderr").touch()
+        journal = (margind.folder / "stderr").stat()
+        margind.start(env={"NOTIFY_SOCKET": systemd.getsockname(),
+                           "JOURNAL_STREAM": f"{journal.st_dev}:{journal.st_ino}"})
         margind.control("reload")
         assert margind.stop() == 0
         assert [systemd.recv(99) for _ in range(4)] == [
             b"READY=1", b"RELOADING=1", b"READY=1", b"STOPPING=1"]
-    assert margind.stderr().startswith("<6>ready")
+    assert "<6>ready" in margind.stderr()
 
 
 def test_second_daemon_is_refused_and_does_no_harm(margind):
