@@ -139,6 +139,10 @@ void verdict_message_set_result(struct verdict_message *message,
 	message->margin = NAN;
 	for (int i = 0; i < result->mode_count; i++) {
 		double margin = mode_deciding_margin(&result->modes[i]);
+		if (result->modes[i].verdict == MARGIN_UNSTABLE && !(margin <= 0)) {
+			message->margin = NAN; /* another n's margin would only mislead */
+			return;
+		}
 		if (isnan(message->margin) || margin < message->margin) {
 			message->margin = margin;
 		}

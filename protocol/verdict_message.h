@@ -22,7 +22,7 @@ struct verdict_message {
 	double latency_ms;   /* from arrival to publication */
 
 	enum alarm_level alarm;
-	double margin; /* the least over the modes */
+	double margin; /* the least over the modes; NaN if an unstable one has none */
 	double margin_rate_per_s, time_to_zero_s;
 	double beta_n_limit; /* from a recent snapshot of the same shot */
 	unsigned faults;     /* 1 << enum fault */

@@ -1,5 +1,7 @@
 #include "daemon/verdicts/alarm.h"
 
+#include <math.h>
+
 static enum alarm_level higher(enum alarm_level a, enum alarm_level b)
 {
 	return a > b ? a : b;
@@ -30,6 +32,18 @@ static struct band time_band(const struct alarm_settings *settings, double time_
 	return (struct band){time_s, time_s * settings->time_hysteresis};
 }
 
+/* A verdict turns marginal when the margin meets its error, so the warning must come before that.
+ */
+static double assured_margin(const struct verdict_message *message)
+{
+	double least = message->margin;
+	for (int i = 0; i < message->result.mode_count; i++) {
+		const struct margin_mode *mode = &message->result.modes[i];
+		least = fmin(least, mode_deciding_margin(mode) - mode->margin_error);
+	}
+	return least;
+}
+
 struct alarm_state alarm_next(struct alarm_state state, const struct alarm_settings *settings,
 			      const struct verdict_message *message)
 {
@@ -39,7 +53,7 @@ struct alarm_state alarm_next(struct alarm_state state, const struct alarm_setti
 	if (other_shot || result->reason == MARGIN_REASON_NO_PLASMA) {
 		state = (struct alarm_state){.shot = message->label.shot};
 	}
-	enum alarm_level by_margin = level_for(message->margin, state.by_margin,
+	enum alarm_level by_margin = level_for(assured_margin(message), state.by_margin,
 					       margin_band(settings, settings->warning_margin),
 					       margin_band(settings, settings->alarm_margin));
 	enum alarm_level by_time = level_for(message->time_to_zero_s, state.by_time,

@@ -142,6 +142,24 @@ static void unknown_is_never_ok_and_never_ends_an_alarm(void)
 	CHECK(level_after(MARGIN_STABLE, MARGIN_REASON_NONE, 3, 0.11, NAN) == ALARM_OK);
 }
 
+static void the_error_counts_against_the_margin(void)
+{
+	struct margin_mode mode = mode_at(1, 0.45, 0.99, 4);
+	mode.margin_error = 0.4;
+	observe(6, 0, 0, mode, NULL);
+	CHECK(alarm_next(state, &settings.alarm, &message).level == ALARM_WARNING);
+}
+
+static void an_internal_mode_hides_the_other_margins(void)
+{
+	struct margin_mode stable = mode_at(1, 0.65, 0.99, 4), internal = mode_at(2, NAN, 0.99, 4);
+	internal.verdict = MARGIN_UNSTABLE;
+	observe(7, 0, 0, stable, &internal);
+	CHECK(isnan(message.margin));
+	observe(7, 1, 1, internal, &stable);
+	CHECK(isnan(message.margin));
+}
+
 int main(void)
 {
 	settings_default(&settings);
@@ -152,5 +170,7 @@ int main(void)
 	RUN(arrival_stands_in_for_time_and_a_new_start_forgets);
 	RUN(levels_have_hysteresis);
 	RUN(unknown_is_never_ok_and_never_ends_an_alarm);
+	RUN(the_error_counts_against_the_margin);
+	RUN(an_internal_mode_hides_the_other_margins);
 	return check_finish();
 }
