@@ -2,6 +2,7 @@
 
 #include "solver/support/numeric.h"
 
+#include <cblas.h>
 #include <lapacke.h>
 #include <string.h>
 
@@ -125,20 +126,15 @@ void regression_keep_column(struct regression *regression)
 }
 
 /* Removes from the amplitudes' columns and the data what Q can explain, from its column `first`. */
-VECTORISED static void project(struct regression *regression, int first)
+static void project(struct regression *regression, int first)
 {
-	int stride = regression->stride;
-	double *columns = regression->column[0];
-	for (int k = first; k < regression->count; k++) {
-		const double *q = regression->q + k * stride;
-		double *overlap = regression->overlap + k * COLUMNS;
-		for (int c = 0; c < COLUMNS; c++) {
-			overlap[c] = dot(q, columns + c * stride, stride);
-		}
-		for (int c = 0; c < COLUMNS; c++) {
-			subtract(columns + c * stride, overlap[c], q, stride);
-		}
-	}
+	int stride = regression->stride, count = regression->count - first;
+	const double *q = regression->q + first * stride;
+	double *columns = regression->column[0], *overlap = regression->overlap + first * COLUMNS;
+	cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, COLUMNS, count, stride, 1, columns, stride,
+		    q, stride, 0, overlap, COLUMNS);
+	cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, stride, COLUMNS, count, -1, q, stride,
+		    overlap, COLUMNS, 1, columns, stride);
 }
 
 static void leave_out(struct regression *regression, int row)

@@ -143,27 +143,38 @@ void tables_destroy(struct tables *tables)
 	poisson_destroy(tables->poisson);
 }
 
+typedef float lanes __attribute__((vector_size(32), aligned(4), may_alias));
+enum { ROW_VECTORS = TABLES_SENSOR_BLOCK * sizeof(float) / sizeof(lanes) };
+
 /* The hottest loop of a fit. A block of sensors by a block of shapes fills AVX2's registers. */
+INLINED void respond_block(const float *block, const struct shapes *shapes, int first_shape,
+			   float *response, int stride)
+{
+	const float(*current)[LATTICE_NODES] = shapes->current_a + first_shape;
+	lanes sums[TABLES_SHAPE_BLOCK][ROW_VECTORS] = {0};
+	for (int cell = 0; cell < shapes->cell_count; cell++) {
+		const lanes *row = (const lanes *)(block + shapes->node[cell] * TABLES_SENSOR_BLOCK);
+#pragma GCC unroll 16
+		for (int k = 0; k < ROW_VECTORS * TABLES_SHAPE_BLOCK; k++) {
+			int v = k / TABLES_SHAPE_BLOCK, s = k % TABLES_SHAPE_BLOCK;
+			sums[s][v] += current[s][cell] * row[v];
+		}
+	}
+#pragma GCC unroll 16
+	for (int k = 0; k < ROW_VECTORS * TABLES_SHAPE_BLOCK; k++) {
+		int v = k / TABLES_SHAPE_BLOCK, s = k % TABLES_SHAPE_BLOCK;
+		((lanes *)(response + s * stride))[v] = sums[s][v];
+	}
+}
+
 VECTORISED void tables_respond(const struct tables *tables, const struct shapes *shapes,
 			       int shape_count, float *response)
 {
-	for (int first = 0; first < tables->sensor_stride; first += TABLES_SENSOR_BLOCK) {
-		const float *block = tables->cell_response + first * LATTICE_NODES;
+	int stride = tables->sensor_stride;
+	for (int first = 0; first < stride; first += TABLES_SENSOR_BLOCK) {
 		for (int shape = 0; shape < shape_count; shape += TABLES_SHAPE_BLOCK) {
-			const float(*current)[LATTICE_NODES] = shapes->current_a + shape;
-			float sums[TABLES_SHAPE_BLOCK][TABLES_SENSOR_BLOCK] = {0};
-			for (int cell = 0; cell < shapes->cell_count; cell++) {
-				const float *row = block + shapes->node[cell] * TABLES_SENSOR_BLOCK;
-				for (int k = 0; k < TABLES_SENSOR_BLOCK; k++) {
-					sums[0][k] += current[0][cell] * row[k];
-					sums[1][k] += current[1][cell] * row[k];
-					sums[2][k] += current[2][cell] * row[k];
-				}
-			}
-			for (int s = 0; s < TABLES_SHAPE_BLOCK; s++) {
-				memcpy(response + (shape + s) * tables->sensor_stride + first,
-				       sums[s], sizeof sums[s]);
-			}
+			respond_block(tables->cell_response + first * LATTICE_NODES, shapes, shape,
+				      response + shape * stride + first, stride);
 		}
 	}
 }
