@@ -16,7 +16,9 @@ static bool fit_amplitudes(struct fit *fit, struct solution *solution, enum scre
 	channels_observe(&fit->channels, &fit->shapes);
 
 	struct belief belief = {0};
-	model_believe(model, &belief);
+	/* While the flux map is wrong, precise sensors would drag the profiles anywhere to make up.
+	 */
+	model_believe(model, sqrt(fmax(solution->misfit / MISMATCH, 1)), &belief);
 	constraints_linearise(&fit->constraints, fit->magnetics, &fit->tables.lattice,
 			      &solution->picard, model);
 	for (int k = 0; k < fit->constraints.count; k++) {
@@ -34,6 +36,9 @@ static bool fit_amplitudes(struct fit *fit, struct solution *solution, enum scre
 	memcpy(model->amplitudes, regression->amplitudes, sizeof model->amplitudes);
 	solution->ip_a = amplitudes_dot(model->amplitudes, fit->channels.shape_current_a);
 	channels_settle(&fit->channels);
+	int used;
+	double chi_squared = channels_chi_squared(&fit->channels, &used);
+	solution->misfit = chi_squared / used;
 	return true;
 }
 

@@ -6,6 +6,9 @@
 #include "solver/reconstruction/constraints.h"
 #include "solver/support/clock.h"
 
+/* Chi-squared for each sensor in use, above which a fit does not match the data. */
+#define MISMATCH 4.0
+
 /* The problem, and the memory in which it is worked. */
 struct fit {
 	struct tables tables;
@@ -23,7 +26,8 @@ struct fit {
 struct solution {
 	struct picard picard;
 	struct model model;
-	double ip_a; /* positive */
+	double ip_a;   /* positive */
+	double misfit; /* chi-squared a channel */
 };
 
 enum fit_status { FIT_LOST, FIT_UNCONVERGED, FIT_LATE, FIT_CONVERGED };

@@ -47,18 +47,19 @@ VECTORISED void model_draw(struct model *model, const struct plasma *plasma, dou
 	}
 }
 
-void model_believe(const struct model *model, struct belief *belief)
+void model_believe(const struct model *model, double firmness, struct belief *belief)
 {
 	const double *p = model->amplitudes + PRESSURE_TERM;
 	double pressure_size = hypot(p[0] + p[1] + p[2], 0.1);
 	for (int k = 0; k < PROFILE_TERMS; k++) {
 		double current[AMPLITUDES] = {0};
 		current[CURRENT_TERM + k] = 1;
-		belief_add(belief, current, CURRENT_PRIOR[k].mean, CURRENT_PRIOR[k].sigma);
+		belief_add(belief, current, CURRENT_PRIOR[k].mean,
+			   CURRENT_PRIOR[k].sigma / firmness);
 		double pressure[AMPLITUDES] = {[PRESSURE_TERM] = -PRESSURE_PRIOR[k].mean};
 		pressure[PRESSURE_TERM + k] = 1;
 		belief_add(belief, pressure, 0,
-			   PRESSURE_PRIOR[k].sigma * (k == 0 ? 1 : pressure_size));
+			   PRESSURE_PRIOR[k].sigma / firmness * (k == 0 ? 1 : pressure_size));
 	}
 	belief->precision[SHIFT_TERM][SHIFT_TERM] += 1 / square(SHIFT_SIGMA);
 }

@@ -24,8 +24,9 @@ struct model {
 void model_draw(struct model *model, const struct plasma *plasma, double ip_a,
 		struct shapes *shapes);
 
-/* Adds the prior, which is all that is assumed about the profiles. */
-void model_believe(const struct model *model, struct belief *belief);
+/* Adds the prior, which is all that is assumed about the profiles, with its widths
+ * divided by the firmness. */
+void model_believe(const struct model *model, double firmness, struct belief *belief);
 
 /* The weights of the amplitudes in T, in P, and in the pressure divided by psi's span. */
 void model_current_weights(double psi_n, double weights[AMPLITUDES]);

@@ -10,8 +10,8 @@ static const size_t ARENA_BYTES = (size_t)128 << 20;
 
 enum { SENSORS_MIN = 12 };
 
-/* Chi-squared for each sensor in use, above which the fit does not match the data. */
-static const double MISMATCH = 4;
+/* As if the sensors were this many sigmas, squared, from the first guess. */
+static const double COLD_MISFIT = 400;
 
 /* There is no plasma below the current at which one that filled the limiter would have this q. */
 static const double NO_PLASMA_Q = 100, NO_PLASMA_LEAST_FIELD_T = 0.1;
@@ -131,6 +131,7 @@ static enum fit_status converge_from(struct margin_reconstructor *self, struct p
 	picard_seed(picard, &fit->tables, centre, fit->ip_a, &fit->shapes);
 	tables_add_circuit_flux(&fit->tables, fit->channels.currents_a, picard->psi);
 	self->solution.model = (struct model){0};
+	self->solution.misfit = COLD_MISFIT;
 	return plasma_find(&fit->tables, picard->psi, &picard->plasma) ? converge(self) : FIT_LOST;
 }
 

@@ -8,8 +8,10 @@
 
 enum { COLUMNS = AMPLITUDES + 1 }; /* the data follow the amplitudes' columns */
 
-/* In standard deviations. The lower limit for a row that is already out stops it flickering. */
-static const double FAULT_SCORE = 8, STAY_OUT_SCORE = 7;
+/* In standard deviations. Sound sensors on real machines reach 7, so the limit is lower only for a
+ * reading that looks dead or reversed. It falls by 1 for a row that is out, to stop it flickering.
+ */
+static const double FAULT_SCORE = 8, TELLTALE_SCORE = 4.5, KEEN_SCORE = 2;
 
 /* A row whose residual has less variance than this is checked by no other. */
 static const double UNCHECKED = 1e-11;
@@ -42,6 +44,7 @@ void regression_create(struct regression *regression, int rows, int steady_max, 
 		.stride = stride,
 		.capacity = capacity,
 		.measured = ARENA_ARRAY(arena, bool, stride),
+		.reading = ARENA_ARRAY(arena, double, stride),
 		.residual = ARENA_ARRAY(arena, double, stride),
 		.steady = ARENA_ARRAY(arena, double, capacity),
 		.q = ARENA_ARRAY(arena, double, (capacity * stride)),
@@ -131,8 +134,8 @@ static void project(struct regression *regression, int first)
 	int stride = regression->stride, count = regression->count - first;
 	const double *q = regression->q + first * stride;
 	double *columns = regression->column[0], *overlap = regression->overlap + first * COLUMNS;
-	cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, COLUMNS, count, stride, 1, columns, stride,
-		    q, stride, 0, overlap, COLUMNS);
+	cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, COLUMNS, count, stride, 1, columns,
+		    stride, q, stride, 0, overlap, COLUMNS);
 	cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, stride, COLUMNS, count, -1, q, stride,
 		    overlap, COLUMNS, 1, columns, stride);
 }
@@ -241,6 +244,13 @@ VECTORISED static bool stands_out(const struct regression *regression, int suspe
 	return votes > 0;
 }
 
+/* Exactly zero, or the opposite of what the other rows expect. */
+static bool is_telltale(const struct regression *regression, int row, double variance)
+{
+	double reading = regression->reading[row], error = regression->residual[row] / variance;
+	return reading == 0 || square(error - 2 * reading) * variance < square(2);
+}
+
 /* The row that most deserves to be left out, or -1. */
 static int find_fault(const struct regression *regression, const int *out_before, int out_count,
 		      enum screening screening)
@@ -248,26 +258,27 @@ static int find_fault(const struct regression *regression, const int *out_before
 	double *variance = regression->scratch[0];
 	residual_variance(regression, variance);
 	int worst = -1;
-	double worst_squared = square(STAY_OUT_SCORE);
+	double worst_squared = square(TELLTALE_SCORE - 1), worst_limit = 0;
 	for (int row = 0; row < regression->rows; row++) {
 		double squared = square(regression->residual[row]);
-		if (regression->measured[row] && variance[row] > UNCHECKED &&
-		    squared > worst_squared * variance[row] &&
-		    (squared > square(FAULT_SCORE) * variance[row] ||
-		     contains(out_before, out_count, row))) {
+		if (!regression->measured[row] || variance[row] < UNCHECKED ||
+		    squared <= worst_squared * variance[row]) {
+			continue;
+		}
+		double limit =
+			is_telltale(regression, row, variance[row]) ? TELLTALE_SCORE : FAULT_SCORE;
+		limit -= contains(out_before, out_count, row);
+		if (squared > square(limit) * variance[row]) {
 			worst = row;
 			worst_squared = squared / variance[row];
+			worst_limit = screening == SCREEN_KEEN ? KEEN_SCORE : limit;
 		}
 	}
-	if (worst < 0) {
-		return -1;
-	}
-	/* The median of normal errors is 0.674 of their standard deviation. */
-	double score = screening == SCREEN_KEEN			? 2
-		       : contains(out_before, out_count, worst) ? STAY_OUT_SCORE
-								: FAULT_SCORE;
-	double limit = 0.674 * sqrt(worst_squared) / score;
-	return stands_out(regression, worst, variance[worst], limit) ? worst : -1;
+	/* The median size of normal errors is 0.674 of their standard deviation. */
+	return worst >= 0 && stands_out(regression, worst, variance[worst],
+					0.674 * sqrt(worst_squared) / worst_limit)
+		       ? worst
+		       : -1;
 }
 
 bool regression_solve(struct regression *regression, const struct belief *belief,
@@ -279,6 +290,7 @@ bool regression_solve(struct regression *regression, const struct belief *belief
 	regression->count = regression->steady_count;
 	memcpy(regression->leverage, regression->steady_leverage,
 	       regression->stride * sizeof(double));
+	memcpy(regression->reading, regression->data, regression->stride * sizeof(double));
 	project(regression, 0);
 	for (int k = 0; screening == SCREEN_AS_BEFORE && k < out_count; k++) {
 		leave_out(regression, out_before[k]);

@@ -33,6 +33,7 @@ struct regression {
 	/* Q and R of the steady columns, followed by a unit column for each row left out. */
 	int steady_count, count, capacity;
 	double *q, *r, *overlap;
+	double *reading; /* the data as they were given */
 	double *steady_leverage, *leverage, *scratch[2];
 };
 
