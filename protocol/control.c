@@ -50,9 +50,9 @@ static const struct field realtime_list[] = {
 static const struct fields realtime_fields = {FIELDS(realtime_list)};
 
 #define STATUS(member, kind) FIELD(struct status, #member, member, kind)
-#define PAIRS(member) \
-	FIELD(struct status, #member, member.pairs, PAIRS), \
-		.inner = &pair_fields, FIELD_COUNTED(struct status, member.pairs, member.count)
+#define PAIRS(key, list, count) \
+	FIELD(struct status, key, list, PAIRS), FIELD_COUNTED(struct status, list, count), \
+		.inner = &pair_fields
 static const struct field status_list[] = {
 	{STATUS(error, TEXT)},
 	{STATUS(release, TEXT)},
@@ -61,7 +61,7 @@ static const struct field status_list[] = {
 	{STATUS(uptime_s, REAL)},
 	{STATUS(healthy, BOOL)},
 	{STATUS(faults, FLAGS), .names = &fault_names},
-	{PAIRS(fault_details)},
+	{PAIRS("fault_details", fault_details.pairs, fault_details.count)},
 	{STATUS(last, GROUP), .inner = &last_fields},
 	{STATUS(counters, GROUP), .inner = &counter_fields},
 	{STATUS(latency_ms, GROUP), .inner = &latency_fields},
@@ -70,7 +70,7 @@ static const struct field status_list[] = {
 	{STATUS(threads, INTEGER)},
 	{STATUS(vector_kernels, TEXT)},
 	{STATUS(blas_kernels, TEXT)},
-	{PAIRS(settings)},
+	{PAIRS("settings", settings.pairs, settings.count)},
 };
 const struct fields status_fields = {FIELDS(status_list)};
 

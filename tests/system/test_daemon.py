@@ -11,7 +11,7 @@ import msgpack
 import pytest
 import zmq
 
-from wire import DATA, scripted, snapshot
+from wire import DATA, scripted, snapshot, wait_until
 
 
 def test_verdict_reaches_producer_subscriber_and_log(margind):
@@ -54,6 +54,24 @@ def test_measured_diii_d_equilibrium(margind, shared):
     assert verdict["modes"][0]["margin"] == pytest.approx(0.20, abs=0.03)
     margind.wait_for_log()
     assert margind.query("SELECT shot, verdict FROM verdicts") == [(145419, "stable")]
+
+
+def test_raw_magnetics_take_the_same_path(margind, marginctl):
+    folder = margind.folder / "shot"
+    assert marginctl("simulate", "--out-dir", folder, "--rate", "1").returncode == 0
+    slices = [json.loads(line) for line in (folder / "measurements.jsonl").read_text().splitlines()]
+    margind.start("--n", "1", "--machine", folder / "machine.json", "--record", "all")
+    producer = margind.producer()
+    sent = [slices[0], slices[2], {**slices[3], "flux_loop": [1.0]}, {"ip": b"binary"}]
+    answers = [producer.ask({"version": 1, "kind": "magnetics", "measurements": each})
+               for each in sent]
+    assert [each["reason"] for each in answers] == ["no_plasma", None, "bad_input", "bad_input"]
+    assert answers[1]["verdict"] == "stable" and "flux_loop" in answers[2]["detail"]
+    assert producer.ask(snapshot())["verdict"] == "stable"
+    wait_until(lambda: margind.status()["counters"]["recorded"] == 5)
+    margind.stop()
+    assert margind.query("SELECT shot, time_s FROM verdicts WHERE verdict = 'stable' LIMIT 1") == [
+        (slices[2]["pulse"], slices[2]["time"])]
 
 
 def test_late_joiners_get_the_last_verdict_as_it_was(margind):

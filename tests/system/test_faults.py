@@ -128,7 +128,7 @@ def test_sigterm_answers_and_logs_what_is_in_hand(margind):
 
 def test_kill_9_leaves_a_sound_log_with_the_gap_marked(margind):
     chance = random.Random(5)
-    runs, lacking_ms = [], []
+    runs, lacking_ns = [], []
     for _ in range(5):
         producer = margind.start(rigged=True).producer()
         answers = [producer.ask(scripted())]
@@ -140,8 +140,8 @@ def test_kill_9_leaves_a_sound_log_with_the_gap_marked(margind):
         kept = margind.query(f"SELECT sequence FROM verdicts WHERE run = '{runs[-1]}'")
         assert kept == [(each["sequence"],) for each in answers[:len(kept)]]
         first_lost = answers[min(len(kept), len(answers) - 1)]
-        lacking_ms.append((answers[-1]["published_unix_ns"] - first_lost["published_unix_ns"]) / 1e6)
-    assert min(lacking_ms) < 100, "a busy disk may spoil some rounds, but not all"
+        lacking_ns.append(answers[-1]["published_unix_ns"] - first_lost["published_unix_ns"])
+    assert min(lacking_ns) < 100e6, "a busy disk may spoil some rounds, but not all"
     margind.start().stop()
     margind.start().stop()
     assert margind.query("PRAGMA integrity_check") == [("ok",)]

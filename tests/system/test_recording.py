@@ -20,7 +20,8 @@ def entries(path):
 def test_snapshots_around_each_change_to_unstable_are_kept(margind):
     margind.start("--record-before", "3", "--record-after", "2", rigged=True)
     producer = margind.producer()
-    sent = [scripted(-1 if 10 <= i < 20 or i in (30, 32) else 1, id=i, shot=8) for i in range(1, 41)]
+    unstable = [*range(10, 20), 30, 32]
+    sent = [scripted(-1 if i in unstable else 1, id=i, shot=8) for i in range(1, 41)]
     answers = [producer.ask(message) for message in sent]
     margind.stop()
     files = [entries(path) for path in recordings(margind)]

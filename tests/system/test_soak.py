@@ -1,9 +1,13 @@
 """Many small snapshots, far faster than they can be solved. `make soak` sends a million."""
 import collections
+import contextlib
 import os
+import sqlite3
 from pathlib import Path
 
-from wire import snapshot
+import pytest
+
+from wire import snapshot, wait_until
 
 COUNT = int(os.environ.get("MARGIND_SOAK", "6000"))
 IN_FLIGHT = 16
@@ -30,3 +34,23 @@ def test_memory_stays_flat_and_nothing_is_lost(margind):
     assert margind.stop() == 0
     assert dict(margind.query("SELECT verdict, count(*) FROM verdicts GROUP BY 1")) == answers
     assert len(answers.keys() - {"skipped"}) == 1
+
+
+@pytest.mark.skipif("MARGIND_SOAK" not in os.environ, reason="part of `make soak`")
+def test_rows_past_the_backlog_are_counted_and_marked(margind):
+    producer = margind.start().producer()
+    before_mb, count = margind.memory_mb(), 200000
+    with contextlib.closing(sqlite3.connect(margind.log_path)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        for _ in range(count):
+            producer.send(b"")
+        wait_until(lambda: margind.status()["counters"]["received"] == count)
+        assert margind.memory_mb() < before_mb + 100
+    margind.wait_for_log()
+    status = margind.status()
+    lost = status["counters"]["log_lost"]
+    assert lost > 0 and status["faults"] == ["log_rows_lost"]
+    assert margind.control("reload")["healthy"]
+    assert margind.stop() == 1
+    assert margind.query("SELECT count(*) FROM verdicts") == [(count - lost,)]
+    assert margind.query("SELECT sum(detail) FROM events WHERE event = 'rows_lost'") == [(lost,)]
