@@ -156,7 +156,8 @@ static void step_between(double root, bool trusted, struct bracket_step *step)
 	double least =
 		width * (trusted ? 0.1 : 0.25); /* so that a poor fit cannot stall the search */
 	bool inside = root > low && root < high;
-	step->scale = inside ? fmin(fmax(root * AIM, low + least), high - least) : low + width / 2;
+	double aim = fmax(root * AIM, root - (root - low) / 8);
+	step->scale = inside ? fmin(fmax(aim, low + least), high - least) : low + width / 2;
 }
 
 struct bracket_step bracket_next(const struct bracket *bracket)

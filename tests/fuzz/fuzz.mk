@@ -6,7 +6,9 @@ FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_NAMES := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZ_CFLAGS = $(LANGUAGE) $(CPPFLAGS) -O1 -g -pthread -Wno-psabi -fsanitize=address,undefined \
 	-fno-sanitize-recover=all
-FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ_BUILD)/obj/%.o,$(call sources,solver protocol))
+# The vector kernels are the usual build's: they hold most of a solve's time and no parsing.
+FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ_BUILD)/obj/%.o,$(call sources,solver protocol)) \
+	$(KERNEL_OBJECTS)
 
 FUZZ_SEEDS_geqdsk := tests/data/small
 FUZZ_SEEDS_message := tests/data/golden
