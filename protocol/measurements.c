@@ -167,3 +167,12 @@ bool measurements_decode(const json_t *slice, const struct margin_machine *machi
 	magnetics->allow_negative_pressure = cursor_member_flag(&root, "allow_negative_pressure");
 	return cursor_ok(&root);
 }
+
+json_t *measurements_encode(const struct margin_magnetics *magnetics)
+{
+	char bytes[WIRE_MESSAGE_BYTES_MAX];
+	struct wire_buffer packed = {.bytes = bytes, .capacity = sizeof bytes};
+	return measurements_pack(magnetics, &packed)
+		       ? json_from_packed((struct wire_span){bytes, packed.size})
+		       : NULL;
+}

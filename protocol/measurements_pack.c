@@ -1,4 +1,3 @@
-#include "protocol/json.h"
 #include "protocol/measurement_keys.h"
 #include "protocol/measurements.h"
 #include "protocol/packed.h"
@@ -107,13 +106,4 @@ bool measurements_pack(const struct margin_magnetics *magnetics, struct wire_buf
 	packed_put(packed, token_container(TOKEN_MAP, counted.count));
 	put_slice(&(struct pairs){.buffer = packed}, magnetics);
 	return packed->size <= packed->capacity;
-}
-
-json_t *measurements_encode(const struct margin_magnetics *magnetics)
-{
-	char bytes[WIRE_MESSAGE_BYTES_MAX];
-	struct wire_buffer packed = {.bytes = bytes, .capacity = sizeof bytes};
-	return measurements_pack(magnetics, &packed)
-		       ? json_from_packed((struct wire_span){bytes, packed.size})
-		       : NULL;
 }

@@ -2,7 +2,7 @@
  * level is not `ok`, and so holds the plasma just under its limit.
  *
  *   cc controller.c $(pkg-config --cflags --libs margin-client margin) -lm -o controller
- *   marginctl simulate DIR
+ *   marginctl simulate --out-dir DIR
  *   margind --runtime-dir DIR --state-dir DIR --machine DIR/machine.json --n 1 &
  *   ./controller DIR [--open-loop]
  */
