@@ -18,8 +18,8 @@
 enum { ANSWER_MS = 60000, SEED = 1 };
 static const double step_s = 0.05, sensor_noise = 0.003;
 
-/* The pressure lags the heating, so back off quickly and come back slowly. */
-static const double trim_per_s = 0.4, recover_per_s = 0.05;
+/* The pressure lags the heating, so move it gently, and back off faster than coming back. */
+static const double trim_per_s = 0.2, recover_per_s = 0.1;
 
 struct plant {
 	struct simulation *simulation;
