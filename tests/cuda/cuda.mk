@@ -1,5 +1,6 @@
-# make test-cuda    the CUDA back end's test on this host's GPU; it fails if there is none
-# make bench-cuda   its timings
+# make test-cuda       the CUDA back end's test on this host's GPU; it fails if there is none
+# make sanitize-cuda   most of it under each tool of compute-sanitizer
+# make bench-cuda      its timings
 # `make test-solver` runs the same test with the kernels emulated on the CPU.
 CUDA_TEST := $(BUILD)/tests/cuda/cuda_test
 CUDA_BENCH := $(BUILD)/tests/cuda/cuda_bench
@@ -18,7 +19,7 @@ $(CUDA_EMULATED): $(CUDA_SOURCES) $(wildcard tests/cuda/emulator/*)
 	$(CXX) -std=c++17 -O2 -Wall -Wextra -Wno-unknown-pragmas -fcf-protection=none -fPIC -shared \
 		-fvisibility=hidden -I. -Itests/cuda/emulator -o $@ -x c++ $< $(filter %.cpp,$^)
 
-.PHONY: test-cuda test-cuda-emulated bench-cuda
+.PHONY: test-cuda test-cuda-emulated sanitize-cuda bench-cuda
 test-solver: | test-cuda-emulated
 test-system: $(CUDA_EMULATED)
 
@@ -28,5 +29,10 @@ test-cuda-emulated: $(CUDA_TEST) $(CUDA_EMULATED)
 test-cuda: $(CUDA_TEST) $(CUDA_MODULE)
 	$^
 
+sanitize-cuda: $(CUDA_TEST) $(CUDA_MODULE)
+	for tool in memcheck initcheck racecheck synccheck; do \
+		compute-sanitizer --tool $$tool --error-exitcode 1 $^ sanitized || exit; done
+
 bench-cuda: $(CUDA_BENCH) $(CUDA_MODULE)
-	$^ tests/data/dshape_P1.10.geqdsk $(wildcard ../shared/equilibria/public/diiid-145419-efit.geqdsk)
+	$^ tests/data/dshape_P1.35.geqdsk tests/data/dshape_P1.10.geqdsk \
+		$(wildcard ../shared/equilibria/public/diiid-145419-efit.geqdsk)

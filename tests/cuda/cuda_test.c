@@ -1,5 +1,6 @@
-/* Usage: cuda_test MODULE [emulated | no-faults]
- * Compares the CUDA back end with the CPU's. An emulated device gets only the small cases. */
+/* Usage: cuda_test MODULE [emulated | sanitized]
+ * Compares the CUDA back end with the CPU's. An emulated device gets only the small cases, and
+ * compute-sanitizer neither faults nor thousands of iterations. */
 #include "protocol/geqdsk.h"
 #include "solver/backends/cuda/gpu.h"
 #include "solver/margin.h"
@@ -16,11 +17,17 @@ struct example {
 	int n, elements, order, harmonics;
 	enum margin_preconditioner preconditioner;
 	bool large;
+	int threads;
 };
 
 static const char *module_path;
-static bool emulated;
+static bool emulated, sanitized;
 static int matrices_compared;
+
+static bool is_wanted(struct example example)
+{
+	return !(emulated && example.large) && !(sanitized && example.preconditioner);
+}
 
 static struct margin_solver *make_solver(struct example example, enum margin_backend backend)
 {
@@ -32,7 +39,7 @@ static struct margin_solver *make_solver(struct example example, enum margin_bac
 					 .order = example.order,
 					 .harmonics = example.harmonics,
 					 .preconditioner = example.preconditioner,
-					 .threads = emulated ? 1 : 0,
+					 .threads = example.threads,
 					 .backend = backend};
 	char why[MARGIN_DETAIL_SIZE];
 	struct margin_solver *solver = margin_solver_create(&options, why);
@@ -154,7 +161,7 @@ static void every_operation_matches_the_cpu(void)
 	};
 	choose(true, compare_operations);
 	for (size_t i = 0; i < sizeof EXAMPLES / sizeof *EXAMPLES; i++) {
-		if (!EXAMPLES[i].large || !emulated) {
+		if (is_wanted(EXAMPLES[i])) {
 			int before = matrices_compared;
 			solve_once(EXAMPLES[i], MARGIN_BACKEND_CUDA);
 			CHECK(matrices_compared >= before + 2);
@@ -190,13 +197,13 @@ static void verdicts_match_the_cpu(void)
 		{"dshape_P1.25", 3, .large = true},
 		{"dshape_P1.35", 1, 300, 2, 60, .large = true},
 		{"dshape_P1.10", 1, 1024, 1, 128, .large = true},
-		{"dshape_P1.10", 1, 40, 2, 24, MARGIN_PRECONDITIONER_LOCAL_LU, true},
-		{"dshape_P1.10", 1, 40, 2, 24, MARGIN_PRECONDITIONER_DIAGONAL, true},
-		{"dshape_P1.10", 1, 40, 2, 24, MARGIN_PRECONDITIONER_NONE, true},
+		{"dshape_P1.10", 1, 40, 2, 24, MARGIN_PRECONDITIONER_LOCAL_LU, .large = true},
+		{"dshape_P1.10", 1, 40, 2, 24, MARGIN_PRECONDITIONER_DIAGONAL, .large = true},
+		{"dshape_P1.10", 1, 40, 2, 24, MARGIN_PRECONDITIONER_NONE, .large = true},
 	};
 	choose(true, NULL);
 	for (size_t i = 0; i < sizeof EXAMPLES / sizeof *EXAMPLES; i++) {
-		if (!EXAMPLES[i].large || !emulated) {
+		if (is_wanted(EXAMPLES[i])) {
 			struct margin_verdict expected =
 				solve_once(EXAMPLES[i], MARGIN_BACKEND_CPU);
 			struct margin_verdict actual = solve_once(EXAMPLES[i], MARGIN_BACKEND_CUDA);
@@ -287,14 +294,16 @@ static void check_left_to_the_cpu(const char *setting, const char *value, struct
 	CHECK(strcmp(actual.detail, expected.detail) == 0);
 }
 
+/* With so many threads, the automatic meshes of these two tests count as small. */
 static void a_small_matrix_never_reaches_the_device(void)
 {
-	check_left_to_the_cpu("EMULATED_GPU_FAILS_AT", "1", SMALL);
+	struct example example = {"dshape_P0.80", 1, .threads = MARGIN_THREADS_MAX};
+	check_left_to_the_cpu("EMULATED_GPU_FAILS_AT", "1", example);
 }
 
 static void a_matrix_too_large_for_the_device_goes_to_the_cpu(void)
 {
-	struct example example = {"dshape_P0.80", 1, 100, 1, 64, .large = false};
+	struct example example = {"dshape_P0.80", 1, 100, 1, 64, .threads = MARGIN_THREADS_MAX};
 	check_left_to_the_cpu("EMULATED_GPU_BYTES", "20000000", example);
 	check_falls_back(make_emulated("EMULATED_GPU_FAILS_AT", "1", example), example);
 }
@@ -314,11 +323,12 @@ static void a_missing_or_foreign_module_is_named(void)
 int main(int count, char **words)
 {
 	if (count < 2) {
-		fprintf(stderr, "usage: cuda_test MODULE [emulated | no-faults]\n");
+		fprintf(stderr, "usage: cuda_test MODULE [emulated | sanitized]\n");
 		return 2;
 	}
 	module_path = words[1];
 	emulated = count > 2 && strcmp(words[2], "emulated") == 0;
+	sanitized = count > 2 && strcmp(words[2], "sanitized") == 0;
 	RUN(a_missing_or_foreign_module_is_named);
 	RUN(every_operation_matches_the_cpu);
 	RUN(verdicts_match_the_cpu);
@@ -326,7 +336,7 @@ int main(int count, char **words)
 		RUN(a_small_matrix_never_reaches_the_device);
 		RUN(a_matrix_too_large_for_the_device_goes_to_the_cpu);
 		RUN(a_fault_at_any_stage_gives_unknown_and_then_the_cpu);
-	} else if (count == 2) {
+	} else if (!sanitized) {
 		RUN(a_late_solve_is_unknown_and_spoils_nothing);
 		RUN(a_real_fault_gives_unknown_and_then_the_cpu);
 	}

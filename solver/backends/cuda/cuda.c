@@ -15,8 +15,9 @@
 /* Cyclic reduction keeps more couplings than the CPU's sweeps, and the inverses of its pivots. */
 static const double MEMORY_OVER_CPU = 2.5;
 
-/* The device's fixed cost, as work for one thread: see docs/cuda.md. */
-static const double WORK_MIN = 20000;
+/* The work that one thread does in the device's fixed cost of about 1 ms. On matrices so small,
+ * more threads gain only as their square root. */
+static const double WORK_MIN = 3000;
 
 struct cuda {
 	struct backend backend;

@@ -86,29 +86,29 @@ static __global__ void __launch_bounds__(FACTOR_WARPS *WARP)
 INLINED void add_products(patch &sum, const device_block &left, int row, const device_block &right,
 			  int column, int first, int end)
 {
-	const device_tile *lefts[PATCH_ROWS], *rights[PATCH_COLUMNS];
+	const number *lefts[PATCH_ROWS], *rights[PATCH_COLUMNS];
 #pragma unroll
 	for (int i = 0; i < PATCH_ROWS; i++) {
-		lefts[i] = tile_row(left, min(row + i, left.rows - 1));
+		lefts[i] = tile_row(left, min(row + i, left.rows - 1))[first].entries + lane();
 	}
 #pragma unroll
 	for (int j = 0; j < PATCH_COLUMNS; j++) {
-		rights[j] = tile_row(right, min(column + j, right.rows - 1));
+		rights[j] =
+			tile_row(right, min(column + j, right.rows - 1))[first].entries + lane();
 	}
-#pragma unroll 1
-	for (int k = first; k < end; k++) {
-		fragment a[PATCH_ROWS];
+#pragma unroll4
+	for (int half = 2 * first; half < 2 * end; half++) {
 #pragma unroll
 		for (int i = 0; i < PATCH_ROWS; i++) {
-			a[i] = load(lefts[i] + k);
+#pragma unroll
+			for (int j = 0; j < PATCH_COLUMNS; j++) {
+				add_half_product(sum[i][j], *lefts[i], *rights[j]);
+			}
+			lefts[i] += WARP;
 		}
 #pragma unroll
 		for (int j = 0; j < PATCH_COLUMNS; j++) {
-			fragment b = load(rights[j] + k);
-#pragma unroll
-			for (int i = 0; i < PATCH_ROWS; i++) {
-				add_product(sum[i][j], a[i], b);
-			}
+			rights[j] += WARP;
 		}
 	}
 }
@@ -150,7 +150,7 @@ INLINED void divide_patch(patch &sum, const device_block &factor, int column)
 
 /* block = block L^-H, for the two sides and for an identity (y) of each step (z). Rows are
  * independent, and a lane reads back only what it wrote itself. */
-static __global__ void __launch_bounds__(DIVIDE_WARPS *WARP, 3)
+static __global__ void __launch_bounds__(DIVIDE_WARPS *WARP, 2)
 	divide_sides(device_level level, const int *failed)
 {
 	const device_step &step = level.steps[blockIdx.z];
@@ -188,7 +188,7 @@ INLINED bool speaks_for_neighbour(const device_level &level, int step, int side)
 }
 
 /* Updates the two sides' diagonal blocks and the bridge (y) of each step (z). */
-static __global__ void __launch_bounds__(UPDATE_WARPS *WARP, 2)
+static __global__ void __launch_bounds__(UPDATE_WARPS *WARP, 1)
 	update_onward(device_level level, const int *failed)
 {
 	const device_step *step = &level.steps[blockIdx.z];

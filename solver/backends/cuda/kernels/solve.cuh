@@ -7,17 +7,38 @@
 
 constexpr int SOLVE_WARPS = 4;
 
+/* The bounds let the compiler spend registers on a whole batch. */
+#define SOLVE_KERNEL static __global__ void __launch_bounds__(SOLVE_WARPS *WARP, 3)
+
+/* Calls use(tile, k) for tiles[k * stride], with k from `first` to below `end`. The upper levels
+ * have too few warps to hide the memory's latency, so each warp asks for many tiles at once. */
+template <typename user>
+INLINED void each_in_line(const device_tile *tiles, int stride, int first, int end, user use)
+{
+	constexpr int BATCH = 8;
+	for (int start = first; start < end; start += BATCH) {
+		fragment batch[BATCH];
+#pragma unroll
+		for (int i = 0; i < BATCH; i++) {
+			batch[i] =
+				start + i < end ? load(tiles + (start + i) * stride) : fragment{};
+		}
+#pragma unroll
+		for (int i = 0; i < BATCH; i++) {
+			use(batch[i], min(start + i, end - 1));
+		}
+	}
+}
+
 /* A lane's share of block x in one row of tiles, from the column `first` on. */
 INLINED number row_product(const device_block &block, int row, int first, const device_strip *x)
 {
-	const device_tile *tiles = tile_row(block, row);
 	number sum = {};
-#pragma unroll 8
-	for (int k = first, end = block.columns; k < end; k++) {
-		fragment tile = load(tiles + k);
-		sum = sum + tile.even * vector_get(x + k, lane_column()) +
-		      tile.odd * vector_get(x + k, lane_column() + 1);
-	}
+	each_in_line(tile_row(block, row), 1, first, block.columns,
+		     [&](const fragment &tile, int k) {
+			     sum = sum + tile.even * vector_get(x + k, lane_column()) +
+				   tile.odd * vector_get(x + k, lane_column() + 1);
+		     });
 	return sum;
 }
 
@@ -25,15 +46,12 @@ INLINED number row_product(const device_block &block, int row, int first, const 
 INLINED void add_column_product(fragment &sum, const device_block &block, int column, int end,
 				const device_strip *x)
 {
-	const device_tile *tiles = block.tiles + column;
-	int stride = block.columns;
-#pragma unroll 8
-	for (int k = 0; k < end; k++) {
-		fragment tile = load(tiles + k * stride);
-		number factor = vector_get(x + k, lane_row());
-		sum = {sum.even + conjugate(tile.even) * factor,
-		       sum.odd + conjugate(tile.odd) * factor};
-	}
+	each_in_line(tile_row(block, 0) + column, block.columns, 0, end,
+		     [&](const fragment &tile, int k) {
+			     number factor = vector_get(x + k, lane_row());
+			     sum = {sum.even + conjugate(tile.even) * factor,
+				    sum.odd + conjugate(tile.odd) * factor};
+		     });
 }
 
 /* Sums the lanes' shares into a strip: in place of it, or taken from it. */
@@ -56,7 +74,7 @@ INLINED void finish_column(device_strip *strip, const fragment &share, bool subt
 }
 
 /* z = L^-1 x */
-static __global__ void forward_pivots(device_level level, const device_strip *x, device_strip *z)
+SOLVE_KERNEL forward_pivots(device_level level, const device_strip *x, device_strip *z)
 {
 	const device_step &step = level.steps[blockIdx.y];
 	int strip = warp_index();
@@ -68,7 +86,7 @@ static __global__ void forward_pivots(device_level level, const device_strip *x,
 }
 
 /* x -= side z, for each side (the grid's z). */
-static __global__ void forward_sides(device_level level, device_strip *x, const device_strip *z)
+SOLVE_KERNEL forward_sides(device_level level, device_strip *x, const device_strip *z)
 {
 	const device_step *step = &level.steps[blockIdx.y];
 	int strip = warp_index(), side = blockIdx.z;
@@ -82,7 +100,7 @@ static __global__ void forward_sides(device_level level, device_strip *x, const 
 }
 
 /* z -= side^H x */
-static __global__ void backward_sides(device_level level, const device_strip *x, device_strip *z)
+SOLVE_KERNEL backward_sides(device_level level, const device_strip *x, device_strip *z)
 {
 	const device_step &step = level.steps[blockIdx.y];
 	int strip = warp_index();
@@ -97,7 +115,7 @@ static __global__ void backward_sides(device_level level, const device_strip *x,
 }
 
 /* x = L^-H z */
-static __global__ void backward_pivots(device_level level, device_strip *x, const device_strip *z)
+SOLVE_KERNEL backward_pivots(device_level level, device_strip *x, const device_strip *z)
 {
 	const device_step &step = level.steps[blockIdx.y];
 	int strip = warp_index();

@@ -81,6 +81,9 @@ INLINED void vector_add(device_strip *strips, int index, number value)
 
 INLINED device_tile *tile_row(const device_block &block, int row)
 {
+#ifdef __CUDACC__
+	__builtin_assume(__isGlobal(block.tiles));
+#endif
 	return block.tiles + (block.lower ? row * (row + 1) / 2 : row * block.columns);
 }
 
@@ -146,15 +149,19 @@ INLINED void multiply_16x8x8(double (&sum)[4], const double (&a)[4], const doubl
 }
 #endif
 
-/* sum += left right^H, as two real products with the real parts stacked on the imaginary ones. */
-INLINED void add_product(fragment &sum, const fragment &left, const fragment &right)
+/* sum += left right^H over the even or the odd columns alone. As a real product, left is the matrix
+ * (re, im; im, -re) and right is (re, im), which is how it lies in memory. */
+INLINED void add_half_product(fragment &sum, number left, number right)
 {
 	double stacked[4] = {sum.even.re, sum.odd.re, sum.even.im, sum.odd.im};
-	multiply_16x8x8(stacked, {left.even.re, left.even.im, left.odd.re, left.odd.im},
-			{right.even.re, right.odd.re});
-	multiply_16x8x8(stacked, {left.even.im, -left.even.re, left.odd.im, -left.odd.re},
-			{right.even.im, right.odd.im});
+	multiply_16x8x8(stacked, {left.re, left.im, left.im, -left.re}, {right.re, right.im});
 	sum = {{stacked[0], stacked[2]}, {stacked[1], stacked[3]}};
+}
+
+INLINED void add_product(fragment &sum, const fragment &left, const fragment &right)
+{
+	add_half_product(sum, left.even, right.even);
+	add_half_product(sum, left.odd, right.odd);
 }
 
 #endif
