@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { KEY_LIMIT = 0x100, KEY_SHOT, KEY_SINCE, KEY_UNTIL, KEY_VERDICT, KEY_N, KEY_RUN };
+enum { KEY_LIMIT = 0x100, KEY_SHOT, KEY_SINCE, KEY_UNTIL, KEY_VERDICT, KEY_N };
 enum { TABLE_ROWS = 50 };
 
 static struct moment parse_moment(const struct argp_state *state, const char *text)
@@ -58,9 +58,6 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	case KEY_N:
 		query->n = (int)command_integer(state, "--n", value, 1, MARGIN_N_MAX);
 		return 0;
-	case KEY_RUN:
-		query->run = value;
-		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
@@ -81,7 +78,6 @@ static const struct argp_option filter_options[] = {
 	{"until", KEY_UNTIL, "TIME", 0, "Up to and including this time", 0},
 	{"verdict", KEY_VERDICT, "LIST", 0, "Any of stable, unstable, unknown, skipped", 0},
 	{"n", KEY_N, "N", 0, "Only verdicts with this n; --verdict is then about that mode", 0},
-	{"run", KEY_RUN, "ID", 0, "Only this run of the daemon", 0},
 	{0},
 };
 

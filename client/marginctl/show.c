@@ -4,6 +4,14 @@
 #include "protocol/json.h"
 #include "protocol/text.h"
 
+enum { KEY_RUN = 0x200 };
+
+static const struct argp_option options[] = {
+	{"run", KEY_RUN, "ID", 0,
+	 "The run of the daemon that SEQUENCE is from (default: the latest)", 0},
+	{0},
+};
+
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
 	struct listing *listing = state->input;
@@ -15,10 +23,18 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		listing->query.sequence = command_integer(state, "SEQUENCE", value, 1, INT64_MAX);
 		return 0;
 	}
+	if (key == KEY_RUN) {
+		listing->query.run = value;
+		return 0;
+	}
+	if (key == ARGP_KEY_END && listing->query.run && !listing->query.sequence) {
+		argp_error(state, "--run needs a SEQUENCE");
+	}
 	return ARGP_ERR_UNKNOWN;
 }
 
 static const struct argp show_argp = {
+	.options = options,
 	.parser = parse_option,
 	.args_doc = "[SEQUENCE]",
 	.doc = "Explain one logged verdict: which mode, where, and driven by what.\v"
