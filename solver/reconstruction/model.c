@@ -18,7 +18,8 @@
 struct term_prior {
 	double mean, sigma;
 };
-static const struct term_prior CURRENT_PRIOR[] = {{0, 10}, {0, 0.1}, {0.12, 0.25}, {0.05, 0.09}};
+static const struct term_prior CURRENT_PRIOR[] = {{0, 10}, {0, 0.1}, {0.08, 0.35}, {0.05, 0.09}};
+static const struct term_prior BROAD_PRIOR[] = {{0, 10}, {0.6, 0.5}, {0.5, 0.5}, {0, 0.15}};
 static const struct term_prior PRESSURE_PRIOR[] = {{0, 10}, {0.1, 0.15}, {0.4, 0.3}, {0, 0.1}};
 static const double SHIFT_SIGMA = 0.03; /* of the plasma's radius */
 
@@ -49,13 +50,13 @@ VECTORISED void model_draw(struct model *model, const struct plasma *plasma, dou
 
 void model_believe(const struct model *model, double firmness, struct belief *belief)
 {
+	const struct term_prior *prior = model->broad ? BROAD_PRIOR : CURRENT_PRIOR;
 	const double *p = model->amplitudes + PRESSURE_TERM;
 	double pressure_size = hypot(p[0] + p[1] + p[2], 0.1);
 	for (int k = 0; k < PROFILE_TERMS; k++) {
 		double current[AMPLITUDES] = {0};
 		current[CURRENT_TERM + k] = 1;
-		belief_add(belief, current, CURRENT_PRIOR[k].mean,
-			   CURRENT_PRIOR[k].sigma / firmness);
+		belief_add(belief, current, prior[k].mean, prior[k].sigma / firmness);
 		double pressure[AMPLITUDES] = {[PRESSURE_TERM] = -PRESSURE_PRIOR[k].mean};
 		pressure[PRESSURE_TERM + k] = 1;
 		belief_add(belief, pressure, 0,

@@ -16,6 +16,7 @@
 enum { PROFILE_TERMS = 4, CURRENT_TERM = 0, PRESSURE_TERM = PROFILE_TERMS, SHIFT_TERM = 8 };
 
 struct model {
+	bool broad; /* the prior is that of a flat or hollow current */
 	double j0_a_per_m2, r0_m;
 	double amplitudes[AMPLITUDES]; /* of the last iteration */
 };

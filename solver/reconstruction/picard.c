@@ -108,10 +108,11 @@ static double clear_radius(const struct tables *tables, struct point centre, dou
 	return fmax(sqrt(radius), 3 * tables->lattice.dr_m);
 }
 
-void picard_seed(struct picard *picard, const struct tables *tables, struct point centre,
-		 double ip_a, struct shapes *shapes)
+void picard_seed(struct picard *picard, const struct tables *tables, enum seed seed,
+		 struct point centre, double ip_a, struct shapes *shapes)
 {
-	double elongation = sqrt(tables->box.half_height_m / tables->box.half_width_m);
+	double elongation = tables->box.half_height_m / tables->box.half_width_m;
+	elongation = seed == SEED_BROAD ? elongation : sqrt(elongation);
 	double radius = clear_radius(tables, centre, elongation), total = 0;
 	shapes->cell_count = 0;
 	for (int node = 0; node < LATTICE_NODES; node++) {
@@ -119,9 +120,10 @@ void picard_seed(struct picard *picard, const struct tables *tables, struct poin
 		double density = square(radius) - square(point.r_m - centre.r_m) -
 				 square((point.z_m - centre.z_m) / elongation);
 		if (density > 0 && lattice_nearest_node(&tables->lattice, point) == node) {
+			density = seed == SEED_BROAD ? sqrt(density) : square(density);
 			shapes->node[shapes->cell_count] = node;
-			shapes->current_a[0][shapes->cell_count++] = (float)square(density);
-			total += square(density);
+			shapes->current_a[0][shapes->cell_count++] = (float)density;
+			total += density;
 		}
 	}
 	tables_plasma_flux(tables, shapes, 1, &(double){ip_a / total}, picard->psi);

@@ -34,9 +34,12 @@ static inline void picard_forget(struct picard *picard)
 enum picard_status picard_advance(struct picard *picard, const struct tables *tables,
 				  double tolerance);
 
-/* Starts afresh with the flux of a peaked current around a point. The caller adds the circuits'
- * flux and finds the plasma. `shapes` is scratch. */
-void picard_seed(struct picard *picard, const struct tables *tables, struct point centre,
-		 double ip_a, struct shapes *shapes);
+/* Most plasmas can be found from the first. The second is for broad or hollow currents. */
+enum seed { SEED_PEAKED, SEED_BROAD, SEEDS };
+
+/* Starts afresh with the flux of a current around a point. The caller adds the circuits' flux and
+ * finds the plasma. `shapes` is scratch. */
+void picard_seed(struct picard *picard, const struct tables *tables, enum seed seed,
+		 struct point centre, double ip_a, struct shapes *shapes);
 
 #endif

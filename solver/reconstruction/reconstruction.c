@@ -122,15 +122,16 @@ static enum fit_status converge(struct margin_reconstructor *self)
 	return status;
 }
 
-static enum fit_status converge_from(struct margin_reconstructor *self, struct point centre)
+static enum fit_status converge_from(struct margin_reconstructor *self, enum seed seed,
+				     struct point centre)
 {
 	struct fit *fit = &self->fit;
 	struct picard *picard = &self->solution.picard;
 	struct survey for_the_currents;
 	survey_take(&fit->channels, &self->survey_shapes, &for_the_currents);
-	picard_seed(picard, &fit->tables, centre, fit->ip_a, &fit->shapes);
+	picard_seed(picard, &fit->tables, seed, centre, fit->ip_a, &fit->shapes);
 	tables_add_circuit_flux(&fit->tables, fit->channels.currents_a, picard->psi);
-	self->solution.model = (struct model){0};
+	self->solution.model = (struct model){.broad = seed == SEED_BROAD};
 	self->solution.misfit = COLD_MISFIT;
 	return plasma_find(&fit->tables, picard->psi, &picard->plasma) ? converge(self) : FIT_LOST;
 }
@@ -174,7 +175,7 @@ static bool accept(struct margin_reconstructor *self, enum fit_status status,
 			verdict, MARGIN_REASON_BAD_INPUT,
 			"R*Bt is too small for the fitted current and pressure");
 	}
-	remarks_describe_fit(fit, verdict);
+	remarks_describe_fit(fit, &self->solution.model, verdict);
 	self->report.snapshot = &self->record.snapshot;
 	return true;
 }
@@ -213,15 +214,18 @@ static bool reconstruct(struct margin_reconstructor *self, double warm_sign,
 	fit->ip_a = fabs(survey.ip_a);
 	fit->channels.sign = copysign(1, survey.ip_a);
 	enum fit_status status = warm_sign == fit->channels.sign ? converge(self) : FIT_LOST;
-	if (status != FIT_LATE && (status != FIT_CONVERGED || !matches(&fit->channels))) {
-		status = converge_from(self, survey.centre);
+	for (int seed = 0; seed < SEEDS && status != FIT_LATE &&
+			   (status != FIT_CONVERGED || !matches(&fit->channels));
+	     seed++) {
+		status = converge_from(self, seed,
+				       seed == SEED_BROAD ? fit->tables.box.centre : survey.centre);
 	}
-	if (status == FIT_LOST || status == FIT_UNCONVERGED) {
-		status = converge_from(self, fit->tables.box.centre);
-	}
-	/* A fit that ran out of time is still the best start for the next slice. */
+	/* A fit that ran out of time is still the best start for the next slice. The broad prior is
+	 * not handed on: it must be needed anew each time. */
 	bool accepted = accept(self, status, verdict);
-	self->warm_sign = accepted || status == FIT_LATE ? fit->channels.sign : 0;
+	self->warm_sign = (accepted || status == FIT_LATE) && !self->solution.model.broad
+				  ? fit->channels.sign
+				  : 0;
 	/* Eddy currents that nothing measures can look like a small plasma that will not fit. */
 	if (!accepted && status != FIT_LATE && !isinf(ip.sigma) && fabs(ip.value) < least_ip) {
 		return refuse_no_plasma(ip.value, verdict);

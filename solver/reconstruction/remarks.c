@@ -35,7 +35,8 @@ void remarks_name_faults(const struct channels *channels, struct margin_verdict 
 	}
 }
 
-void remarks_describe_fit(const struct fit *fit, struct margin_verdict *verdict)
+void remarks_describe_fit(const struct fit *fit, const struct model *model,
+			  struct margin_verdict *verdict)
 {
 	const struct constraints *constraints = &fit->constraints;
 	const struct channels *channels = &fit->channels;
@@ -45,6 +46,9 @@ void remarks_describe_fit(const struct fit *fit, struct margin_verdict *verdict)
 		constraints->pressure_count ? ", pressure points" : "",
 		constraints->has_q_axis ? ", q on the axis" : "",
 		constraints->has_diamagnetic_flux ? ", the diamagnetic loop" : "");
+	if (model->broad) {
+		margin_verdict_assume(verdict, "the current is flat or hollow: no peaked one fits");
+	}
 	if (fit->pressure_held) {
 		margin_verdict_assume(verdict, "the pressure was kept from going negative");
 	}

@@ -185,7 +185,8 @@ static bool find_equilibrium(struct simulation *self)
 	shape_control_aim(&self->control, target, &self->tables.lattice, self->coil_flux[0]);
 	if (!self->has_plasma || !converge(self)) {
 		struct point centre = {target.inner_r_m + target.minor_radius_m, 0};
-		picard_seed(&self->picard, &self->tables, centre, self->ip_a, &self->shapes);
+		picard_seed(&self->picard, &self->tables, SEED_PEAKED, centre, self->ip_a,
+			    &self->shapes);
 		close_the_loop(self, self->picard.psi);
 		if (!plasma_find(&self->tables, self->picard.psi, &self->picard.plasma) ||
 		    !converge(self)) {

@@ -13,14 +13,16 @@ enum {
 	Q_SCALE
 };
 
-/* The margin is nearly linear along the lesser directions, so one push serves for both ways. */
+/* The margin is nearly linear along the lesser directions, so one push serves for both ways. The
+ * push towards a peaked current is longer, because q = 1 lies that way. */
 static const struct push {
-	int direction, sign;
+	int direction;
+	double length; /* in units of PUSH_SIGMAS */
 	bool mirrored;
 } PUSH_LIST[] = {
-	{AXIS_CURRENT, -1, false}, {AXIS_CURRENT, 1, false}, {AXIS_PRESSURE, -1, false},
-	{AXIS_PRESSURE, 1, false}, {MID_CURRENT, -1, true},  {EDGE_CURRENT, 1, true},
-	{EDGE_PRESSURE, 1, true},  {MID_PRESSURE, 1, true},  {Q_SCALE, -1, false},
+	{AXIS_CURRENT, -1, false}, {AXIS_CURRENT, 1.25, false}, {AXIS_PRESSURE, -1, false},
+	{AXIS_PRESSURE, 1, false}, {MID_CURRENT, -1, true},	{EDGE_CURRENT, 1, true},
+	{EDGE_PRESSURE, 1, true},  {MID_PRESSURE, 1, true},	{Q_SCALE, -1, false},
 	{Q_SCALE, 1, false},
 };
 enum { PUSHES = sizeof PUSH_LIST / sizeof *PUSH_LIST };
@@ -225,11 +227,11 @@ static void solve_pushed(struct uncertainty *uncertainty, struct fit *fit,
 	double field_factor = 1;
 	margin_verdict_clear(&uncertainty->verdict);
 	if (push.direction == Q_SCALE) {
-		field_factor = exp(push.sign * directions->q_push);
+		field_factor = exp(push.length * directions->q_push);
 	} else {
 		double change[AMPLITUDES];
 		for (int a = 0; a < AMPLITUDES; a++) {
-			change[a] = push.sign * directions->push[push.direction][a];
+			change[a] = push.length * directions->push[push.direction][a];
 		}
 		uncertainty->pushed = *solution;
 		solution = &uncertainty->pushed;
@@ -252,7 +254,8 @@ static void note_push(struct spread *spread, const struct margin_verdict *centre
 		struct mode_spread *mode = &spread->modes[m];
 		double margin =
 			m < pushed->mode_count ? mode_deciding_margin(&pushed->modes[m]) : NAN;
-		double moved = margin - mode_deciding_margin(&centre->modes[m]);
+		double moved =
+			(margin - mode_deciding_margin(&centre->modes[m])) / fabs(push.length);
 		mode->relief |= pushed->modes[m].verdict == MARGIN_STABLE;
 		if (isnan(moved) || (pushed->modes[m].verdict == MARGIN_UNSTABLE && margin > 0)) {
 			mode->cliff = true;
