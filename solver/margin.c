@@ -3,27 +3,17 @@
 #include "solver/analysis/drawing.h"
 #include "solver/analysis/report.h"
 #include "solver/memory.h"
+#include "solver/solver.h"
 
 #include <cblas.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-struct margin_solver {
-	struct margin_options options;
-	double wall_r_m[MARGIN_OUTLINE_MAX], wall_z_m[MARGIN_OUTLINE_MAX];
-	struct team *team;
-	struct backend *backend;
-	struct arena kept, work;
-
-	/* The last solve. */
-	struct margin_options call_options;
-	struct analysis analysis;
-	int ladder_count;
-	struct ladder ladders[MARGIN_MODES_MAX];
-	struct margin_verdict early;
-};
+/* How far each solve moves the timing model towards what it measured. */
+static const double LEARNING_RATE = 0.15;
 
 static void keep_options(struct margin_solver *solver, const struct margin_options *options)
 {
@@ -75,7 +65,8 @@ struct margin_solver *margin_solver_create(const struct margin_options *options,
 	keep_options(solver, options);
 	solver->team = team_create(options->threads);
 	if (solver->team) {
-		solver->backend = backend_create(&solver->options, solver->team, why);
+		solver->host = model_typical_host(team_size(solver->team));
+solver->backend = backend_create(&solver->options, solver->team, why);
 	}
 	if (!solver->backend || !reserve_memory(solver, why)) {
 		margin_solver_destroy(solver);
@@ -98,50 +89,31 @@ void margin_solver_destroy(struct margin_solver *solver)
 	free(solver);
 }
 
-/* Sends word of the ladder if it is unstable. Returns whether it did. */
-static bool announce(struct margin_solver *solver, const struct margin_call *call,
-		     const struct ladder *ladder, int64_t start_ns)
+struct announcer {
+	struct margin_solver *solver;
+	const struct margin_call *call;
+	bool done;
+};
+
+static double elapsed_ms(const struct analysis *analysis)
 {
-	if (!ladder->judged || ladder->judgement.verdict != MARGIN_UNSTABLE) {
-		return false;
+	return 1e-6 * (double)(clock_mono_ns() - analysis->start_mono_ns);
+}
+
+static void announce_if_unstable(void *context, const struct ladder *ladder)
+{
+	struct announcer *announcer = context;
+	struct margin_solver *solver = announcer->solver;
+	if (announcer->done || !ladder->judged || ladder->judgement.verdict != MARGIN_UNSTABLE) {
+		return;
 	}
 	solver->early = *solver->analysis.verdict;
 	report_add(&solver->analysis, ladder, &solver->early);
-	if (solver->early.verdict != MARGIN_UNSTABLE) {
-		return false;
+	announcer->done = solver->early.verdict == MARGIN_UNSTABLE;
+	if (announcer->done) {
+		solver->early.elapsed_ms = elapsed_ms(&solver->analysis);
+		announcer->call->on_unstable(&solver->early, announcer->call->context);
 	}
-	solver->early.elapsed_ms = 1e-6 * (double)(clock_mono_ns() - start_ns);
-	call->on_unstable(&solver->early, call->context);
-	return true;
-}
-
-/* Every n gets a verdict before any gets a better one, so that a deadline cuts only refinement. */
-static bool climb_ladders(struct margin_solver *solver, const struct margin_call *call,
-			  int64_t start_ns)
-{
-	struct analysis *analysis = &solver->analysis;
-	int count = analysis->options->n_count;
-	bool wants_word = call->on_unstable;
-	for (int i = 0; i < count; i++) {
-		struct ladder *ladder = &solver->ladders[i];
-		if (!ladder_begin(ladder, analysis, analysis->options->n[i], RESOLUTION_USUAL)) {
-			return false;
-		}
-		if (wants_word && i + 1 < count) {
-			wants_word = !announce(solver, call, ladder, start_ns);
-		}
-	}
-	for (bool climbing = true; climbing;) {
-		climbing = false;
-		for (struct ladder *ladder = solver->ladders; ladder < solver->ladders + count;
-		     ladder++) {
-			if (!ladder->finished && !ladder_climb(ladder, analysis)) {
-				return false;
-			}
-			climbing |= !ladder->finished;
-		}
-	}
-	return true;
 }
 
 static bool read_equilibrium(struct analysis *analysis, const struct margin_snapshot *snapshot)
@@ -149,7 +121,8 @@ static bool read_equilibrium(struct analysis *analysis, const struct margin_snap
 	struct margin_verdict *verdict = analysis->verdict;
 	bool built = equilibrium_build(snapshot, analysis->team, &analysis->kept,
 				       &analysis->equilibrium, verdict);
-	analysis_lap(analysis, MARGIN_STAGE_EQUILIBRIUM);
+	model_add_equilibrium(analysis->host, &analysis->modelled[MARGIN_IN_CACHE]);
+analysis_lap(analysis, MARGIN_STAGE_EQUILIBRIUM);
 	if (built && !equilibrium_is_balanced(&verdict->equilibrium)) {
 		return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
 					     "the equilibrium is far from force balance: its "
@@ -172,48 +145,90 @@ static struct margin_options options_for_call(struct margin_options options,
 	return options;
 }
 
-void margin_solve(struct margin_solver *solver, const struct margin_snapshot *snapshot,
-		  const struct margin_call *call, struct margin_verdict *verdict)
+bool solver_prepare(struct margin_solver *solver, const struct margin_snapshot *snapshot,
+		    const struct margin_host *host, struct deadline deadline, double budget_ms,
+		    struct margin_verdict *verdict)
 {
-	const struct margin_call plain = {0};
-	call = call ? call : &plain;
-	int64_t start_ns = clock_mono_ns();
+	int64_t now = clock_mono_ns();
 	margin_verdict_clear(verdict);
-	solver->ladder_count = 0;
-	solver->call_options = options_for_call(solver->options, call);
 	solver->analysis = (struct analysis){
 		.options = &solver->call_options,
 		.team = solver->team,
 		.backend = solver->backend,
-		.deadline = {call->deadline_mono_ns, call->cancel},
+		.deadline = deadline,
 		.verdict = verdict,
 		.kept = solver->kept,
 		.work = solver->work,
-		.lap_mono_ns = start_ns,
+		.host = host,
+		.last_margins = solver->last_margins,
+		.start_mono_ns = now,
+		.lap_mono_ns = now,
 	};
-	if (read_equilibrium(&solver->analysis, snapshot) &&
-	    climb_ladders(solver, call, start_ns)) {
-		solver->ladder_count = solver->call_options.n_count;
-		for (int i = 0; i < solver->ladder_count; i++) {
-			report_add(&solver->analysis, &solver->ladders[i], verdict);
-		}
+	budget_ms = fmin(budget_ms, analysis_left_ms(&solver->analysis));
+	return read_equilibrium(&solver->analysis, snapshot) &&
+	       schedule_make(&solver->schedule, &solver->analysis, budget_ms);
+}
+
+void solver_run(struct margin_solver *solver, const struct margin_snapshot *snapshot,
+		const struct margin_call *call, struct margin_verdict *verdict)
+{
+	struct schedule *schedule = &solver->schedule;
+	struct announcer announcer = {solver, call, .done = !call || !call->on_unstable};
+	struct deadline deadline = {call ? call->deadline_mono_ns : 0, call ? call->cancel : NULL};
+	if (!solver_prepare(solver, snapshot, &solver->host, deadline, INFINITY, verdict) ||
+	    !schedule_run(schedule, &solver->analysis, announce_if_unstable, &announcer)) {
+		schedule->count = 0;
+	}
+	for (int i = 0; i < schedule->count; i++) {
+		report_add(&solver->analysis, &schedule->ladders[i], verdict);
 	}
 	if (solver->backend->review) {
 		solver->backend->review(solver->backend, verdict);
 	}
-	verdict->elapsed_ms = 1e-6 * (double)(clock_mono_ns() - start_ns);
+	verdict->elapsed_ms = elapsed_ms(&solver->analysis);
+}
+
+static void learn_from(struct margin_solver *solver, const struct margin_verdict *verdict)
+{
+	const struct analysis *analysis = &solver->analysis;
+	for (int i = 0; i < verdict->mode_count; i++) {
+		const struct margin_mode *mode = &verdict->modes[i];
+		if (!isnan(mode->lambda)) {
+			solver->last_margins[mode->n] = isnan(mode->margin) ? -INFINITY : mode->margin;
+		}
+	}
+	/* Work that was cut short says nothing about its whole time. */
+	if (verdict->mode_count == 0 || deadline_passed(&analysis->deadline)) {
+		return;
+	}
+	for (enum margin_regime regime = 0; regime < MARGIN_REGIMES; regime++) {
+		model_learn(&solver->host, regime, &analysis->modelled[regime],
+			    &analysis->measured[regime], LEARNING_RATE);
+	}
+}
+
+void margin_solve(struct margin_solver *solver, const struct margin_snapshot *snapshot,
+		  const struct margin_call *call, struct margin_verdict *verdict)
+{
+	solver->call_options = call ? options_for_call(solver->options, call) : solver->options;
+	solver_run(solver, snapshot, call, verdict);
+	learn_from(solver, verdict);
 }
 
 bool margin_solver_picture(struct margin_solver *solver, int mode_index, const atomic_bool *cancel,
 			   struct margin_picture *picture)
 {
-	return mode_index >= 0 && mode_index < solver->ladder_count &&
-	       drawing_make(&solver->analysis, &solver->ladders[mode_index], cancel, picture);
+	return mode_index >= 0 && mode_index < solver->schedule.count &&
+	       drawing_make(&solver->analysis, &solver->schedule.ladders[mode_index], cancel, picture);
 }
 
 struct margin_timing margin_solver_timing(const struct margin_solver *solver)
 {
-	return solver->analysis.timing;
+	struct margin_timing timing = solver->analysis.measured[MARGIN_IN_CACHE];
+	for (int stage = 0; stage < MARGIN_STAGES; stage++) {
+		timing.ms[stage] += solver->analysis.measured[MARGIN_IN_MEMORY].ms[stage];
+	}
+	return timing;
 }
 
 struct margin_solver_facts margin_solver_facts(const struct margin_solver *solver)

@@ -14,6 +14,9 @@ enum margin_stage {
 	MARGIN_STAGES,
 };
 
+static const char *const MARGIN_STAGE_NAMES[MARGIN_STAGES] = {
+	"equilibrium", "surfaces", "mesh", "vacuum", "density", "factor", "eigen", "mode"};
+
 struct margin_timing {
 	double ms[MARGIN_STAGES];
 };

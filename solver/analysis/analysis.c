@@ -32,7 +32,8 @@ const struct q_profile *analysis_surfaces(struct analysis *analysis, int finenes
 		q_profile_sample(profile, surfaces, request.outer_psi_n);
 		*known = profile;
 	}
-	analysis_lap(analysis, MARGIN_STAGE_SURFACES);
+	model_add_surfaces(analysis->host, fineness, widest, &analysis->modelled[MARGIN_IN_CACHE]);
+analysis_lap(analysis, MARGIN_STAGE_SURFACES);
 	return *known;
 }
 
@@ -46,6 +47,17 @@ double analysis_edge_rho(const struct analysis *analysis, const struct q_profile
 void analysis_lap(struct analysis *analysis, enum margin_stage stage)
 {
 	int64_t now = clock_mono_ns();
-	analysis->timing.ms[stage] += 1e-6 * (double)(now - analysis->lap_mono_ns);
+	analysis->measured[analysis->regime].ms[stage] += 1e-6 * (double)(now - analysis->lap_mono_ns);
 	analysis->lap_mono_ns = now;
+}
+
+double analysis_spent_ms(const struct analysis *analysis)
+{
+	return model_correct(analysis->host, MARGIN_IN_CACHE, &analysis->modelled[MARGIN_IN_CACHE], NULL);
+}
+
+double analysis_left_ms(const struct analysis *analysis)
+{
+	int64_t due_ns = analysis->deadline.mono_ns;
+	return due_ns ? 1e-6 * (double)(due_ns - clock_mono_ns()) : INFINITY;
 }

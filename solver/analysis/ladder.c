@@ -42,7 +42,8 @@ static bool cover(struct ladder *ladder, struct analysis *analysis, const struct
 	}
 	bool made = vacuum_energy(&problem, analysis->team, scratch, ladder->open.entries,
 				  ladder->walled.entries, analysis->verdict);
-	analysis_lap(analysis, MARGIN_STAGE_VACUUM);
+	model_add_vacuum(analysis->host, size, &analysis->modelled[MARGIN_IN_CACHE]);
+analysis_lap(analysis, MARGIN_STAGE_VACUUM);
 	return made;
 }
 
@@ -119,7 +120,7 @@ static void solve_as_given(struct ladder *ladder, struct analysis *analysis)
 	}
 }
 
-bool ladder_begin(struct ladder *ladder, struct analysis *analysis, int n, int level)
+bool ladder_plan(struct ladder *ladder, struct analysis *analysis, int n, int level)
 {
 	*ladder = (struct ladder){.n = n, .level = level};
 	const struct q_profile *profile = analysis_surfaces(analysis, 0, 0);
@@ -128,24 +129,44 @@ bool ladder_begin(struct ladder *ladder, struct analysis *analysis, int n, int l
 	}
 	ladder->edge_rho = analysis_edge_rho(analysis, profile, n);
 	struct rung *coarse = plan(ladder, analysis, resolution_of_level(level), NULL);
-	struct rung *fine = coarse ? plan(ladder, analysis, resolution_of_level(level + 1), coarse) : NULL;
-	if (fine && cover(ladder, analysis, &coarse->layout.mesh, &fine->layout.mesh) &&
+	ladder->opening[0] = coarse;
+	ladder->opening[1] = coarse ? plan(ladder, analysis, resolution_of_level(level + 1), coarse) : NULL;
+	ladder->finished = !ladder->opening[1];
+	return analysis->verdict->reason == MARGIN_REASON_NONE;
+}
+
+static void solve_opening(struct ladder *ladder, struct analysis *analysis)
+{
+	struct rung *coarse = ladder->opening[0], *fine = ladder->opening[1];
+	ladder->late = deadline_passed(&analysis->deadline);
+	if (!ladder->late && cover(ladder, analysis, &coarse->layout.mesh, &fine->layout.mesh) &&
 	    solve(ladder, analysis, coarse)) {
 		ladder->finest = coarse;
 		refine(ladder, analysis, fine);
 	} else {
 		ladder->finished = true;
 	}
-	return analysis->verdict->reason == MARGIN_REASON_NONE;
+}
+
+/* A rung that cannot be finished in time would only hold back the verdict that is there. */
+static void refine_if_time_allows(struct ladder *ladder, struct analysis *analysis)
+{
+	struct rung *rung = plan(ladder, analysis, resolution_of_level(ladder->level + 1), ladder->finest);
+	if (rung && ANALYSIS_TIME_SAFETY * rung_predict(analysis, rung, true, NULL) > analysis_left_ms(analysis)) {
+		ladder->late = true;
+		rung = NULL;
+	}
+	refine(ladder, analysis, rung);
 }
 
 bool ladder_climb(struct ladder *ladder, struct analysis *analysis)
 {
-	if (ladder->judgement.settled) {
+	if (!ladder->finest) {
+		solve_opening(ladder, analysis);
+	} else if (ladder->judgement.settled) {
 		solve_as_given(ladder, analysis);
 	} else {
-		refine(ladder, analysis,
-		       plan(ladder, analysis, resolution_of_level(ladder->level + 1), ladder->finest));
+		refine_if_time_allows(ladder, analysis);
 	}
 	return analysis->verdict->reason == MARGIN_REASON_NONE;
 }

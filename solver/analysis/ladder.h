@@ -10,7 +10,8 @@ struct ladder {
 	double edge_rho;
 	struct edge_form open, walled; /* the vacuum, for the widest mesh so far */
 
-	int level;		  /* of `finest` */
+	struct rung *opening[2]; /* planned, and solved by the first step */
+int level; /* of `finest` */
 	const struct rung *finest; /* of the resolutions that the solver chose */
 	const struct rung *given;  /* at the resolution that the options fix, if they do */
 	struct judgement judgement;
@@ -20,8 +21,8 @@ struct ladder {
 
 /* Each returns false, with the cause in the verdict, when the snapshot as a whole has failed. */
 
-/* Solves the level and the one above it. */
-bool ladder_begin(struct ladder *ladder, struct analysis *analysis, int n, int level);
+/* Plans the level and the one above it. */
+bool ladder_plan(struct ladder *ladder, struct analysis *analysis, int n, int level);
 
 /* Takes the next step of a ladder that is not finished. */
 bool ladder_climb(struct ladder *ladder, struct analysis *analysis);

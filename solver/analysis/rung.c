@@ -6,11 +6,6 @@
 
 static const double LAMBDA_TOLERANCE = 5e-7, GUIDE_TOLERANCE = 1e-3;
 
-/* Beyond these sizes, carrying the whole edge through the inward sweep would triple its work. */
-enum { FEW_PROBES_HARMONICS = 48, FEW_PROBES_ELEMENTS = 64 };
-
-enum { HARMONICS_PER_FINENESS = 72 };
-
 struct solving {
 	struct analysis *analysis;
 	struct rung *rung;
@@ -19,55 +14,14 @@ struct solving {
 	double tolerance;
 };
 
-/* A mode that needs many harmonics also feels how they turn from one surface to the next. */
-static int fineness_for(const struct mesh *mesh)
+/* The guide's weakest edge displacements, if the plan wants few probes and the guide can choose
+ * them. */
+static const double complex *few_probes(const struct layout *layout, const struct rung *guide,
+					struct arena *scratch)
 {
-	return mesh->uniform_harmonics ? 0 : int_min(mesh->harmonics / HARMONICS_PER_FINENESS, SURFACES_FINENESS_MAX);
-}
-
-struct rung *rung_plan(struct analysis *analysis, int n, double edge_rho,
-		       const struct resolution *resolution, const struct rung *coarser)
-{
-	struct rung *rung = arena_take(&analysis->kept, sizeof *rung);
-	if (!rung) {
-		return NULL;
-	}
-	*rung = (struct rung){.fineness = int_max(resolution->fineness, coarser ? coarser->fineness : 0)};
-	struct mesh *mesh = &rung->layout.mesh;
-	const struct mesh *coarser_mesh = coarser ? &coarser->layout.mesh : NULL;
-	int harmonics = resolution->harmonics;
-	if (harmonics == 0 && coarser) {
-		harmonics = int_min(coarser_mesh->harmonics + TILE, MARGIN_HARMONICS_MAX);
-	}
-	/* The harmonics follow from the surfaces, and may then call for better surfaces. */
-	for (;;) {
-		const struct q_profile *profile = analysis_surfaces(analysis, rung->fineness, harmonics);
-		if (!profile || profile == rung->profile) {
-			return profile ? rung : NULL;
-		}
-		rung->profile = profile;
-		bool made = mesh_place_nodes(mesh, profile, n, edge_rho, resolution, &analysis->kept) &&
-			    mesh_choose_harmonics(mesh, resolution, coarser_mesh, &analysis->kept);
-		analysis_lap(analysis, MARGIN_STAGE_MESH);
-		if (!made) {
-			return NULL;
-		}
-		harmonics = int_max(harmonics, mesh->harmonics);
-		rung->fineness = int_max(rung->fineness, fineness_for(mesh));
-	}
-}
-
-/* The guide's weakest edge displacements, where a few probes will do; otherwise NULL. */
-static const double complex *few_probes(const struct analysis *analysis, const struct mesh *mesh,
-					const struct rung *guide, struct arena *scratch)
-{
-	if (!guide || isnan(guide->free.margin) || guide->pinned.exists ||
-	    analysis->options->wall.kind != MARGIN_WALL_NONE ||
-	    !resolution_is_given(analysis->options) ||
-	    guide->edge.probe_count != guide->edge.vacuum.size ||
-	    mesh->harmonics != analysis->options->harmonics ||
-	    mesh->harmonics < int_max(FEW_PROBES_HARMONICS, guide->edge.vacuum.size) ||
-	    mesh->count < FEW_PROBES_ELEMENTS) {
+	const struct mesh *mesh = &layout->mesh;
+	if (layout->nodes[mesh->count + 1].size == tiles_for(mesh->harmonics) || !guide ||
+	    isnan(guide->free.margin)) {
 		return NULL;
 	}
 	double complex *displacements = dense_take(scratch, mesh->harmonics, TILE);
@@ -86,16 +40,15 @@ static enum factor_status load(struct solving *solving, struct edge_form vacuum,
 	struct arena *kept = &analysis->kept, scratch = analysis->work;
 	vacuum = edge_form_part(vacuum, mesh->m_low, mesh->harmonics, kept);
 	if (kept->exhausted ||
-	    !edge_make(&rung->edge, mesh, vacuum, few_probes(analysis, mesh, guide, &scratch), kept) ||
-	    !layout_make(&rung->layout, &analysis->equilibrium, rung->edge.probe_probe.rows, kept)) {
+	    !edge_make(&rung->edge, mesh, vacuum, few_probes(&rung->layout, guide, &scratch), kept)) {
 		return FACTOR_FAILED;
 	}
+	layout_set_probes(&rung->layout, rung->edge.probe_probe.rows);
 	analysis_lap(analysis, MARGIN_STAGE_MESH);
-	bool cyclic = analysis->options->preconditioner == MARGIN_PRECONDITIONER_CYCLIC;
 	struct backend_problem problem = {
 		.layout = &rung->layout,
 		.edge = &rung->edge,
-		.parts = cyclic ? mesh->count + 1 : team_size(analysis->team),
+		.parts = rung->parts,
 		.deadline = &analysis->deadline,
 	};
 	enum factor_status status =
@@ -188,23 +141,48 @@ static enum factor_status solve_core(struct solving *solving, const struct rung 
 	return status;
 }
 
-enum factor_status rung_solve(struct analysis *analysis, struct rung *rung, struct edge_form vacuum,
-			      const struct rung *guide)
+static enum factor_status solve_all(struct solving *solving, struct edge_form vacuum,
+				    const struct rung *guide)
 {
-	struct solving solving = {analysis, rung, .scratch = analysis->work,
-				  .tolerance = guide ? LAMBDA_TOLERANCE : GUIDE_TOLERANCE};
+	struct rung *rung = solving->rung;
 	const struct core_pin none = {0};
-	enum factor_status status = load(&solving, vacuum, guide);
+	enum factor_status status = load(solving, vacuum, guide);
 	if (status == FACTOR_DONE) {
-		status = find_margin(&solving, none, &rung->free);
+		status = find_margin(solving, none, &rung->free);
 	}
 	if (status == FACTOR_DONE) {
-		status = find_mode(&solving, none, guide, guide ? &guide->free : NULL, &rung->free);
+		status = find_mode(solving, none, guide, guide ? &guide->free : NULL, &rung->free);
 	}
 	if (status != FACTOR_DONE) {
 		return status;
 	}
 	rung->peak = mode_shape_peak((struct mode_shape){&rung->layout, rung->free.mode});
-	analysis_lap(analysis, MARGIN_STAGE_MODE);
-	return solve_core(&solving, guide);
+	analysis_lap(solving->analysis, MARGIN_STAGE_MODE);
+	return solve_core(solving, guide);
+}
+
+static void add_effort(struct effort *effort, const struct solution *solution)
+{
+	effort->margins += solution->exists;
+	effort->shifts += solution->eigenvalue.shifts;
+	effort->solves += solution->mode ? solution->eigenvalue.iterations + 1 : 0;
+}
+
+enum factor_status rung_solve(struct analysis *analysis, struct rung *rung, struct edge_form vacuum,
+			      const struct rung *guide)
+{
+	struct solving solving = {analysis, rung, .scratch = analysis->work,
+				  .tolerance = guide ? LAMBDA_TOLERANCE : GUIDE_TOLERANCE};
+	struct matrix_size size = model_size_of(&rung->layout);
+	analysis->regime = model_regime(&size);
+	enum factor_status status = solve_all(&solving, vacuum, guide);
+
+	struct effort effort = {0};
+	add_effort(&effort, &rung->free);
+	add_effort(&effort, &rung->pinned);
+	add_effort(&effort, &rung->beside_flat);
+	size = model_size_of(&rung->layout);
+	model_add_matrix(analysis->host, &size, rung->parts, effort, &analysis->modelled[analysis->regime]);
+	analysis->regime = MARGIN_IN_CACHE;
+	return status;
 }

@@ -31,15 +31,7 @@ static enum factor_status load(struct backend *self, const struct backend_proble
 				      .edge = problem->edge,
 				      .densities = densities,
 				      .kernels = kernels};
-	cpu->elements = (struct elements){
-		.count = layout->mesh.count + 1,
-		.nodes = layout->nodes,
-		.interiors = layout->interiors,
-		.length = layout->length,
-		.fill = energy_fill,
-		.weigh = energy_weigh,
-		.source = &cpu->energy,
-	};
+	cpu->elements = energy_elements(&cpu->energy);
 	return host_pencil_make(&cpu->elements, problem->parts, kernels, cpu->team, arena, pencil)
 		       ? FACTOR_DONE
 		       : FACTOR_FAILED;

@@ -1,5 +1,6 @@
 #include "solver/blocks/chain.h"
 
+#include "solver/blocks/cost.h"
 #include "solver/support/numeric.h"
 
 #include <limits.h>
@@ -12,8 +13,7 @@ static double element_cost(const struct elements *elements, int e, double anchor
 {
 	double node = (elements->nodes[e].size + elements->nodes[e + 1].size) / 2.0;
 	double interior = elements->interiors[e].size;
-	return interior * (square(interior) / 6 + interior * node + 2 * square(node)) +
-	       node * (7.0 / 6 * square(node) + 1.5 * anchor * node + square(anchor) / 2) +
+	return cost_of_step(interior, 2 * node) + cost_of_step(node, node + anchor) +
 	       FILL_COST * square(interior + 2 * node) / 2;
 }
 

@@ -90,7 +90,7 @@ static bool minimise(int size, const double complex *products, double *quotient,
 static int improve(const struct lobpcg *run, int size, double *quotient)
 {
 	const struct pencil_methods *methods = run->pencil->methods;
-	struct vector_pair pairs[PENCIL_DOTS_MAX];
+	struct vector_pair pairs[PENCIL_DOTS_MAX] = {0};
 	double complex products[PENCIL_DOTS_MAX], weights[SPACE * 2];
 	int count = 0;
 	for (int i = 0; i < size; i++) {

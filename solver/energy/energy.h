@@ -14,7 +14,9 @@ struct energy {
 	struct core_pin pin;
 };
 
-/* The `fill` of struct elements, with a struct energy as the source. */
+struct elements energy_elements(const struct energy *energy);
+
+/* Its `fill`, with a struct energy as the source. */
 void energy_fill(const void *source, int element, double shift, bool outward,
 		 const struct element_blocks *blocks);
 

@@ -9,7 +9,14 @@
  * surface magnifies the error of interpolation by m^2, so a higher n q needs more. */
 static const double STATIONS_PER_UNIT = 24, STATIONS_PER_UNIT_AND_M = 5;
 
-static void place_unknowns(struct layout *layout, int probe_tiles)
+void layout_set_probes(struct layout *layout, int tiles)
+{
+	struct span *probes = &layout->nodes[layout->mesh.count + 1];
+	probes->size = tiles;
+	layout->length = probes->offset + tiles;
+}
+
+static void place_unknowns(struct layout *layout)
 {
 	const struct mesh *mesh = &layout->mesh;
 	int offset = 0;
@@ -23,8 +30,8 @@ static void place_unknowns(struct layout *layout, int probe_tiles)
 		layout->interiors[node] = (struct span){offset, (mesh->order - 1) * interior};
 		offset += layout->interiors[node].size;
 	}
-	layout->nodes[mesh->count + 1] = (struct span){offset, probe_tiles};
-	layout->length = offset + probe_tiles;
+	layout->nodes[mesh->count + 1].offset = offset;
+layout_set_probes(layout, tiles_for(mesh->harmonics));
 }
 
 static void place_points(struct layout *layout, const struct equilibrium *equilibrium)
@@ -113,8 +120,7 @@ static void thin_stations(struct layout *layout)
 	layout->stencil = STENCIL;
 }
 
-bool layout_make(struct layout *layout, const struct equilibrium *equilibrium, int probe_tiles,
-		 struct arena *arena)
+bool layout_make(struct layout *layout, const struct equilibrium *equilibrium, struct arena *arena)
 {
 	const struct mesh *mesh = &layout->mesh;
 	layout->nodes = ARENA_ARRAY(arena, struct span, mesh->count + 2);
@@ -126,7 +132,7 @@ bool layout_make(struct layout *layout, const struct equilibrium *equilibrium, i
 		return false;
 	}
 	basis_make(&layout->basis, mesh->order);
-	place_unknowns(layout, probe_tiles);
+	place_unknowns(layout);
 	place_points(layout, equilibrium);
 	find_current_slopes(layout);
 	if (mesh->uniform_harmonics) {

@@ -50,8 +50,10 @@ struct local_node {
 };
 
 /* Completes a layout whose mesh is set. False when the arena is too small. */
-bool layout_make(struct layout *layout, const struct equilibrium *equilibrium, int probe_tiles,
-		 struct arena *arena);
+bool layout_make(struct layout *layout, const struct equilibrium *equilibrium, struct arena *arena);
+
+/* The probes start out as many as the edge's harmonics. */
+void layout_set_probes(struct layout *layout, int tiles);
 
 struct local_node layout_node(const struct layout *layout, int element, int node);
 double layout_node_rho(const struct layout *layout, int element, int node);

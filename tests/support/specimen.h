@@ -3,9 +3,7 @@
 #ifndef TESTS_SUPPORT_SPECIMEN_H
 #define TESTS_SUPPORT_SPECIMEN_H
 
-#include "solver/snapshot.h"
-
-#include <stdbool.h>
+#include "solver/planning/solovev.h"
 
 /* Some 9 MB: keep it static. The snapshot points into the arrays. */
 struct specimen {
@@ -15,14 +13,6 @@ struct specimen {
 	double ff_prime[MARGIN_GRID_MAX], p_prime[MARGIN_GRID_MAX];
 };
 
-/* psi is proportional to (R^2 - R_x^2) Z^2 / elongation^2 + (R^2 - R_0^2)^2 / 4, with the axis at
- * R_0 = 3 m and 2 T there. On the boundary R^2 runs over R_0^2 (1 +- 2 epsilon). A diverted one has
- * two X-points at its innermost R; otherwise R_x is 0. */
-struct solovev {
-	double epsilon, elongation, q0;
-	bool diverted;
-	int r_count, z_count;
-};
 void specimen_solovev(struct specimen *specimen, struct solovev shape);
 
 /* The outlines and the q column stay borrowed. */

@@ -1,0 +1,98 @@
+#include "solver/analysis/core.h"
+#include "solver/analysis/rung.h"
+#include "solver/support/numeric.h"
+
+/* Beyond these sizes, carrying the whole edge through the inward sweep would triple its work. */
+enum { FEW_PROBES_HARMONICS = 48, FEW_PROBES_ELEMENTS = 64 };
+
+enum { HARMONICS_PER_FINENESS = 72 };
+
+/* A mode that needs many harmonics also feels how they turn from one surface to the next. */
+static int fineness_for(const struct mesh *mesh)
+{
+	return mesh->uniform_harmonics ? 0 : int_min(mesh->harmonics / HARMONICS_PER_FINENESS, SURFACES_FINENESS_MAX);
+}
+
+static struct rung *make_mesh(struct analysis *analysis, int n, double edge_rho,
+		       const struct resolution *resolution, const struct rung *coarser)
+{
+	struct rung *rung = arena_take(&analysis->kept, sizeof *rung);
+	if (!rung) {
+		return NULL;
+	}
+	*rung = (struct rung){.fineness = int_max(resolution->fineness, coarser ? coarser->fineness : 0)};
+	struct mesh *mesh = &rung->layout.mesh;
+	const struct mesh *coarser_mesh = coarser ? &coarser->layout.mesh : NULL;
+	int harmonics = resolution->harmonics;
+	if (harmonics == 0 && coarser) {
+		harmonics = int_min(coarser_mesh->harmonics + TILE, MARGIN_HARMONICS_MAX);
+	}
+	/* The harmonics follow from the surfaces, and may then call for better surfaces. */
+	for (;;) {
+		const struct q_profile *profile = analysis_surfaces(analysis, rung->fineness, harmonics);
+		if (!profile || profile == rung->profile) {
+			return profile ? rung : NULL;
+		}
+		rung->profile = profile;
+		bool made = mesh_place_nodes(mesh, profile, n, edge_rho, resolution, &analysis->kept) &&
+			    mesh_choose_harmonics(mesh, resolution, coarser_mesh, &analysis->kept);
+		analysis_lap(analysis, MARGIN_STAGE_MESH);
+		if (!made) {
+			return NULL;
+		}
+		harmonics = int_max(harmonics, mesh->harmonics);
+		rung->fineness = int_max(rung->fineness, fineness_for(mesh));
+	}
+}
+
+/* A wall's second margin and a pinned one need the whole edge. */
+static bool suits_few_probes(const struct analysis *analysis, const struct mesh *mesh,
+			     const struct rung *guide)
+{
+	return guide && mesh->uniform_harmonics && mesh->count >= FEW_PROBES_ELEMENTS &&
+	       mesh->harmonics >= int_max(FEW_PROBES_HARMONICS, guide->layout.mesh.harmonics) &&
+	       analysis->options->wall.kind == MARGIN_WALL_NONE &&
+	       core_sawtooth_pin(mesh).elements == 0;
+}
+
+/* Going by the last snapshot: an unstable plasma needs a second factorisation, below its lambda. */
+static struct effort expected_effort(const struct analysis *analysis, const struct mesh *mesh)
+{
+	return (struct effort){.margins = 1 + (core_sawtooth_pin(mesh).elements > 0),
+			       .shifts = analysis->last_margins[mesh->n] < 0,
+			       .solves = 3};
+}
+
+struct rung *rung_plan(struct analysis *analysis, int n, double edge_rho,
+		       const struct resolution *resolution, const struct rung *coarser)
+{
+	struct rung *rung = make_mesh(analysis, n, edge_rho, resolution, coarser);
+	if (!rung || !layout_make(&rung->layout, &analysis->equilibrium, &analysis->kept)) {
+		return NULL;
+	}
+	const struct mesh *mesh = &rung->layout.mesh;
+	if (suits_few_probes(analysis, mesh, coarser)) {
+		layout_set_probes(&rung->layout, 1);
+	}
+	struct matrix_size size = model_size_of(&rung->layout);
+	rung->parts = analysis->options->preconditioner == MARGIN_PRECONDITIONER_CYCLIC
+			      ? mesh->count + 1
+			      : model_best_parts(analysis->host, &size, expected_effort(analysis, mesh));
+	analysis_lap(analysis, MARGIN_STAGE_MESH);
+	return rung;
+}
+
+double rung_predict(const struct analysis *analysis, const struct rung *rung, bool with_vacuum,
+		    struct margin_timing *sum)
+{
+	const struct margin_host *host = analysis->host;
+	const struct mesh *mesh = &rung->layout.mesh;
+	struct matrix_size size = model_size_of(&rung->layout);
+	struct margin_timing matrix = {0}, vacuum = {0};
+	model_add_matrix(host, &size, rung->parts, expected_effort(analysis, mesh), &matrix);
+	if (with_vacuum) {
+		model_add_vacuum(host, mesh->harmonics, &vacuum);
+	}
+	return model_correct(host, model_regime(&size), &matrix, sum) +
+	       model_correct(host, MARGIN_IN_CACHE, &vacuum, sum);
+}

@@ -1,0 +1,11 @@
+/* Measures the parameters of this computer with the solver's own kernels. */
+#ifndef SOLVER_PLANNING_MEASUREMENT_H
+#define SOLVER_PLANNING_MEASUREMENT_H
+
+#include "solver/plan.h"
+#include "solver/support/arena.h"
+
+/* Each figure is the best of some tries. Needs 200 MiB of scratch. Messages are not measured. */
+void measurement_run(struct margin_host *host, struct team *team, int tries, struct arena scratch);
+
+#endif
