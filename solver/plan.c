@@ -12,8 +12,10 @@ enum { GRID = 129 };
 
 /* DCON's margins for this plasma at n = 1, with no wall and with one at a tenth of its width. */
 static const struct solovev KNOWN = {1.0 / 3, 2, 2.02, false, GRID, GRID};
-static const double KNOWN_MARGIN = -2.1186, KNOWN_GAP = 0.1, KNOWN_WALLED_MARGIN = 0.2417;
+static const double KNOWN_MARGIN = -2.1186,  KNOWN_WALLED_MARGIN = 0.2417;
 static const double KNOWN_TOLERANCE = 0.02;
+
+static const struct margin_options KNOWN_OPTIONS = {.n_count = 1, .n = {1}, .wall = {MARGIN_WALL_CONFORMAL, .gap = 0.1}};
 
 /* A stand-in for a wall outline, which would not fit the known plasma. */
 static const struct margin_wall TYPICAL_WALL = {MARGIN_WALL_CONFORMAL, .gap = 0.3};
@@ -46,8 +48,7 @@ static struct margin_options options_for_known(struct margin_options options)
 static bool check_known(struct margin_solver *solver, struct known_plasma *known,
 			char why[MARGIN_DETAIL_SIZE])
 {
-	solver->call_options = (struct margin_options){
-		.n_count = 1, .n = {1}, .wall = {MARGIN_WALL_CONFORMAL, .gap = KNOWN_GAP}};
+	solver->call_options = KNOWN_OPTIONS;
 	solver_run(solver, &known->snapshot, NULL, &known->verdict);
 	const struct margin_mode *mode = &known->verdict.modes[0];
 	snprintf(why, MARGIN_DETAIL_SIZE,
@@ -75,6 +76,27 @@ static void fit_corrections(struct margin_solver *solver, struct known_plasma *k
 	model_learn(&solver->host, regime, &solver->analysis.modelled[regime], &best, 1);
 }
 
+/* Behind its close wall the known plasma is stable, which is the usual case. The vacuum's time is
+ * then taken with the solver's own wall. */
+static void fit_all_corrections(struct margin_solver *solver, struct known_plasma *known, int tries,
+				bool thorough)
+{
+	double *correction = solver->host.correction[MARGIN_IN_CACHE];
+	solver->call_options = KNOWN_OPTIONS;
+	solver->call_options.wall = options_for_known(solver->options).wall;
+	fit_corrections(solver, known, MARGIN_IN_CACHE, tries);
+	double vacuum = correction[MARGIN_STAGE_VACUUM];
+	solver->call_options = KNOWN_OPTIONS;
+	fit_corrections(solver, known, MARGIN_IN_CACHE, tries);
+	correction[MARGIN_STAGE_VACUUM] = vacuum;
+	if (thorough) {
+		solver->call_options.elements = 600;
+		solver->call_options.order = 1;
+		solver->call_options.harmonics = 80;
+		fit_corrections(solver, known, MARGIN_IN_MEMORY, tries / 2);
+	}
+}
+
 bool margin_solver_calibrate(struct margin_solver *solver, const struct margin_host *tuned,
 			     bool thorough, char why[MARGIN_DETAIL_SIZE])
 {
@@ -94,14 +116,7 @@ bool margin_solver_calibrate(struct margin_solver *solver, const struct margin_h
 	} else {
 		measurement_run(host, solver->team, tries, solver->work);
 	}
-	/* A tuned model has yet to meet this solver's wall. */
-	solver->call_options = (struct margin_options){
-		.n_count = 2, .n = {1, 2}, .wall = options_for_known(solver->options).wall};
-	fit_corrections(solver, known, MARGIN_IN_CACHE, tries);
-	if (thorough) {
-		solver->call_options = (struct margin_options){.n_count = 1, .n = {1}, .elements = 300, .order = 2, .harmonics = 64};
-		fit_corrections(solver, known, MARGIN_IN_MEMORY, tries / 2);
-	}
+	fit_all_corrections(solver, known, tries, thorough);
 	solver->schedule.count = 0;
 	free(known);
 	return true;

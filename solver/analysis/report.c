@@ -58,9 +58,9 @@ static void copy_figures(const struct analysis *analysis, const struct ladder *l
 }
 
 /* A term that stabilises has no share. */
-static void share_drive(const struct analysis *analysis, const struct rung *rung,
-			struct margin_mode *mode)
+static void share_drive(struct analysis *analysis, const struct rung *rung, struct margin_mode *mode)
 {
+	model_add_drive(analysis->host, &rung->size, &analysis->modelled[MARGIN_IN_CACHE]);
 	struct drive drive =
 		drive_measure(&rung->layout, rung->free.mode, analysis->team, analysis->work);
 	double pressure = fmax(-drive.pressure, 0), current = fmax(-drive.current, 0);

@@ -173,16 +173,16 @@ enum factor_status rung_solve(struct analysis *analysis, struct rung *rung, stru
 {
 	struct solving solving = {analysis, rung, .scratch = analysis->work,
 				  .tolerance = guide ? LAMBDA_TOLERANCE : GUIDE_TOLERANCE};
-	struct matrix_size size = model_size_of(&rung->layout);
-	analysis->regime = model_regime(&size);
+	
+	analysis->regime = model_regime(&rung->size);
 	enum factor_status status = solve_all(&solving, vacuum, guide);
 
 	struct effort effort = {0};
 	add_effort(&effort, &rung->free);
 	add_effort(&effort, &rung->pinned);
 	add_effort(&effort, &rung->beside_flat);
-	size = model_size_of(&rung->layout);
-	model_add_matrix(analysis->host, &size, rung->parts, effort, &analysis->modelled[analysis->regime]);
+	rung->size.probe_tiles = rung->edge.probe_probe.rows;
+	model_add_matrix(analysis->host, &rung->size, rung->parts, effort, &analysis->modelled[analysis->regime]);
 	analysis->regime = MARGIN_IN_CACHE;
 	return status;
 }

@@ -20,6 +20,7 @@ struct rung {
 	int fineness;
 const struct q_profile *profile;
 	struct layout layout;
+struct matrix_size size;
 int parts; /* of its chain */
 	struct edge edge;
 
@@ -35,8 +36,8 @@ int parts; /* of its chain */
 /* Makes the mesh. NULL when that cannot be done; a cause other than its size is in the verdict. */
 struct rung *rung_plan(struct analysis *analysis, int n, double edge_rho, const struct resolution *resolution, const struct rung *coarser);
 
-/* The time that solving a planned rung should take, also added to `sum` unless that is NULL. */
-double rung_predict(const struct analysis *analysis, const struct rung *rung, bool with_vacuum,
+/* The time that solving a planned rung should take, also added to `sum` unless that is NULL. One that may be final also pays for the vacuum and for describing the mode. */
+double rung_predict(const struct analysis *analysis, const struct rung *rung, bool final,
 		    struct margin_timing *sum);
 
 /* `vacuum` covers the mesh's harmonics. `guide` is a coarser solved rung; without one this rung is

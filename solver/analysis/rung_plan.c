@@ -60,7 +60,7 @@ static struct effort expected_effort(const struct analysis *analysis, const stru
 {
 	return (struct effort){.margins = 1 + (core_sawtooth_pin(mesh).elements > 0),
 			       .shifts = analysis->last_margins[mesh->n] < 0,
-			       .solves = 3};
+			       .solves = mesh->uniform_harmonics ? 3 : 4};
 }
 
 struct rung *rung_plan(struct analysis *analysis, int n, double edge_rho,
@@ -74,25 +74,28 @@ struct rung *rung_plan(struct analysis *analysis, int n, double edge_rho,
 	if (suits_few_probes(analysis, mesh, coarser)) {
 		layout_set_probes(&rung->layout, 1);
 	}
-	struct matrix_size size = model_size_of(&rung->layout);
-	rung->parts = analysis->options->preconditioner == MARGIN_PRECONDITIONER_CYCLIC
+	rung->size = model_size_of(&rung->layout);
+rung->parts = analysis->options->preconditioner == MARGIN_PRECONDITIONER_CYCLIC
 			      ? mesh->count + 1
-			      : model_best_parts(analysis->host, &size, expected_effort(analysis, mesh));
+			      : model_best_parts(analysis->host, &rung->size, expected_effort(analysis, mesh));
 	analysis_lap(analysis, MARGIN_STAGE_MESH);
 	return rung;
 }
 
-double rung_predict(const struct analysis *analysis, const struct rung *rung, bool with_vacuum,
+double rung_predict(const struct analysis *analysis, const struct rung *rung, bool final,
 		    struct margin_timing *sum)
 {
 	const struct margin_host *host = analysis->host;
 	const struct mesh *mesh = &rung->layout.mesh;
-	struct matrix_size size = model_size_of(&rung->layout);
-	struct margin_timing matrix = {0}, vacuum = {0};
-	model_add_matrix(host, &size, rung->parts, expected_effort(analysis, mesh), &matrix);
-	if (with_vacuum) {
-		model_add_vacuum(host, mesh->harmonics, &vacuum);
+	
+	struct margin_timing matrix = {0}, rest = {0};
+	model_add_matrix(host, &rung->size, rung->parts, expected_effort(analysis, mesh), &matrix);
+	if (final && !mesh->uniform_harmonics) {
+model_add_drive(host, &rung->size, &rest);
+}
+if (final) {
+		model_add_vacuum(host, mesh->harmonics, &rest);
 	}
-	return model_correct(host, model_regime(&size), &matrix, sum) +
-	       model_correct(host, MARGIN_IN_CACHE, &vacuum, sum);
+	return model_correct(host, model_regime(&rung->size), &matrix, sum) +
+	       model_correct(host, MARGIN_IN_CACHE, &rest, sum);
 }

@@ -85,7 +85,7 @@ bool schedule_run(struct schedule *schedule, struct analysis *analysis, schedule
 }
 
 static void describe_rung(const struct analysis *analysis, const struct rung *rung,
-			  bool with_vacuum, struct margin_plan *plan)
+			  bool final, struct margin_plan *plan)
 {
 	const struct mesh *mesh = &rung->layout.mesh;
 	plan->steps[plan->step_count++] = (struct margin_plan_step){
@@ -94,7 +94,7 @@ static void describe_rung(const struct analysis *analysis, const struct rung *ru
 		.order = mesh->order,
 		.harmonics = mesh->harmonics,
 		.parts = rung->parts,
-		.predicted_ms = rung_predict(analysis, rung, with_vacuum, &plan->predicted),
+		.predicted_ms = rung_predict(analysis, rung, final, &plan->predicted),
 	};
 }
 

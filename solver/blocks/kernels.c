@@ -220,6 +220,12 @@ INLINED void apply_column(struct block block, int column, int start, const struc
 		lanes re[LANES] = {0}, im[LANES] = {0};
 		for (int t = start; t < end; t++) {
 			const struct strip *a = &block_row(block, t)[column].column[first];
+			/* The tiles of a column lie apart, which the processor cannot foresee. */
+			UNROLLED
+			for (int j = 0; j < LANES; j++) {
+				__builtin_prefetch(a[TILE + j].re);
+				__builtin_prefetch(a[TILE + j].im);
+			}
 			for (int i = 0; i < TILE; i += LANES) {
 				lanes x_re = AT(x[t].re, i), x_im = AT(x[t].im, i);
 				UNROLLED

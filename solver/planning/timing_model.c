@@ -1,6 +1,7 @@
 #include "solver/planning/timing_model.h"
 
 #include "solver/blocks/cost.h"
+#include "solver/energy/coupling.h"
 #include "solver/support/numeric.h"
 
 /* Times are in nanoseconds here, which makes GB/s bytes and GFlop/s flops per unit of time. Stages
@@ -15,7 +16,7 @@ struct margin_host model_typical_host(int cores)
 	struct margin_host host = {
 		.cores = cores,
 		.nodes = 1,
-		.gflops = {45, 50, 53, 55, 57, 58, 58, 55},
+		.gflops = {80, 72, 68, 66, 64, 62, 60, 60},
 		.assembly_gb_s = 120,
 		.cache_gb_s = 50,
 		.core_gb_s = 20,
@@ -37,7 +38,10 @@ struct matrix_size model_size_of(const struct layout *layout)
 	for (int e = 0; e < mesh->count; e++) {
 		cubes += band_size(mesh->bands[e]) * square(band_size(mesh->bands[e]));
 	}
-	return (struct matrix_size){
+	struct coupling typical;
+coupling_prepare(&typical, mesh, layout->stations[layout->station_count * 2 / 3]);
+return (struct matrix_size){
+.band_share = fmin(1, (double)typical.band / typical.size),
 		.elements = mesh->count,
 		.order = mesh->order,
 		.stations = layout->station_count,
@@ -114,7 +118,7 @@ void model_add_surfaces(const struct margin_host *host, int fineness, int harmon
 			struct margin_timing *timing)
 {
 	double rays = fmax(4 * harmonics, 128 * (1 + fineness)), rows = 64 << fineness;
-	double products = rows * rays * (0.62 + 0.0135 * harmonics);
+	double products = rows * rays * (0.6 + 0.014 * harmonics);
 	add(timing, MARGIN_STAGE_SURFACES, (300 + products / host->cores) * product_ns(host, 4));
 }
 
@@ -127,8 +131,8 @@ void model_add_vacuum(const struct margin_host *host, int harmonics, struct marg
 static double density_ns(const struct margin_host *host, const struct matrix_size *size)
 {
 	double t = size->tiles, workers = host->cores * host->nodes;
-	/* Beyond some 50 harmonics the metric's band starts to save work. */
-	double banded = fmin(1, 0.4 + 3.6 / t);
+	/* The factor fills in to the right of the band, so a third of the work always remains. */
+double banded = 1 - 0.7 * square(1 - size->band_share);
 	double station = banded * step_ns(host, t, 2 * t) + (3 * t * t + 8 * t) * product_ns(host, t) +
 			 2 * triangle(t) * fetch_ns(host, size, workers);
 	return ceil(size->stations / workers) * station + handover_ns(host);
@@ -213,9 +217,14 @@ void model_add_matrix(const struct margin_host *host, const struct matrix_size *
 	add(timing, MARGIN_STAGE_EIGEN,
 	    effort.shifts * factor + effort.solves * solve_ns(host, size, parts) +
 		    points * size->tiles * unit);
-	/* The drive is measured on a chosen mesh, not on one that interpolates its stations. */
-	add(timing, MARGIN_STAGE_MODE,
-	    0.4 * points * size->tiles * unit + (size->stencil == 1) * 0.2 * density_ns(host, size));
+	add(timing, MARGIN_STAGE_MODE, 0.5 * points * size->tiles * unit);
+}
+
+void model_add_drive(const struct margin_host *host, const struct matrix_size *size,
+		     struct margin_timing *timing)
+{
+	double t = size->tiles, point = (3 * t * t + 8 * t) * product_ns(host, t) + step_ns(host, t, 0);
+	add(timing, MARGIN_STAGE_MODE, size->elements * size->order * point / host->cores);
 }
 
 int model_best_parts(const struct margin_host *host, const struct matrix_size *size,

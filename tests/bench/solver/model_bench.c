@@ -55,6 +55,7 @@ int main(void)
 		struct margin_host host = margin_solver_host(solver);
 		margin_solver_destroy(solver);
 //TUNE
+#pragma GCC diagnostic ignored "-Wmisleading-indentation" //TUNE
 for(int i=0;i<8;i++)printf("%.0f ",host.gflops[i]); printf("asm %.0f cache %.0f core %.0f mem %.0f ho %.2f | ",host.assembly_gb_s,host.cache_gb_s,host.core_gb_s,host.memory_gb_s,host.handover_us);for(int i=0;i<16;i++)printf("%.2f ",host.correction[i/8][i%8]);puts(""); //TUNE
 		for (size_t i = 0; i < sizeof SIZES / sizeof *SIZES; i++) {
 			compare(&file.snapshot, SIZES[i], threads, &host);
