@@ -131,6 +131,9 @@ static bool start_solving(struct service *service, char why[MARGIN_DETAIL_SIZE])
 	if (!engine) {
 		return false;
 	}
+	if (*engine->warning) {
+		journal_say(service->journal, LOG_WARNING, "%s", engine->warning);
+	}
 	service->solver_facts = engine->facts;
 	service->worker = worker_create(engine, service->priority, &service->solved,
 					service->limiter, service->page);

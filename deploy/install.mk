@@ -13,7 +13,8 @@ ABI := 0
 LIBRARIES := margin margin-client
 DESCRIPTION_margin := Ideal-MHD stability of a tokamak equilibrium
 DESCRIPTION_margin-client := Send snapshots to margind and follow its verdicts
-PUBLIC_HEADERS := solver/margin.h solver/limit/limit.h solver/reconstruction/reconstruction.h \
+PUBLIC_HEADERS := solver/margin.h solver/plan.h solver/limit/limit.h \
+	solver/reconstruction/reconstruction.h \
 	solver/reconstruction/simulation.h client/library/margin_client.h protocol/geqdsk.h
 
 LINK_SHARED = $(LINK) -shared -Wl,-soname,$(@F).$(ABI),--version-script,$(filter %.map,$^) \

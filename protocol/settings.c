@@ -335,3 +335,15 @@ void settings_release_solver(struct margin_options *options)
 	free((void *)options->wall.outline.r_m);
 	options->wall.outline = (struct margin_outline){0};
 }
+
+struct margin_solver *settings_create_solver(const struct settings *settings,
+					     char why[MARGIN_DETAIL_SIZE])
+{
+	struct margin_options options;
+	if (!settings_load_solver(settings, &options, why)) {
+		return NULL;
+	}
+	struct margin_solver *solver = margin_solver_create(&options, why);
+	settings_release_solver(&options);
+	return solver;
+}

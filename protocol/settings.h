@@ -4,6 +4,7 @@
 #define PROTOCOL_SETTINGS_H
 
 #include "protocol/control.h"
+#include "solver/margin.h"
 
 #include <argp.h>
 #include <sched.h>
@@ -76,5 +77,9 @@ bool settings_read_cpus(const char *list, cpu_set_t *cpus);
 bool settings_load_solver(const struct settings *settings, struct margin_options *options,
 			  char why[MARGIN_DETAIL_SIZE]);
 void settings_release_solver(struct margin_options *options);
+
+/* Those two steps with margin_solver_create() between them. */
+struct margin_solver *settings_create_solver(const struct settings *settings,
+					     char why[MARGIN_DETAIL_SIZE]);
 
 #endif

@@ -66,7 +66,7 @@ struct margin_solver *margin_solver_create(const struct margin_options *options,
 	solver->team = team_create(options->threads);
 	if (solver->team) {
 		solver->host = model_typical_host(team_size(solver->team));
-solver->backend = backend_create(&solver->options, solver->team, why);
+		solver->backend = backend_create(&solver->options, solver->team, why);
 	}
 	if (!solver->backend || !reserve_memory(solver, why)) {
 		margin_solver_destroy(solver);
@@ -122,7 +122,7 @@ static bool read_equilibrium(struct analysis *analysis, const struct margin_snap
 	bool built = equilibrium_build(snapshot, analysis->team, &analysis->kept,
 				       &analysis->equilibrium, verdict);
 	model_add_equilibrium(analysis->host, &analysis->modelled[MARGIN_IN_CACHE]);
-analysis_lap(analysis, MARGIN_STAGE_EQUILIBRIUM);
+	analysis_lap(analysis, MARGIN_STAGE_EQUILIBRIUM);
 	if (built && !equilibrium_is_balanced(&verdict->equilibrium)) {
 		return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
 					     "the equilibrium is far from force balance: its "
@@ -194,7 +194,8 @@ static void learn_from(struct margin_solver *solver, const struct margin_verdict
 	for (int i = 0; i < verdict->mode_count; i++) {
 		const struct margin_mode *mode = &verdict->modes[i];
 		if (!isnan(mode->lambda)) {
-			solver->last_margins[mode->n] = isnan(mode->margin) ? -INFINITY : mode->margin;
+			solver->last_margins[mode->n] =
+				isnan(mode->margin) ? -INFINITY : mode->margin;
 		}
 	}
 	/* Work that was cut short says nothing about its whole time. */
@@ -219,7 +220,8 @@ bool margin_solver_picture(struct margin_solver *solver, int mode_index, const a
 			   struct margin_picture *picture)
 {
 	return mode_index >= 0 && mode_index < solver->schedule.count &&
-	       drawing_make(&solver->analysis, &solver->schedule.ladders[mode_index], cancel, picture);
+	       drawing_make(&solver->analysis, &solver->schedule.ladders[mode_index], cancel,
+			    picture);
 }
 
 struct margin_timing margin_solver_timing(const struct margin_solver *solver)

@@ -7,8 +7,6 @@
 
 static const double MIB = 1 << 20, ENTRY_BYTES = sizeof(double complex);
 
-
-
 struct memory_needs memory_needs_for(const struct margin_options *options)
 {
 	double n_max = 0, n_sum = 0;
@@ -21,7 +19,8 @@ struct memory_needs memory_needs_for(const struct margin_options *options)
 	if (resolution_is_given(options)) {
 		double order = options->order ? options->order : 4;
 		double elements = options->elements ? options->elements : 1600 / order + 40 * n_max;
-		double size = options->harmonics ? TILE * tiles_for(options->harmonics) : 56 + 8 * n_max;
+		double size =
+			options->harmonics ? TILE * tiles_for(options->harmonics) : 56 + 8 * n_max;
 		double block = ENTRY_BYTES * size * (size + TILE);
 		double vector = ENTRY_BYTES * size * elements * (order + 1);
 		double factor = elements * block * (square(order - 1) / 2 + 2 * (order - 1) + 1.5);

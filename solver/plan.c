@@ -12,10 +12,11 @@ enum { GRID = 129 };
 
 /* DCON's margins for this plasma at n = 1, with no wall and with one at a tenth of its width. */
 static const struct solovev KNOWN = {1.0 / 3, 2, 2.02, false, GRID, GRID};
-static const double KNOWN_MARGIN = -2.1186,  KNOWN_WALLED_MARGIN = 0.2417;
+static const double KNOWN_MARGIN = -2.1186, KNOWN_WALLED_MARGIN = 0.2417;
 static const double KNOWN_TOLERANCE = 0.02;
 
-static const struct margin_options KNOWN_OPTIONS = {.n_count = 1, .n = {1}, .wall = {MARGIN_WALL_CONFORMAL, .gap = 0.1}};
+static const struct margin_options KNOWN_OPTIONS = {
+	.n_count = 1, .n = {1}, .wall = {MARGIN_WALL_CONFORMAL, .gap = 0.1}};
 
 /* A stand-in for a wall outline, which would not fit the known plasma. */
 static const struct margin_wall TYPICAL_WALL = {MARGIN_WALL_CONFORMAL, .gap = 0.3};
@@ -31,7 +32,9 @@ static struct known_plasma *known_plasma_create(void)
 	struct known_plasma *known = malloc(sizeof *known);
 	if (known) {
 		double(*profiles)[GRID] = known->profiles;
-		known->snapshot = solovev_make(KNOWN, (struct solovev_arrays){known->psi, profiles[0], profiles[1], profiles[2], profiles[3]});
+		known->snapshot = solovev_make(
+			KNOWN, (struct solovev_arrays){known->psi, profiles[0], profiles[1],
+						       profiles[2], profiles[3]});
 	}
 	return known;
 }
@@ -128,8 +131,8 @@ struct margin_host margin_solver_host(const struct margin_solver *solver)
 }
 
 bool margin_solver_plan(struct margin_solver *solver, const struct margin_snapshot *snapshot,
-			const struct margin_host *host, double deadline_ms, struct margin_plan *plan,
-			struct margin_verdict *verdict)
+			const struct margin_host *host, double deadline_ms,
+			struct margin_plan *plan, struct margin_verdict *verdict)
 {
 	struct known_plasma *known = snapshot ? NULL : known_plasma_create();
 	if (!snapshot && !known) {
@@ -144,7 +147,8 @@ bool margin_solver_plan(struct margin_solver *solver, const struct margin_snapsh
 	if (made) {
 		struct analysis *analysis = &solver->analysis;
 		schedule_describe(&solver->schedule, analysis, plan);
-		model_correct(host, MARGIN_IN_CACHE, &analysis->modelled[MARGIN_IN_CACHE], &plan->predicted);
+		model_correct(host, MARGIN_IN_CACHE, &analysis->modelled[MARGIN_IN_CACHE],
+			      &plan->predicted);
 		for (int stage = 0; stage < MARGIN_STAGES; stage++) {
 			plan->predicted_ms += plan->predicted.ms[stage];
 		}

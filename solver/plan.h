@@ -12,13 +12,13 @@ enum margin_regime { MARGIN_IN_CACHE, MARGIN_IN_MEMORY, MARGIN_REGIMES };
 
 /* The parameters of a computer. Plain data. */
 struct margin_host {
-	int cores, nodes;		   /* cores of each node */
-	double gflops[MARGIN_HOST_SIZES];  /* one core, eliminating blocks of each size */
-	double assembly_gb_s;		   /* one core, summing tiles that are in its nearest cache */
-	double cache_gb_s, core_gb_s;	   /* one core, reading its last cache and memory */
-	double memory_gb_s;		   /* a whole node */
-	double handover_us;		   /* of tasks to the threads, and back */
-	double message_us, network_gb_s;   /* between nodes */
+	int cores, nodes;		  /* cores of each node */
+	double gflops[MARGIN_HOST_SIZES]; /* one core, eliminating blocks of each size */
+	double assembly_gb_s;		 /* one core, summing tiles that are in its nearest cache */
+	double cache_gb_s, core_gb_s;	 /* one core, reading its last cache and memory */
+	double memory_gb_s;		 /* a whole node */
+	double handover_us;		 /* of tasks to the threads, and back */
+	double message_us, network_gb_s; /* between nodes */
 	double correction[MARGIN_REGIMES][MARGIN_STAGES]; /* measured time over modelled */
 };
 
@@ -51,7 +51,7 @@ struct margin_host margin_solver_host(const struct margin_solver *solver);
  * described. NULL is a built-in plasma with q95 = 3.4, and a deadline of 0 is none. False, with the
  * cause in the verdict, when the snapshot is refused. */
 bool margin_solver_plan(struct margin_solver *solver, const struct margin_snapshot *snapshot,
-			const struct margin_host *host, double deadline_ms, struct margin_plan *plan,
-			struct margin_verdict *verdict);
+			const struct margin_host *host, double deadline_ms,
+			struct margin_plan *plan, struct margin_verdict *verdict);
 
 #endif

@@ -1,5 +1,6 @@
 #include "client/marginctl/command.h"
 
+#include "protocol/directories.h"
 #include "protocol/text.h"
 
 #include <errno.h>
@@ -76,6 +77,15 @@ void command_parse(struct invocation *invocation, const struct argp *argp, void 
 	void *inputs[] = {input, invocation};
 	if (argp_parse(&both, invocation->argc, invocation->argv, 0, NULL, inputs)) {
 		exit(EXIT_REFUSED);
+	}
+}
+
+void command_state_dir(const struct invocation *invocation, char *path, size_t size)
+{
+	if (invocation->state_dir) {
+		snprintf(path, size, "%s", invocation->state_dir);
+	} else {
+		directory_find(DIRECTORY_STATE, path, size);
 	}
 }
 

@@ -32,6 +32,9 @@ int64_t command_integer(const struct argp_state *state, const char *option, cons
 double command_real(const struct argp_state *state, const char *option, const char *text,
 		    double low, double high);
 
+/* The state directory that was given, or the usual one. */
+void command_state_dir(const struct invocation *invocation, char *path, size_t size);
+
 /* Prints one line on standard error, without control characters, and returns EXIT_REFUSED. */
 int command_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
@@ -51,6 +54,8 @@ bool command_interrupted(void);
 /* Each returns the exit status. */
 int command_analyze(struct invocation *invocation);
 int command_limit(struct invocation *invocation);
+int command_plan(struct invocation *invocation);
+int command_tune(struct invocation *invocation);
 int command_reconstruct(struct invocation *invocation);
 int command_simulate(struct invocation *invocation);
 int command_submit(struct invocation *invocation);

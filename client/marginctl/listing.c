@@ -2,8 +2,6 @@
 
 #include "client/library/instant.h"
 #include "client/marginctl/moment.h"
-#include "protocol/directories.h"
-
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -94,10 +92,9 @@ void listing_open(struct listing *listing, struct invocation *invocation, const 
 	if (!listing->limit_given && !listing->json && !listing->csv) {
 		listing->query.limit = TABLE_ROWS;
 	}
-	char usual[PATH_MAX];
-	directory_find(DIRECTORY_STATE, usual, sizeof usual);
-	listing->reader = log_reader_open(invocation->state_dir ? invocation->state_dir : usual,
-					  listing->why);
+	char directory[PATH_MAX];
+	command_state_dir(invocation, directory, sizeof directory);
+	listing->reader = log_reader_open(directory, listing->why);
 	if (!listing->reader) {
 		exit(command_fail("%s", listing->why));
 	}

@@ -25,6 +25,8 @@ static const struct command {
 	{"show", "Explain one logged verdict", command_show},
 	{"events", "List the daemon's starts, stops and gaps", command_events},
 	{"reload", "Make the daemon read its configuration again", command_reload},
+	{"plan", "Predict what the solver would do, and its time", command_plan},
+	{"tune", "Measure this computer for those predictions", command_tune},
 	{"keygen", "Make a key pair for use over a network", command_keygen},
 };
 

@@ -221,12 +221,8 @@ static int prepare(struct run *run)
 	    !(run->reconstructor = margin_reconstructor_create(run->machine, why))) {
 		return command_fail("%s: %s", run->machine_path, why);
 	}
-	struct margin_options options;
-	if (!settings_load_solver(&run->settings, &options, why)) {
-		return command_fail("%s", why);
-	}
-	run->solver = margin_solver_create(&options, why);
-	settings_release_solver(&options);
+
+	run->solver = settings_create_solver(&run->settings, why);
 	if (!run->solver) {
 		return command_fail("%s", why);
 	}

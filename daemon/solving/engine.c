@@ -1,5 +1,6 @@
 #include "daemon/solving/engine.h"
 
+#include "protocol/host_file.h"
 #include "protocol/json.h"
 #include "protocol/machine_file.h"
 #include "protocol/measurements.h"
@@ -16,24 +17,36 @@ static bool load_machine(struct engine *engine, const char *path, char why[MARGI
 	return engine->reconstructor || text_fail(why, "machine %s: %s", path, why);
 }
 
+static void check_deadline(struct engine *engine, double deadline_ms)
+{
+	struct margin_host host = margin_solver_host(engine->solver);
+	struct margin_plan plan;
+	struct margin_verdict refusal;
+	if (margin_solver_plan(engine->solver, NULL, &host, deadline_ms, &plan, &refusal) &&
+	    (!plan.fits || plan.coarsened)) {
+		text_fail(engine->warning,
+			  "the deadline of %g ms %s: a typical plasma needs %.1f ms%s; see "
+			  "'marginctl plan'",
+			  deadline_ms, plan.fits ? "is tight" : "cannot be met", plan.predicted_ms,
+			  plan.coarsened ? " at less than the usual resolution" : "");
+	}
+}
+
 struct engine *engine_create(const struct settings *settings, char why[MARGIN_DETAIL_SIZE])
 {
 	struct engine *engine = calloc(1, sizeof *engine);
-	struct margin_options options;
 	if (!engine) {
 		text_fail(why, "out of memory");
 		return NULL;
 	}
-	if (settings_load_solver(settings, &options, why)) {
-		engine->solver = margin_solver_create(&options, why);
-		settings_release_solver(&options);
-	}
-	if (!engine->solver ||
+	engine->solver = settings_create_solver(settings, why);
+	if (!engine->solver || !host_file_calibrate(settings->state_dir, engine->solver, why) ||
 	    (*settings->machine && !load_machine(engine, settings->machine, why))) {
 		engine_destroy(engine);
 		return NULL;
 	}
 	engine->facts = margin_solver_facts(engine->solver);
+	check_deadline(engine, settings->deadline_ms);
 	return engine;
 }
 

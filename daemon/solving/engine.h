@@ -9,12 +9,14 @@
 struct engine {
 	struct margin_solver *solver;
 	struct margin_solver_facts facts;
-	struct margin_machine *machine; /* NULL without --machine, as is the reconstructor */
+	char warning[MARGIN_DETAIL_SIZE]; /* about the deadline; empty if it is ample */
+	struct margin_machine *machine;	  /* NULL without --machine, as is the reconstructor */
 	struct margin_reconstructor *reconstructor;
 	struct margin_magnetics magnetics;
 };
 
-/* Reads the wall and machine files. Its threads inherit the caller's role. */
+/* Reads the wall and machine files, and calibrates the solver. Its threads inherit the caller's
+ * role. */
 struct engine *engine_create(const struct settings *settings, char why[MARGIN_DETAIL_SIZE]);
 void engine_destroy(struct engine *engine);
 

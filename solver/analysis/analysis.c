@@ -26,14 +26,15 @@ const struct q_profile *analysis_surfaces(struct analysis *analysis, int finenes
 		return NULL;
 	}
 	struct surfaces_request request = {outer_psi_n(analysis), fineness, widest};
-	const struct surfaces *surfaces = surfaces_trace(
-		&analysis->equilibrium, request, analysis->team, &analysis->kept, analysis->verdict);
+	const struct surfaces *surfaces =
+		surfaces_trace(&analysis->equilibrium, request, analysis->team, &analysis->kept,
+			       analysis->verdict);
 	if (surfaces) {
 		q_profile_sample(profile, surfaces, request.outer_psi_n);
 		*known = profile;
 	}
 	model_add_surfaces(analysis->host, fineness, widest, &analysis->modelled[MARGIN_IN_CACHE]);
-analysis_lap(analysis, MARGIN_STAGE_SURFACES);
+	analysis_lap(analysis, MARGIN_STAGE_SURFACES);
 	return *known;
 }
 
@@ -47,13 +48,15 @@ double analysis_edge_rho(const struct analysis *analysis, const struct q_profile
 void analysis_lap(struct analysis *analysis, enum margin_stage stage)
 {
 	int64_t now = clock_mono_ns();
-	analysis->measured[analysis->regime].ms[stage] += 1e-6 * (double)(now - analysis->lap_mono_ns);
+	analysis->measured[analysis->regime].ms[stage] +=
+		1e-6 * (double)(now - analysis->lap_mono_ns);
 	analysis->lap_mono_ns = now;
 }
 
 double analysis_spent_ms(const struct analysis *analysis)
 {
-	return model_correct(analysis->host, MARGIN_IN_CACHE, &analysis->modelled[MARGIN_IN_CACHE], NULL);
+	return model_correct(analysis->host, MARGIN_IN_CACHE, &analysis->modelled[MARGIN_IN_CACHE],
+			     NULL);
 }
 
 double analysis_left_ms(const struct analysis *analysis)

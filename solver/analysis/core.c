@@ -30,7 +30,8 @@ double core_flat_zone(const struct q_profile *profile, int n, struct mode_peak p
 	while (inner > 0 && fabs(profile->q[inner - 1] - rational) < FLAT_WITHIN) {
 		inner--;
 	}
-	while (outer + 1 < Q_PROFILE_SAMPLES && fabs(profile->q[outer + 1] - rational) < FLAT_WITHIN) {
+	while (outer + 1 < Q_PROFILE_SAMPLES &&
+	       fabs(profile->q[outer + 1] - rational) < FLAT_WITHIN) {
 		outer++;
 	}
 	bool flat = profile->rho[inner] < FLAT_START_MAX &&

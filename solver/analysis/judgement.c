@@ -3,55 +3,79 @@
 #include <math.h>
 
 /* Each is a share of 1 + |margin|, since a large margin is as uncertain in proportion. */
-static const double ERROR_FLOOR = 0.002;   /* what both share: surfaces and vacuum */
-
+static const double ERROR_FLOOR = 0.003;   /* what all rungs share: surfaces and vacuum */
 static const double ERROR_ADEQUATE = 0.08; /* with more, nothing is called stable or marginal */
 
 /* Refining stops at this error, plus half as much for each unit of the margin. The true error is
  * usually a fifth of the estimate, which is really the coarser solution's. */
-static const double ERROR_GOOD = 0.015;
+static const double ERROR_GOOD = 0.016;
 
-/* Two resolutions can agree by chance, and converge slowly near Mercier's limit. */
-static const double DISTANCE_SAFETY = 1.25;
+/* The error in units of the distance between two solutions. They can agree by chance, and near
+ * Mercier's limit they converge slowly. */
+static const double SAFETY_MIN = 1.25, SAFETY_MAX = 3;
 
-static struct judgement decided(enum margin_outcome verdict, double error, bool settled)
+static struct judgement decide(struct judgement judgement, enum margin_outcome verdict,
+			       bool settled)
 {
-	return (struct judgement){verdict, MARGIN_REASON_NONE, error, settled};
+	judgement.verdict = verdict;
+	judgement.settled = settled;
+	return judgement;
 }
 
-static struct judgement undecided(bool marginal, double error, bool settled)
+static struct judgement doubt(struct judgement judgement, bool marginal, bool settled)
 {
-	enum margin_reason reason = marginal ? MARGIN_REASON_MARGINAL : MARGIN_REASON_UNRESOLVED;
-	return (struct judgement){MARGIN_UNKNOWN, reason, error, settled};
+	judgement.reason = marginal ? MARGIN_REASON_MARGINAL : MARGIN_REASON_UNRESOLVED;
+	return decide(judgement, MARGIN_UNKNOWN, settled);
 }
 
-struct judgement judgement_compare(const struct solution *solution, const struct solution *other,
-				   double other_error)
+static struct judgement compare(const struct solution *solution, const struct solution *other,
+				double safety, double other_error)
 {
+	double scale = 1 + fabs(solution->margin),
+	       distance = fabs(solution->margin - other->margin);
+	double error = safety * distance + fmax(other_error, ERROR_FLOOR * scale);
+	struct judgement judgement = {.margin_error = error, .distance = distance};
+
 	/* The margin is blind to a mode that leaves the edge still, so lambda must agree too. */
-	double lambda = solution->eigenvalue.lambda, other_lambda = other->eigenvalue.lambda;
-	bool sign_is_firm = fabs(lambda) > fabs(lambda - other_lambda);
-	bool both_negative = !solution->definite && !other->definite;
-
-	if (isnan(solution->margin)) {
-		return both_negative && sign_is_firm
-			       ? decided(MARGIN_UNSTABLE, NAN, isnan(other->margin))
-			       : undecided(fabs(lambda) < 1, NAN, false);
+	double lambda = solution->eigenvalue.lambda;
+	bool agree = solution->definite == other->definite &&
+		     fabs(lambda) > fabs(lambda - other->eigenvalue.lambda);
+	if (isnan(error)) {
+		bool both_internal = isnan(solution->margin) && isnan(other->margin);
+		return agree ? decide(judgement, MARGIN_UNSTABLE, both_internal)
+			     : doubt(judgement, fabs(lambda) < 1, false);
 	}
-	if (isnan(other->margin)) {
-		return both_negative && sign_is_firm ? decided(MARGIN_UNSTABLE, NAN, false)
-						     : undecided(false, NAN, false);
-	}
-	double scale = 1 + fabs(solution->margin);
-	double distance = fabs(solution->margin - other->margin);
-	double error = DISTANCE_SAFETY * distance + fmax(other_error, ERROR_FLOOR * scale);
-	bool adequate = error <= ERROR_ADEQUATE * scale, good = error <= ERROR_GOOD * (1 + scale) / 2;
+	bool adequate = error <= ERROR_ADEQUATE * scale,
+	     good = error <= ERROR_GOOD * (1 + scale) / 2;
 	if (fabs(solution->margin) <= error) {
-		return undecided(adequate, error, distance < ERROR_FLOOR / 10);
+		return doubt(judgement, adequate,
+			     fabs(solution->margin) + 2 * distance < ERROR_FLOOR);
 	}
 	if (!solution->definite) {
-		return decided(MARGIN_UNSTABLE, error, good);
+		return decide(judgement, MARGIN_UNSTABLE, good);
 	}
-	return adequate && other->definite && sign_is_firm ? decided(MARGIN_STABLE, error, good)
-							   : undecided(adequate, error, false);
+	return adequate && agree ? decide(judgement, MARGIN_STABLE, good)
+				 : doubt(judgement, adequate, false);
+}
+
+struct judgement judgement_of_refined(const struct solution *solution,
+				      const struct solution *coarser,
+				      const struct judgement *before)
+{
+	/* With three solutions, what remains is summed as a geometric series. */
+	double distance = fabs(solution->margin - coarser->margin), safety = SAFETY_MIN;
+	if (before && distance > before->distance / 2) {
+		safety = SAFETY_MIN * distance / fmax(before->distance - distance, 0);
+	}
+	return compare(solution, coarser, fmin(safety, SAFETY_MAX), 0);
+}
+
+struct judgement judgement_of_given(const struct solution *solution, const struct solution *chosen,
+				    const struct judgement *of_chosen)
+{
+	struct judgement judgement = compare(solution, chosen, 1, of_chosen->margin_error);
+	if (judgement.verdict == MARGIN_STABLE && of_chosen->verdict != MARGIN_STABLE) {
+		return doubt(judgement, of_chosen->reason == MARGIN_REASON_MARGINAL, true);
+	}
+	return judgement;
 }

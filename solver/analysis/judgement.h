@@ -8,12 +8,18 @@ struct judgement {
 	enum margin_outcome verdict;
 	enum margin_reason reason;
 	double margin_error;
-	bool settled; /* a finer solve would add nothing that matters */
+	double distance; /* between the two margins */
+	bool settled;	 /* a finer solve would add nothing that matters */
 };
 
-/* Judges `solution` by how far it is from `other`, whose own margin is off by up to other_error;
- * give 0 when `other` is the coarser, since the distance then covers the error. */
-struct judgement judgement_compare(const struct solution *solution, const struct solution *other,
-				   double other_error);
+/* Judges a solution by how far it is from the next coarser one, which was judged as `before` unless
+ * that is NULL. */
+struct judgement judgement_of_refined(const struct solution *solution,
+				      const struct solution *coarser,
+				      const struct judgement *before);
+
+/* Judges a solution at a given resolution by one at the chosen resolution. */
+struct judgement judgement_of_given(const struct solution *solution, const struct solution *chosen,
+				    const struct judgement *of_chosen);
 
 #endif

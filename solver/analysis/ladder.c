@@ -2,8 +2,6 @@
 
 #include "solver/eigen/dense.h"
 #include "solver/support/numeric.h"
-#include <stdio.h> //TUNE
-#include <stdlib.h> //TUNE
 
 struct vacuum_problem ladder_vacuum_problem(const struct analysis *analysis,
 					    const struct mesh *mesh, struct arena *arena)
@@ -15,8 +13,9 @@ struct vacuum_problem ladder_vacuum_problem(const struct analysis *analysis,
 	}
 	surfaces_outline(mesh->surfaces, mesh->rho[mesh->count], count, curve, curve + count,
 			 curve + 2 * count);
-	return (struct vacuum_problem){count,	curve,	     curve + count,   curve + 2 * count,
-				       mesh->n, mesh->m_low, mesh->harmonics, &analysis->options->wall};
+	return (struct vacuum_problem){
+		count,	 curve,	      curve + count,   curve + 2 * count,
+		mesh->n, mesh->m_low, mesh->harmonics, &analysis->options->wall};
 }
 
 /* Widens the vacuum to cover a mesh, and a second one that is about to be solved. */
@@ -43,7 +42,7 @@ static bool cover(struct ladder *ladder, struct analysis *analysis, const struct
 	bool made = vacuum_energy(&problem, analysis->team, scratch, ladder->open.entries,
 				  ladder->walled.entries, analysis->verdict);
 	model_add_vacuum(analysis->host, size, &analysis->modelled[MARGIN_IN_CACHE]);
-analysis_lap(analysis, MARGIN_STAGE_VACUUM);
+	analysis_lap(analysis, MARGIN_STAGE_VACUUM);
 	return made;
 }
 
@@ -62,7 +61,9 @@ static struct rung *plan(struct ladder *ladder, struct analysis *analysis,
 			 struct resolution resolution, const struct rung *coarser)
 {
 	ladder->late = deadline_passed(&analysis->deadline);
-	return ladder->late ? NULL : rung_plan(analysis, ladder->n, ladder->edge_rho, &resolution, coarser);
+	return ladder->late
+		       ? NULL
+		       : rung_plan(analysis, ladder->n, ladder->edge_rho, &resolution, coarser);
 }
 
 /* `rung` is NULL if it could not be planned. */
@@ -72,7 +73,6 @@ static bool solve(struct ladder *ladder, struct analysis *analysis, struct rung 
 		return false;
 	}
 	enum factor_status status = rung_solve(analysis, rung, ladder->walled, ladder->finest);
-	if (getenv("TRACE")) fprintf(stderr, "n %d st %d el %d p %d M %d (%d) len %d margin %.5f lambda %.6g lower %.3g it %d m %d rho %.3f pinned %.4f flat %.2f\n", ladder->n, status, rung->layout.mesh.count, rung->layout.mesh.order, rung->layout.mesh.harmonics, rung->layout.mesh.m_low, rung->layout.length, rung->free.margin, rung->free.eigenvalue.lambda, rung->free.eigenvalue.lower, rung->free.eigenvalue.iterations, rung->peak.m, rung->peak.rho, rung->pinned.margin, rung->flat_rho); //TUNE
 	ladder->late = status == FACTOR_LATE;
 	return status == FACTOR_DONE;
 }
@@ -81,7 +81,8 @@ static bool solve(struct ladder *ladder, struct analysis *analysis, struct rung 
 static void stop_refining(struct ladder *ladder, const struct analysis *analysis)
 {
 	ladder->judgement.settled = true;
-	ladder->finished = !ladder->judged || ladder->late || !resolution_is_given(analysis->options);
+	ladder->finished =
+		!ladder->judged || ladder->late || !resolution_is_given(analysis->options);
 }
 
 static void refine(struct ladder *ladder, struct analysis *analysis, struct rung *rung)
@@ -90,12 +91,12 @@ static void refine(struct ladder *ladder, struct analysis *analysis, struct rung
 		stop_refining(ladder, analysis);
 		return;
 	}
-	ladder->judgement = judgement_compare(ladder_deciding(analysis, rung),
-					      ladder_deciding(analysis, ladder->finest), 0);
+	ladder->judgement = judgement_of_refined(ladder_deciding(analysis, rung),
+						 ladder_deciding(analysis, ladder->finest),
+						 ladder->judged ? &ladder->judgement : NULL);
 	ladder->judged = true;
 	ladder->finest = rung;
 	ladder->level++;
-	if (getenv("UPTO")) ladder->judgement.settled = ladder->level >= atoi(getenv("UPTO")); //TUNE
 	if (ladder->judgement.settled || ladder->level + 1 == RESOLUTION_LEVELS) {
 		stop_refining(ladder, analysis);
 	}
@@ -103,21 +104,18 @@ static void refine(struct ladder *ladder, struct analysis *analysis, struct rung
 
 static void solve_as_given(struct ladder *ladder, struct analysis *analysis)
 {
-	struct rung *rung = plan(ladder, analysis, resolution_as_given(analysis->options, ladder->level), ladder->finest);
+	struct rung *rung =
+		plan(ladder, analysis, resolution_as_given(analysis->options, ladder->level),
+		     ladder->finest);
 	ladder->finished = true;
 	ladder->judged = solve(ladder, analysis, rung);
 	if (!ladder->judged) {
 		return;
 	}
-	struct judgement chosen = ladder->judgement;
 	ladder->given = rung;
 	ladder->judgement =
-		judgement_compare(ladder_deciding(analysis, rung),
-				  ladder_deciding(analysis, ladder->finest), chosen.margin_error);
-	if (ladder->judgement.verdict == MARGIN_STABLE && chosen.verdict != MARGIN_STABLE) {
-		ladder->judgement.verdict = MARGIN_UNKNOWN;
-		ladder->judgement.reason = chosen.reason ? chosen.reason : MARGIN_REASON_UNRESOLVED;
-	}
+		judgement_of_given(ladder_deciding(analysis, rung),
+				   ladder_deciding(analysis, ladder->finest), &ladder->judgement);
 }
 
 bool ladder_plan(struct ladder *ladder, struct analysis *analysis, int n, int level)
@@ -130,7 +128,8 @@ bool ladder_plan(struct ladder *ladder, struct analysis *analysis, int n, int le
 	ladder->edge_rho = analysis_edge_rho(analysis, profile, n);
 	struct rung *coarse = plan(ladder, analysis, resolution_of_level(level), NULL);
 	ladder->opening[0] = coarse;
-	ladder->opening[1] = coarse ? plan(ladder, analysis, resolution_of_level(level + 1), coarse) : NULL;
+	ladder->opening[1] =
+		coarse ? plan(ladder, analysis, resolution_of_level(level + 1), coarse) : NULL;
 	ladder->finished = !ladder->opening[1];
 	return analysis->verdict->reason == MARGIN_REASON_NONE;
 }
@@ -151,8 +150,10 @@ static void solve_opening(struct ladder *ladder, struct analysis *analysis)
 /* A rung that cannot be finished in time would only hold back the verdict that is there. */
 static void refine_if_time_allows(struct ladder *ladder, struct analysis *analysis)
 {
-	struct rung *rung = plan(ladder, analysis, resolution_of_level(ladder->level + 1), ladder->finest);
-	if (rung && ANALYSIS_TIME_SAFETY * rung_predict(analysis, rung, true, NULL) > analysis_left_ms(analysis)) {
+	struct rung *rung =
+		plan(ladder, analysis, resolution_of_level(ladder->level + 1), ladder->finest);
+	if (rung && ANALYSIS_TIME_SAFETY * rung_predict(analysis, rung, true, NULL) >
+			    analysis_left_ms(analysis)) {
 		ladder->late = true;
 		rung = NULL;
 	}

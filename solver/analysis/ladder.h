@@ -10,8 +10,8 @@ struct ladder {
 	double edge_rho;
 	struct edge_form open, walled; /* the vacuum, for the widest mesh so far */
 
-	struct rung *opening[2]; /* planned, and solved by the first step */
-int level; /* of `finest` */
+	struct rung *opening[2];   /* planned, and solved by the first step */
+	int level;		   /* of `finest` */
 	const struct rung *finest; /* of the resolutions that the solver chose */
 	const struct rung *given;  /* at the resolution that the options fix, if they do */
 	struct judgement judgement;

@@ -42,7 +42,8 @@ VECTORISED struct mode_peak mode_shape_peak(struct mode_shape shape)
 #pragma omp simd
 			for (int i = 0; i < TILE; i++) {
 				double k = mesh->m_low + first + LANE_INDEX[i] - point->nq;
-				double density = (square(y[t].re[i]) + square(y[t].im[i])) / (1 + k * k);
+				double density =
+					(square(y[t].re[i]) + square(y[t].im[i])) / (1 + k * k);
 				total[first + i] += point->weight * density;
 				bool denser = density > densest[first + i];
 				where[first + i] = denser ? point->rho : where[first + i];
@@ -112,8 +113,10 @@ void mode_shape_start(struct mode_shape guide, const struct layout *layout, stru
 		      struct team *team, struct strip *start)
 {
 	int count = layout->mesh.count;
-	struct starting starting = {guide, guide.vector ? 1 / largest_entry(guide) : 0, layout, start};
-	team_run(team, (count + ELEMENTS_PER_TASK - 1) / ELEMENTS_PER_TASK, start_elements, &starting);
+	struct starting starting = {guide, guide.vector ? 1 / largest_entry(guide) : 0, layout,
+				    start};
+	team_run(team, (count + ELEMENTS_PER_TASK - 1) / ELEMENTS_PER_TASK, start_elements,
+		 &starting);
 	struct span probes = layout->nodes[count + 1];
 	memset(start + probes.offset, 0, probes.size * sizeof *start);
 	for (int element = 0; element < count; element++) {

@@ -14,9 +14,10 @@ struct finding {
 	char detail[MARGIN_DETAIL_SIZE];
 };
 
-__attribute__((format(printf, 4, 5))) static void
-conclude(struct finding *finding, enum margin_outcome verdict, enum margin_reason reason,
-	 const char *format, ...)
+__attribute__((format(printf, 4, 5))) static void conclude(struct finding *finding,
+							   enum margin_outcome verdict,
+							   enum margin_reason reason,
+							   const char *format, ...)
 {
 	finding->mode.verdict = verdict;
 	finding->mode.reason = reason;
@@ -33,9 +34,10 @@ static void copy_figures(const struct analysis *analysis, const struct ladder *l
 	const struct rung *rung = ladder_result(ladder);
 	const struct mesh *mesh = &rung->layout.mesh;
 	/* A verdict of stable comes with the eigenvalue that proves it. */
-	const struct solution *proof = rung->free.definite || ladder->judgement.verdict != MARGIN_STABLE
-					       ? &rung->free
-					       : ladder_deciding(analysis, rung);
+	const struct solution *proof =
+		rung->free.definite || ladder->judgement.verdict != MARGIN_STABLE
+			? &rung->free
+			: ladder_deciding(analysis, rung);
 	mode->lambda = proof->eigenvalue.lambda;
 	mode->lambda_lower = proof->eigenvalue.lower;
 	mode->iterations = proof->eigenvalue.iterations;
@@ -46,7 +48,8 @@ static void copy_figures(const struct analysis *analysis, const struct ladder *l
 		struct arena scratch = analysis->work;
 		struct edge_form open =
 			edge_form_part(ladder->open, mesh->m_low, mesh->harmonics, &scratch);
-		mode->margin_no_wall = edge_margin_with(&rung->edge, rung->free.pivot, open, scratch);
+		mode->margin_no_wall =
+			edge_margin_with(&rung->edge, rung->free.pivot, open, scratch);
 	}
 	mode->dominant_m = rung->peak.m;
 	mode->peak_psi_n = square(rung->peak.rho);
@@ -58,7 +61,8 @@ static void copy_figures(const struct analysis *analysis, const struct ladder *l
 }
 
 /* A term that stabilises has no share. */
-static void share_drive(struct analysis *analysis, const struct rung *rung, struct margin_mode *mode)
+static void share_drive(struct analysis *analysis, const struct rung *rung,
+			struct margin_mode *mode)
 {
 	model_add_drive(analysis->host, &rung->size, &analysis->modelled[MARGIN_IN_CACHE]);
 	struct drive drive =
@@ -78,7 +82,8 @@ static void explain_unknown(const struct ladder *ladder, struct finding *finding
 			 "the deadline came before a verdict was proved");
 	} else if (!ladder->judged) {
 		conclude(finding, MARGIN_UNKNOWN, MARGIN_REASON_UNRESOLVED,
-			 "the matrix could not be solved within %d harmonics and the solver's memory",
+			 "the matrix could not be solved within %d harmonics and the solver's "
+			 "memory",
 			 MARGIN_HARMONICS_MAX);
 	} else if (fabs(mode->margin) <= mode->margin_error) {
 		conclude(finding, MARGIN_UNKNOWN, ladder->judgement.reason,
@@ -126,7 +131,8 @@ static void heed_mercier(const struct analysis *analysis, const struct rung *run
 	struct margin_mode *mode = &finding->mode;
 	struct mode_peak place = {mesh->resonant_m[node], mesh->rho[node]};
 	bool sawtooth = place.m == mesh->n;
-	if (mode->verdict == MARGIN_UNSTABLE || (sawtooth && analysis->options->tolerate_sawtooth)) {
+	if (mode->verdict == MARGIN_UNSTABLE ||
+	    (sawtooth && analysis->options->tolerate_sawtooth)) {
 		return;
 	}
 	double flat_rho = core_flat_zone(rung->profile, mesh->n, place);

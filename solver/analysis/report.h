@@ -4,7 +4,8 @@
 
 #include "solver/analysis/ladder.h"
 
-/* Appends one ladder's mode and rational surfaces to the verdict, and brings the whole up to date. */
+/* Appends one ladder's mode and rational surfaces to the verdict, and brings the whole up to date.
+ */
 void report_add(struct analysis *analysis, const struct ladder *ladder,
 		struct margin_verdict *verdict);
 

@@ -39,8 +39,8 @@ static enum factor_status load(struct solving *solving, struct edge_form vacuum,
 	const struct mesh *mesh = &rung->layout.mesh;
 	struct arena *kept = &analysis->kept, scratch = analysis->work;
 	vacuum = edge_form_part(vacuum, mesh->m_low, mesh->harmonics, kept);
-	if (kept->exhausted ||
-	    !edge_make(&rung->edge, mesh, vacuum, few_probes(&rung->layout, guide, &scratch), kept)) {
+	if (kept->exhausted || !edge_make(&rung->edge, mesh, vacuum,
+					  few_probes(&rung->layout, guide, &scratch), kept)) {
 		return FACTOR_FAILED;
 	}
 	layout_set_probes(&rung->layout, rung->edge.probe_probe.rows);
@@ -51,8 +51,8 @@ static enum factor_status load(struct solving *solving, struct edge_form vacuum,
 		.parts = rung->parts,
 		.deadline = &analysis->deadline,
 	};
-	enum factor_status status =
-		analysis->backend->load(analysis->backend, &problem, &solving->scratch, &solving->pencil);
+	enum factor_status status = analysis->backend->load(analysis->backend, &problem,
+							    &solving->scratch, &solving->pencil);
 	analysis_lap(analysis, MARGIN_STAGE_DENSITY);
 	return status;
 }
@@ -101,7 +101,8 @@ static enum factor_status find_mode(struct solving *solving, struct core_pin pin
 				: (struct mode_shape){0},
 			 layout, pin, analysis->team, solution->mode);
 	struct lowest_request request = {
-		.preconditioner = guide ? analysis->options->preconditioner : MARGIN_PRECONDITIONER_LU,
+		.preconditioner =
+			guide ? analysis->options->preconditioner : MARGIN_PRECONDITIONER_LU,
 		.local_parts = int_max(2, team_size(analysis->team)),
 		.tolerance = solving->tolerance,
 		.deadline = &analysis->deadline,
@@ -173,7 +174,7 @@ enum factor_status rung_solve(struct analysis *analysis, struct rung *rung, stru
 {
 	struct solving solving = {analysis, rung, .scratch = analysis->work,
 				  .tolerance = guide ? LAMBDA_TOLERANCE : GUIDE_TOLERANCE};
-	
+
 	analysis->regime = model_regime(&rung->size);
 	enum factor_status status = solve_all(&solving, vacuum, guide);
 
@@ -182,7 +183,8 @@ enum factor_status rung_solve(struct analysis *analysis, struct rung *rung, stru
 	add_effort(&effort, &rung->pinned);
 	add_effort(&effort, &rung->beside_flat);
 	rung->size.probe_tiles = rung->edge.probe_probe.rows;
-	model_add_matrix(analysis->host, &rung->size, rung->parts, effort, &analysis->modelled[analysis->regime]);
+	model_add_matrix(analysis->host, &rung->size, rung->parts, effort,
+			 &analysis->modelled[analysis->regime]);
 	analysis->regime = MARGIN_IN_CACHE;
 	return status;
 }

@@ -18,25 +18,28 @@ struct solution {
 /* Lives in the analysis's kept arena. */
 struct rung {
 	int fineness;
-const struct q_profile *profile;
+	const struct q_profile *profile;
 	struct layout layout;
-struct matrix_size size;
-int parts; /* of its chain */
+	struct matrix_size size;
+	int parts; /* of its chain */
 	struct edge edge;
 
 	struct solution free;
 	struct solution pinned; /* with the sawtooth held, if there is a q = 1 surface */
 	struct mode_peak peak;	/* of the free mode */
 
-	/* When the free mode is that of a flat q: the zone's outer rho, and the solution without it. */
+	/* When the free mode is that of a flat q: the zone's outer rho, and the solution without
+	 * it. */
 	double flat_rho;
 	struct solution beside_flat;
 };
 
 /* Makes the mesh. NULL when that cannot be done; a cause other than its size is in the verdict. */
-struct rung *rung_plan(struct analysis *analysis, int n, double edge_rho, const struct resolution *resolution, const struct rung *coarser);
+struct rung *rung_plan(struct analysis *analysis, int n, double edge_rho,
+		       const struct resolution *resolution, const struct rung *coarser);
 
-/* The time that solving a planned rung should take, also added to `sum` unless that is NULL. One that may be final also pays for the vacuum and for describing the mode. */
+/* The time that solving a planned rung should take, also added to `sum` unless that is NULL. One
+ * that may be final also pays for the vacuum and for describing the mode. */
 double rung_predict(const struct analysis *analysis, const struct rung *rung, bool final,
 		    struct margin_timing *sum);
 

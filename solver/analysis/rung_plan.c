@@ -10,17 +10,20 @@ enum { HARMONICS_PER_FINENESS = 72 };
 /* A mode that needs many harmonics also feels how they turn from one surface to the next. */
 static int fineness_for(const struct mesh *mesh)
 {
-	return mesh->uniform_harmonics ? 0 : int_min(mesh->harmonics / HARMONICS_PER_FINENESS, SURFACES_FINENESS_MAX);
+	return mesh->uniform_harmonics
+		       ? 0
+		       : int_min(mesh->harmonics / HARMONICS_PER_FINENESS, SURFACES_FINENESS_MAX);
 }
 
 static struct rung *make_mesh(struct analysis *analysis, int n, double edge_rho,
-		       const struct resolution *resolution, const struct rung *coarser)
+			      const struct resolution *resolution, const struct rung *coarser)
 {
 	struct rung *rung = arena_take(&analysis->kept, sizeof *rung);
 	if (!rung) {
 		return NULL;
 	}
-	*rung = (struct rung){.fineness = int_max(resolution->fineness, coarser ? coarser->fineness : 0)};
+	*rung = (struct rung){
+		.fineness = int_max(resolution->fineness, coarser ? coarser->fineness : 0)};
 	struct mesh *mesh = &rung->layout.mesh;
 	const struct mesh *coarser_mesh = coarser ? &coarser->layout.mesh : NULL;
 	int harmonics = resolution->harmonics;
@@ -29,13 +32,15 @@ static struct rung *make_mesh(struct analysis *analysis, int n, double edge_rho,
 	}
 	/* The harmonics follow from the surfaces, and may then call for better surfaces. */
 	for (;;) {
-		const struct q_profile *profile = analysis_surfaces(analysis, rung->fineness, harmonics);
+		const struct q_profile *profile =
+			analysis_surfaces(analysis, rung->fineness, harmonics);
 		if (!profile || profile == rung->profile) {
 			return profile ? rung : NULL;
 		}
 		rung->profile = profile;
-		bool made = mesh_place_nodes(mesh, profile, n, edge_rho, resolution, &analysis->kept) &&
-			    mesh_choose_harmonics(mesh, resolution, coarser_mesh, &analysis->kept);
+		bool made =
+			mesh_place_nodes(mesh, profile, n, edge_rho, resolution, &analysis->kept) &&
+			mesh_choose_harmonics(mesh, resolution, coarser_mesh, &analysis->kept);
 		analysis_lap(analysis, MARGIN_STAGE_MESH);
 		if (!made) {
 			return NULL;
@@ -75,9 +80,10 @@ struct rung *rung_plan(struct analysis *analysis, int n, double edge_rho,
 		layout_set_probes(&rung->layout, 1);
 	}
 	rung->size = model_size_of(&rung->layout);
-rung->parts = analysis->options->preconditioner == MARGIN_PRECONDITIONER_CYCLIC
+	rung->parts = analysis->options->preconditioner == MARGIN_PRECONDITIONER_CYCLIC
 			      ? mesh->count + 1
-			      : model_best_parts(analysis->host, &rung->size, expected_effort(analysis, mesh));
+			      : model_best_parts(analysis->host, &rung->size,
+						 expected_effort(analysis, mesh));
 	analysis_lap(analysis, MARGIN_STAGE_MESH);
 	return rung;
 }
@@ -87,13 +93,13 @@ double rung_predict(const struct analysis *analysis, const struct rung *rung, bo
 {
 	const struct margin_host *host = analysis->host;
 	const struct mesh *mesh = &rung->layout.mesh;
-	
+
 	struct margin_timing matrix = {0}, rest = {0};
 	model_add_matrix(host, &rung->size, rung->parts, expected_effort(analysis, mesh), &matrix);
 	if (final && !mesh->uniform_harmonics) {
-model_add_drive(host, &rung->size, &rest);
-}
-if (final) {
+		model_add_drive(host, &rung->size, &rest);
+	}
+	if (final) {
 		model_add_vacuum(host, mesh->harmonics, &rest);
 	}
 	return model_correct(host, model_regime(&rung->size), &matrix, sum) +

@@ -12,7 +12,8 @@ static double opening_ms(const struct analysis *analysis, const struct ladder *l
 	       rung_predict(analysis, ladder->opening[1], true, sum);
 }
 
-/* One unstable n is already a verdict, so the n that was weakest in the last snapshot goes first. */
+/* One unstable n is already a verdict, so the n that was weakest in the last snapshot goes first.
+ */
 static void order_queue(struct schedule *schedule, const struct analysis *analysis)
 {
 	for (int i = 0; i < schedule->count; i++) {
@@ -84,8 +85,8 @@ bool schedule_run(struct schedule *schedule, struct analysis *analysis, schedule
 	return true;
 }
 
-static void describe_rung(const struct analysis *analysis, const struct rung *rung,
-			  bool final, struct margin_plan *plan)
+static void describe_rung(const struct analysis *analysis, const struct rung *rung, bool final,
+			  struct margin_plan *plan)
 {
 	const struct mesh *mesh = &rung->layout.mesh;
 	plan->steps[plan->step_count++] = (struct margin_plan_step){
@@ -111,8 +112,10 @@ void schedule_describe(struct schedule *schedule, struct analysis *analysis,
 	for (int i = 0; i < schedule->count && resolution_is_given(analysis->options); i++) {
 		const struct ladder *ladder = schedule->queue[i];
 		struct resolution given = resolution_as_given(analysis->options, ladder->level + 1);
-		const struct rung *rung = ladder->finished ? NULL
-			: rung_plan(analysis, ladder->n, ladder->edge_rho, &given, ladder->opening[1]);
+		const struct rung *rung = ladder->finished
+						  ? NULL
+						  : rung_plan(analysis, ladder->n, ladder->edge_rho,
+							      &given, ladder->opening[1]);
 		if (rung) {
 			describe_rung(analysis, rung, true, plan);
 		}

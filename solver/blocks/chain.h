@@ -34,7 +34,8 @@ struct joint {
 /* Sweeps from its anchor, which stays coupled to the front throughout, to its other end. */
 struct part {
 	int first_element, direction, count;
-	struct step *steps; /* for each element its interior, then (but for the first) its near node */
+	struct step
+		*steps; /* for each element its interior, then (but for the first) its near node */
 };
 
 struct chain {

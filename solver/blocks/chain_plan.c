@@ -140,7 +140,8 @@ static void plan_part(struct chain *chain, int p, struct arena *arena)
 	struct step *step = part->steps;
 	for (int i = 0; i < part->count; i++) {
 		bool last = i == part->count - 1;
-		struct span interior = elements->interiors[part->first_element + i * part->direction];
+		struct span interior =
+			elements->interiors[part->first_element + i * part->direction];
 		node += part->direction;
 		struct side far = last ? joint_side(chain, to, p % 2)
 				       : take_side(elements->nodes[node], arena);

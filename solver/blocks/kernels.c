@@ -230,8 +230,10 @@ INLINED void apply_column(struct block block, int column, int start, const struc
 				lanes x_re = AT(x[t].re, i), x_im = AT(x[t].im, i);
 				UNROLLED
 				for (int j = 0; j < LANES; j++) {
-					re[j] = re[j] + AT(a[j].re, i) * x_re + AT(a[j].im, i) * x_im;
-					im[j] = im[j] + AT(a[j].re, i) * x_im - AT(a[j].im, i) * x_re;
+					re[j] = re[j] + AT(a[j].re, i) * x_re +
+						AT(a[j].im, i) * x_im;
+					im[j] = im[j] + AT(a[j].re, i) * x_im -
+						AT(a[j].im, i) * x_re;
 				}
 			}
 		}

@@ -22,8 +22,8 @@ bool dense_lowest(int size, double complex *a, double complex *b, int count, dou
 	}
 	char job = vectors ? 'V' : 'N';
 	int info = b ? LAPACKE_zhegvx_work(LAPACK_COL_MAJOR, 1, job, 'I', 'L', size, a, size, b,
-					   size, 0, 0, 1, count, 0, &found, all, vectors, size, work,
-					   work_size, real_work, integer_work, failed)
+					   size, 0, 0, 1, count, 0, &found, all, vectors, size,
+					   work, work_size, real_work, integer_work, failed)
 		     : LAPACKE_zheevx_work(LAPACK_COL_MAJOR, job, 'I', 'L', size, a, size, 0, 0, 1,
 					   count, 0, &found, all, vectors, size, work, work_size,
 					   real_work, integer_work, failed);

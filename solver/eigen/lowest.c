@@ -70,7 +70,7 @@ static enum lobpcg_status iterate(const struct search *search, enum lobpcg_preco
 	enum lobpcg_status status = lobpcg_run(&run);
 	result->lambda = run.lambda;
 	result->lower = search->lower;
-result->shifts = search->shifts;
+	result->shifts = search->shifts;
 	result->iterations += run.iterations;
 	return status;
 }

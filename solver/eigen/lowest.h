@@ -18,7 +18,7 @@ struct lowest_request {
 struct lowest {
 	double lambda, lower;
 	int iterations;
-int shifts; /* factorisations tried */
+	int shifts; /* factorisations tried */
 };
 
 /* FACTOR_DONE leaves the mode in VECTOR_X. Never FACTOR_INDEFINITE. */

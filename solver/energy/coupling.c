@@ -21,7 +21,8 @@ static int coupling_reach(const double complex *metric, int count)
 	for (int d = count - 1; d > 0; d--) {
 		for (int term = 0; term < METRIC_TERMS; term++) {
 			double complex value = metric[term * count + d];
-			if (creal(value * conj(value)) > square(DROPPED_BELOW) * mean_squared[term]) {
+			if (creal(value * conj(value)) >
+			    square(DROPPED_BELOW) * mean_squared[term]) {
 				return d;
 			}
 		}
@@ -79,8 +80,8 @@ INLINED void fill_block(const struct coupling *coupling, enum coupling_block whi
 			}
 		}
 		for (int i = 0; i < TILE; i++) {
-			strips[TILE * row + i].re[i] +=
-				formula_drive(&coupling->profiles, which, (int)first_m + i, coupling->n);
+			strips[TILE * row + i].re[i] += formula_drive(
+				&coupling->profiles, which, (int)first_m + i, coupling->n);
 		}
 	}
 }

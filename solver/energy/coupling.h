@@ -12,7 +12,8 @@ struct coupling {
 	struct surface_profiles profiles;
 
 	/* The metric's coefficient for m - l = d, at index MARGIN_HARMONICS_MAX + d. */
-	double re[METRIC_TERMS][2 * MARGIN_HARMONICS_MAX], im[METRIC_TERMS][2 * MARGIN_HARMONICS_MAX];
+	double re[METRIC_TERMS][2 * MARGIN_HARMONICS_MAX],
+		im[METRIC_TERMS][2 * MARGIN_HARMONICS_MAX];
 };
 
 void coupling_prepare(struct coupling *coupling, const struct mesh *mesh, struct station station);

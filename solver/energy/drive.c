@@ -84,7 +84,8 @@ VECTORISED static struct drive measure_point(const struct measuring *measuring, 
 	double x_x = real_dot(size, fields.x, fields.x);
 	double cross = real_dot(size, fields.y, fields.b) + real_dot(size, fields.x, fields.slope);
 	double kink = 2 * cross / coupling.n + at->q_prime * x_x;
-	double rest = at->jacobian_prime * x_x - 2 * at->jacobian * real_dot(size, fields.x, fields.b);
+	double rest =
+		at->jacobian_prime * x_x - 2 * at->jacobian * real_dot(size, fields.x, fields.b);
 	double current = parallel_current(&coupling) * kink;
 	double d_psi = layout->basis.weights[g] * point->d_psi;
 	return (struct drive){d_psi * (at->f_prime * kink + at->mu0_p_prime * rest - current),

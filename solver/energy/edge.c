@@ -95,8 +95,8 @@ static bool make_blocks(struct edge *edge, const struct mesh *mesh, struct arena
 	return true;
 }
 
-bool edge_make(struct edge *edge, const struct mesh *mesh, struct edge_form vacuum, const double complex *displacements,
-	       struct arena *arena)
+bool edge_make(struct edge *edge, const struct mesh *mesh, struct edge_form vacuum,
+	       const double complex *displacements, struct arena *arena)
 {
 	edge->vacuum = vacuum;
 	edge->probe_count = displacements ? TILE : vacuum.size;
@@ -177,7 +177,8 @@ bool edge_weakest(const struct edge *edge, const double complex *pivot, int m_lo
 	double complex *energy = total_energy(edge, pivot, &scratch);
 	double complex *weight = copy_form(edge->vacuum, &scratch);
 	double complex *vectors = dense_take(&scratch, own, TILE);
-	if (scratch.exhausted || !dense_lowest(own, energy, weight, TILE, margins, vectors, scratch)) {
+	if (scratch.exhausted ||
+	    !dense_lowest(own, energy, weight, TILE, margins, vectors, scratch)) {
 		return false;
 	}
 	for (int column = 0; column < TILE; column++) {

@@ -29,8 +29,8 @@ struct edge_form edge_form_part(struct edge_form whole, int m_low, int size, str
 
 /* With `displacements` NULL the probes span the edge and the margin is exact. Otherwise they span
  * those TILE columns, and the margin is an upper bound whose error is of second order in theirs. */
-bool edge_make(struct edge *edge, const struct mesh *mesh, struct edge_form vacuum, const double complex *displacements,
-	       struct arena *arena);
+bool edge_make(struct edge *edge, const struct mesh *mesh, struct edge_form vacuum,
+	       const double complex *displacements, struct arena *arena);
 
 void edge_fill(const struct edge *edge, bool outward, const struct element_blocks *blocks);
 

@@ -72,7 +72,8 @@ VECTORISED static void find_factors(struct filling *filling, struct band band)
 		for (int i = 0; i <= order; i++) {
 			for (int j = 0; j <= order; j++) {
 				double *factors = &filling->factors[i][j][DENSITY_PARTS * g];
-				factors[DENSITY_SLOPE_SLOPE] = weight * slope[i] * slope[j] * per_d_psi;
+				factors[DENSITY_SLOPE_SLOPE] =
+					weight * slope[i] * slope[j] * per_d_psi;
 				factors[DENSITY_X_SLOPE] = weight * value[i] * slope[j];
 				factors[DENSITY_SLOPE_X] = weight * slope[i] * value[j];
 				factors[DENSITY_X_X] = weight * value[i] * value[j] * d_psi;
@@ -134,8 +135,10 @@ static struct tile *tile_at(const struct filling *filling, const struct place *r
 			    const struct place *columns, int column)
 {
 	struct block block = block_of(filling->blocks, rows->group, columns->group);
-	return &block_row(block, rows->first_tile + row - rows->band.first)
-		[columns->first_tile + column - columns->band.first];
+	return &block_row(
+		block,
+		rows->first_tile + row -
+			rows->band.first)[columns->first_tile + column - columns->band.first];
 }
 
 /* The tile that couples harmonics `row` at node i to `column` at node j, where row >= column. If

@@ -31,7 +31,7 @@ static void place_unknowns(struct layout *layout)
 		offset += layout->interiors[node].size;
 	}
 	layout->nodes[mesh->count + 1].offset = offset;
-layout_set_probes(layout, tiles_for(mesh->harmonics));
+	layout_set_probes(layout, tiles_for(mesh->harmonics));
 }
 
 static void place_points(struct layout *layout, const struct equilibrium *equilibrium)
@@ -70,7 +70,8 @@ static void find_current_slopes(struct layout *layout)
 		for (int g = 0; g < mesh->order; g++) {
 			struct quadrature_point *point = &layout->points[e * mesh->order + g];
 			for (int node = 0; node <= mesh->order; node++) {
-				point->current_slope += layout->basis.slope[g][node] * current[node] / point->d_psi;
+				point->current_slope +=
+					layout->basis.slope[g][node] * current[node] / point->d_psi;
 			}
 		}
 	}
@@ -98,7 +99,8 @@ static void thin_stations(struct layout *layout)
 	int points = layout->station_count;
 	double inner = layout->points[0].rho, outer = layout->points[points - 1].rho;
 	double start = station_coordinate(inner), range = station_coordinate(outer) - start;
-	double per_unit = fmax(STATIONS_PER_UNIT, STATIONS_PER_UNIT_AND_M * layout->points[points - 1].nq);
+	double per_unit =
+		fmax(STATIONS_PER_UNIT, STATIONS_PER_UNIT_AND_M * layout->points[points - 1].nq);
 	int count = STENCIL + (int)(range * per_unit);
 	if (3 * count > 2 * points) {
 		return;
@@ -114,7 +116,6 @@ static void thin_stations(struct layout *layout)
 		point->first_station = int_clamp((int)at - 1, 0, count - STENCIL);
 		basis_lagrange(STENCIL, STEPS, at - point->first_station, point->station_weights,
 			       NULL);
-		
 	}
 	layout->station_count = count;
 	layout->stencil = STENCIL;
@@ -136,8 +137,8 @@ bool layout_make(struct layout *layout, const struct equilibrium *equilibrium, s
 	place_points(layout, equilibrium);
 	find_current_slopes(layout);
 	if (mesh->uniform_harmonics) {
- thin_stations(layout);
-}
+		thin_stations(layout);
+	}
 	return true;
 }
 
@@ -148,8 +149,8 @@ struct local_node layout_node(const struct layout *layout, int element, int node
 		return (struct local_node){layout->node_bands[end], layout->nodes[end].offset};
 	}
 	struct band band = layout->mesh.bands[element];
-	return (struct local_node){band,
-				   layout->interiors[element].offset + (node - 1) * band_size(band)};
+	return (struct local_node){band, layout->interiors[element].offset +
+						 (node - 1) * band_size(band)};
 }
 
 double layout_node_rho(const struct layout *layout, int element, int node)
@@ -193,7 +194,8 @@ static void clear_unknown(void *context, int node, int index)
 	strips_set(clearing->vector + offset, index, 0);
 }
 
-void layout_clear_held(const struct layout *layout, struct core_pin pin, int element, struct strip *vector)
+void layout_clear_held(const struct layout *layout, struct core_pin pin, int element,
+		       struct strip *vector)
 {
 	struct clearing clearing = {layout, element, vector};
 	layout_each_held(layout, pin, element, clear_unknown, &clearing);

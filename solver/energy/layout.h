@@ -9,7 +9,9 @@
 
 enum { STENCIL = 4, STRIPS_MAX = MARGIN_HARMONICS_MAX / TILE };
 
-/* A surface on which the energy density is worked out. There is one on each quadrature point, but a fine mesh with uniform harmonics interpolates between fewer, since in (y', X) the density is smooth. */
+/* A surface on which the energy density is worked out. There is one on each quadrature point, but a
+ * fine mesh with uniform harmonics interpolates between fewer, since in (y', X) the density is
+ * smooth. */
 struct station {
 	double rho;
 	struct band band;
@@ -17,8 +19,8 @@ struct station {
 
 struct quadrature_point {
 	double rho, nq;
-	double d_psi;  /* the element's width in psi, as seen from here */
-	double weight; /* in B, before the factor 1 / (1 + k^2) */
+	double d_psi;	      /* the element's width in psi, as seen from here */
+	double weight;	      /* in B, before the factor 1 / (1 + k^2) */
 	double current_slope; /* S' of current.h */
 	int first_station;
 	double station_weights[STENCIL];

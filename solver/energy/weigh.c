@@ -20,7 +20,8 @@ VECTORISED void energy_weigh_element(const struct energy *energy, int element,
 			double first_k = layout->mesh.m_low + TILE * (band.first + t) - point->nq;
 #pragma omp simd
 			for (int i = 0; i < TILE; i++) {
-				double weight = formula_weight(point->weight, first_k + LANE_INDEX[i]);
+				double weight =
+					formula_weight(point->weight, first_k + LANE_INDEX[i]);
 				weighed[g][t].re[i] *= weight;
 				weighed[g][t].im[i] *= weight;
 			}

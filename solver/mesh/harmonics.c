@@ -24,7 +24,8 @@ struct window {
 	double low, high;
 };
 
-/* The harmonics that matter on one surface: 0 to n q, and what those couple to. The factors were fitted like the weights of the radial mesh. */
+/* The harmonics that matter on one surface: 0 to n q, and what those couple to. The factors were
+ * fitted like the weights of the radial mesh. */
 static struct window window_at(const struct mesh *mesh, double rho, double reach)
 {
 	double nq = mesh->n * surfaces_q(mesh->surfaces, rho);
@@ -53,7 +54,7 @@ static void use_all_everywhere(struct mesh *mesh, int harmonics)
 		q_max = fmax(q_max, surfaces_q(mesh->surfaces, mesh->rho[node]));
 	}
 	mesh->harmonics = harmonics;
-mesh->uniform_harmonics = true;
+	mesh->uniform_harmonics = true;
 	mesh->m_low = int_min((int)lround((mesh->n * q_max + 1 - harmonics) / 2), 0);
 	for (int e = 0; e < mesh->count; e++) {
 		mesh->bands[e] = (struct band){0, tiles_for(harmonics)};
@@ -80,8 +81,8 @@ static int cheapest_m_low(const struct window *windows, int count)
 	return best;
 }
 
-bool mesh_choose_harmonics(struct mesh *mesh, const struct resolution *resolution, const struct mesh *coarser,
-			   struct arena *arena)
+bool mesh_choose_harmonics(struct mesh *mesh, const struct resolution *resolution,
+			   const struct mesh *coarser, struct arena *arena)
 {
 	mesh->bands = ARENA_ARRAY(arena, struct band, mesh->count);
 	struct arena scratch = *arena;
@@ -98,7 +99,9 @@ bool mesh_choose_harmonics(struct mesh *mesh, const struct resolution *resolutio
 	for (int e = 0; e < mesh->count; e++) {
 		window = window_union(window, window_at(mesh, mesh->rho[e + 1], resolution->reach));
 		if (coarser) {
-			window = window_union(window, window_beyond(coarser, (mesh->rho[e] + mesh->rho[e + 1]) / 2));
+			window = window_union(
+				window,
+				window_beyond(coarser, (mesh->rho[e] + mesh->rho[e + 1]) / 2));
 		}
 		windows[e] = window;
 	}
@@ -107,8 +110,9 @@ bool mesh_choose_harmonics(struct mesh *mesh, const struct resolution *resolutio
 	}
 	mesh->m_low = cheapest_m_low(windows, mesh->count);
 	for (int e = 0; e < mesh->count; e++) {
-		mesh->bands[e] = (struct band){((int)lround(windows[e].low) - mesh->m_low) / TILE,
-					       ((int)lround(windows[e].high) - mesh->m_low) / TILE + 1};
+		mesh->bands[e] =
+			(struct band){((int)lround(windows[e].low) - mesh->m_low) / TILE,
+				      ((int)lround(windows[e].high) - mesh->m_low) / TILE + 1};
 	}
 	mesh->harmonics = mesh->bands[mesh->count - 1].end * TILE;
 	return true;

@@ -18,13 +18,13 @@ static inline int band_size(struct band band)
 struct mesh {
 	const struct surfaces *surfaces;
 	int n, order;
-	int count;   /* elements */
-	double *rho; /* count + 1 nodes, from the axis to the edge */
+	int count;	 /* elements */
+	double *rho;	 /* count + 1 nodes, from the axis to the edge */
 	int *resonant_m; /* at each node: m = n q there, or 0 */
 
-	int m_low, harmonics; /* over all elements; a last, partial tile is padded */
+	int m_low, harmonics;	/* over all elements; a last, partial tile is padded */
 	bool uniform_harmonics; /* every element has them all */
-struct band *bands;   /* for each element */
+	struct band *bands;	/* for each element */
 };
 
 int mesh_element_at(const struct mesh *mesh, double rho);
@@ -34,9 +34,9 @@ int mesh_element_at(const struct mesh *mesh, double rho);
 bool mesh_place_nodes(struct mesh *mesh, const struct q_profile *profile, int n, double edge_rho,
 		      const struct resolution *resolution, struct arena *arena);
 
-/* Harmonics that the solver chooses go beyond those of the `coarser` mesh, if there is one, at every
- * radius. False when the arena is too small or the blocks would pass MARGIN_HARMONICS_MAX. */
-bool mesh_choose_harmonics(struct mesh *mesh, const struct resolution *resolution, const struct mesh *coarser,
-			   struct arena *arena);
+/* Harmonics that the solver chooses go beyond those of the `coarser` mesh, if there is one, at
+ * every radius. False when the arena is too small or the blocks would pass MARGIN_HARMONICS_MAX. */
+bool mesh_choose_harmonics(struct mesh *mesh, const struct resolution *resolution,
+			   const struct mesh *coarser, struct arena *arena);
 
 #endif

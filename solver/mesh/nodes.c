@@ -54,7 +54,8 @@ static bool find_breaks(struct breaks *breaks, const struct q_profile *profile, 
 		int crossings = (int)fabs(floor(to) - floor(from));
 		for (int c = 0; c < crossings; c++) {
 			int m = to > from ? (int)from + 1 + c : (int)from - c;
-			add_break(breaks, q_profile_crossing(profile, i, (double)m / n), m, edge_rho);
+			add_break(breaks, q_profile_crossing(profile, i, (double)m / n), m,
+				  edge_rho);
 		}
 	}
 	if (breaks->count == BREAKS_MAX) {
@@ -103,8 +104,8 @@ static double grade(double u, bool from_axis, int elements)
 }
 
 /* Writes the index of each break's node. */
-static void share_elements(const double *lengths, int intervals, const struct resolution *resolution,
-			   int *nodes)
+static void share_elements(const double *lengths, int intervals,
+			   const struct resolution *resolution, int *nodes)
 {
 	int spare = int_max(resolution->elements - intervals, 0);
 	nodes[0] = 0;

@@ -10,7 +10,8 @@ static const double LIMITED_PSI_N = 0.99;
 static void find_turn(struct q_profile *profile, int i)
 {
 	double sign = profile->q[i] > profile->q[i - 1] ? 1 : -1;
-	double step = fmin(profile->rho[i + 1] - profile->rho[i], profile->rho[i] - profile->rho[i - 1]);
+	double step =
+		fmin(profile->rho[i + 1] - profile->rho[i], profile->rho[i] - profile->rho[i - 1]);
 	for (int halving = 0; halving < 10; halving++) {
 		step /= 2;
 		double centre = profile->rho[i];

@@ -1,8 +1,6 @@
 #include "solver/mesh/resolution.h"
 
 #include "solver/support/numeric.h"
-#include <stdio.h>
-#include <stdlib.h>
 
 static const struct resolution LEVELS[RESOLUTION_LEVELS] = {
 	{.order = 2, .density = 5, .reach = 0.8},
@@ -15,10 +13,7 @@ static const struct resolution LEVELS[RESOLUTION_LEVELS] = {
 
 struct resolution resolution_of_level(int level)
 {
-	struct resolution r = LEVELS[level];
-	char name[8]; sprintf(name, "L%d", level); //TUNE
-	if (getenv(name)) sscanf(getenv(name), "%d,%lf,%lf,%d", &r.order, &r.density, &r.reach, &r.fineness); //TUNE
-	return r;
+	return LEVELS[level];
 }
 
 bool resolution_is_given(const struct margin_options *options)

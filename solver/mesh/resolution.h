@@ -6,11 +6,11 @@
 
 struct resolution {
 	int order;
-	int elements;  /* exactly so many; if 0, `density` decides */
+	int elements;	/* exactly so many; if 0, `density` decides */
 	double density; /* elements for each unit of the mesh's own measure of radius */
-	int harmonics; /* so many in every block; if 0, `reach` decides for each element */
-	double reach;  /* scales the harmonics kept beyond 0 to n q */
-	int fineness;  /* of the traced surfaces */
+	int harmonics;	/* so many in every block; if 0, `reach` decides for each element */
+	double reach;	/* scales the harmonics kept beyond 0 to n q */
+	int fineness;	/* of the traced surfaces */
 };
 
 /* Each level is finer than the one before in radius and in harmonics, so that two of them measure

@@ -82,9 +82,11 @@ void measurement_run(struct margin_host *host, struct team *team, int tries, str
 			      .tiles = ARENA_ARRAY(&scratch, struct tile, MEMORY_TILES)};
 	memset(trial.tiles, 0, MEMORY_TILES * sizeof *trial.tiles);
 	host->core_gb_s = read_gb_s(trial, MEMORY_TILES, 1, tries);
-	host->memory_gb_s = fmax(read_gb_s(trial, MEMORY_TILES, team_size(team), tries), host->core_gb_s);
+	host->memory_gb_s =
+		fmax(read_gb_s(trial, MEMORY_TILES, team_size(team), tries), host->core_gb_s);
 	host->cache_gb_s = read_gb_s(trial, CACHE_TILES, 1, 4 * tries);
-	host->assembly_gb_s = SUMMED_TILES * sizeof(struct tile) / best_ns(sum_tiles, trial, 200, tries);
+	host->assembly_gb_s =
+		SUMMED_TILES * sizeof(struct tile) / best_ns(sum_tiles, trial, 200, tries);
 	trial.tasks = team_size(team);
 	host->handover_us = 1e-3 * best_ns(read_tiles, trial, 100, tries);
 

@@ -24,11 +24,11 @@ struct margin_snapshot solovev_make(struct solovev shape, struct solovev_arrays 
 		.profile_count = shape.r_count,
 		.axis_r_m = r0,
 		.ip_a = NAN,
-.psi = arrays.psi,
-.f_tm = arrays.f_tm,
-.pressure_pa = arrays.pressure_pa,
-.ff_prime = arrays.ff_prime,
-.p_prime = arrays.p_prime,
+		.psi = arrays.psi,
+		.f_tm = arrays.f_tm,
+		.pressure_pa = arrays.pressure_pa,
+		.ff_prime = arrays.ff_prime,
+		.p_prime = arrays.p_prime,
 	};
 	for (int i = 0; i < s.r_count; i++) {
 		double x = i / (s.r_count - 1.0), r = s.r_min_m + x * (s.r_max_m - s.r_min_m);
@@ -38,9 +38,8 @@ struct margin_snapshot solovev_make(struct solovev shape, struct solovev_arrays 
 		arrays.f_tm[i] = sqrt(f0 * f0 + 2 * arrays.ff_prime[i] * span * x);
 		for (int j = 0; j < s.z_count; j++) {
 			double z = s.z_max_m * (2.0 * j / (s.z_count - 1) - 1);
-			arrays.psi[i + s.r_count * j] = offset +
-							    a * (r * r - x_squared) * z * z +
-							    b * square(r * r - r0 * r0) / 4;
+			arrays.psi[i + s.r_count * j] = offset + a * (r * r - x_squared) * z * z +
+							b * square(r * r - r0 * r0) / 4;
 		}
 	}
 	return s;

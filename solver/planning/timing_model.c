@@ -26,7 +26,8 @@ struct margin_host model_typical_host(int cores)
 		.network_gb_s = 10,
 	};
 	for (int stage = 0; stage < MARGIN_STAGES; stage++) {
-		host.correction[MARGIN_IN_CACHE][stage] = host.correction[MARGIN_IN_MEMORY][stage] = 1;
+		host.correction[MARGIN_IN_CACHE][stage] = host.correction[MARGIN_IN_MEMORY][stage] =
+			1;
 	}
 	return host;
 }
@@ -39,9 +40,9 @@ struct matrix_size model_size_of(const struct layout *layout)
 		cubes += band_size(mesh->bands[e]) * square(band_size(mesh->bands[e]));
 	}
 	struct coupling typical;
-coupling_prepare(&typical, mesh, layout->stations[layout->station_count * 2 / 3]);
-return (struct matrix_size){
-.band_share = fmin(1, (double)typical.band / typical.size),
+	coupling_prepare(&typical, mesh, layout->stations[layout->station_count * 2 / 3]);
+	return (struct matrix_size){
+		.band_share = fmin(1, (double)typical.band / typical.size),
 		.elements = mesh->count,
 		.order = mesh->order,
 		.stations = layout->station_count,
@@ -66,7 +67,8 @@ static double stored_tiles(const struct matrix_size *size, double anchor)
 
 enum margin_regime model_regime(const struct matrix_size *size)
 {
-	double tiles = size->elements * stored_tiles(size, 0) + size->stations * 4 * triangle(size->tiles);
+	double tiles =
+		size->elements * stored_tiles(size, 0) + size->stations * 4 * triangle(size->tiles);
 	return tiles * TILE_BYTES > CACHE_BYTES ? MARGIN_IN_MEMORY : MARGIN_IN_CACHE;
 }
 
@@ -124,7 +126,8 @@ void model_add_surfaces(const struct margin_host *host, int fineness, int harmon
 
 void model_add_vacuum(const struct margin_host *host, int harmonics, struct margin_timing *timing)
 {
-	double products = 1500 + 1.9 * square(harmonics) * (0.5 + 0.5 / host->cores) * (1 + harmonics / 400.0);
+	double products = 1500 + 1.9 * square(harmonics) * (0.5 + 0.5 / host->cores) *
+					 (1 + harmonics / 400.0);
 	add(timing, MARGIN_STAGE_VACUUM, products * product_ns(host, 4));
 }
 
@@ -132,8 +135,9 @@ static double density_ns(const struct margin_host *host, const struct matrix_siz
 {
 	double t = size->tiles, workers = host->cores * host->nodes;
 	/* The factor fills in to the right of the band, so a third of the work always remains. */
-double banded = 1 - 0.7 * square(1 - size->band_share);
-	double station = banded * step_ns(host, t, 2 * t) + (3 * t * t + 8 * t) * product_ns(host, t) +
+	double banded = 1 - 0.7 * square(1 - size->band_share);
+	double station = banded * step_ns(host, t, 2 * t) +
+			 (3 * t * t + 8 * t) * product_ns(host, t) +
 			 2 * triangle(t) * fetch_ns(host, size, workers);
 	return ceil(size->stations / workers) * station + handover_ns(host);
 }
@@ -157,9 +161,11 @@ static double simulate_pass(const struct margin_host *host, const struct matrix_
 			    int parts, struct pass pass)
 {
 	double workers = host->cores * host->nodes;
-	double speed = 1 / pass.from_axis + (parts > 1 ? 1 / pass.from_edge + (parts - 2) / pass.between : 0);
-	double ns = parts > size->elements ? ceil(parts / workers) * pass.from_axis
-					   : size->elements / speed + (parts > 1) * pass.from_axis / 4;
+	double speed = 1 / pass.from_axis +
+		       (parts > 1 ? 1 / pass.from_edge + (parts - 2) / pass.between : 0);
+	double ns = parts > size->elements
+			    ? ceil(parts / workers) * pass.from_axis
+			    : size->elements / speed + (parts > 1) * pass.from_axis / 4;
 	ns += (parts > 1) * handover_ns(host);
 	for (int joints = parts; joints > 1; joints = (joints + 1) / 2) {
 		for (int colour = 0; colour < 2; colour++) {
@@ -192,13 +198,15 @@ static double solve_ns(const struct margin_host *host, const struct matrix_size 
 	double diagonals = size->order * t * product_ns(host, 4);
 	bool swept = parts <= size->elements;
 	struct pass pass = {
-		.from_axis = diagonals + tile * (stored_tiles(size, 0) - !swept * (triangle(t) + t * t)),
+		.from_axis =
+			diagonals + tile * (stored_tiles(size, 0) - !swept * (triangle(t) + t * t)),
 		.from_edge = diagonals + tile * stored_tiles(size, size->probe_tiles),
 		.between = diagonals + tile * stored_tiles(size, t),
 		.joint = tile * (triangle(t) + 2 * t * t),
 		.joint_bytes = t * sizeof(struct strip),
 	};
-	/* The products with B, the sums and the dot products, and their reduction over the nodes. */
+	/* The products with B, the sums and the dot products, and their reduction over the nodes.
+	 */
 	double strips = size->elements * size->order * t / host->nodes;
 	return 2 * simulate_pass(host, size, parts, pass) + strips * 1.2 * product_ns(host, 4) +
 	       (2 + log2(host->nodes)) * message_ns(host, 200);
@@ -209,7 +217,8 @@ void model_add_matrix(const struct margin_host *host, const struct matrix_size *
 {
 	double unit = product_ns(host, 4), points = size->elements * size->order;
 	double factor = factor_ns(host, size, parts);
-	double margin = (100 + 40 * square(size->probe_tiles) + 4 * pow(size->probe_tiles, 3)) * unit;
+	double margin =
+		(100 + 40 * square(size->probe_tiles) + 4 * pow(size->probe_tiles, 3)) * unit;
 	add(timing, MARGIN_STAGE_MESH,
 	    (200 + 4 * points + 6 * square(size->edge_tiles) * (2 + size->probe_tiles)) * unit);
 	add(timing, MARGIN_STAGE_DENSITY, density_ns(host, size));
@@ -223,7 +232,8 @@ void model_add_matrix(const struct margin_host *host, const struct matrix_size *
 void model_add_drive(const struct margin_host *host, const struct matrix_size *size,
 		     struct margin_timing *timing)
 {
-	double t = size->tiles, point = (3 * t * t + 8 * t) * product_ns(host, t) + step_ns(host, t, 0);
+	double t = size->tiles,
+	       point = (3 * t * t + 8 * t) * product_ns(host, t) + step_ns(host, t, 0);
 	add(timing, MARGIN_STAGE_MODE, size->elements * size->order * point / host->cores);
 }
 
@@ -233,7 +243,8 @@ int model_best_parts(const struct margin_host *host, const struct matrix_size *s
 	int workers = host->cores * host->nodes, cyclic = size->elements + 1, best = 1;
 	double least = INFINITY;
 	for (int wanted = 1;; wanted = wanted < 4 ? wanted + 1 : wanted * 3 / 2) {
-		int parts = wanted >= 2 * workers ? cyclic : int_min(int_min(wanted, workers), cyclic);
+		int parts =
+			wanted >= 2 * workers ? cyclic : int_min(int_min(wanted, workers), cyclic);
 		double ns = (effort.margins + effort.shifts) * factor_ns(host, size, parts) +
 			    effort.solves * solve_ns(host, size, parts);
 		if (ns < least) {
@@ -268,7 +279,8 @@ void model_learn(struct margin_host *host, enum margin_regime regime,
 		double *correction = &host->correction[regime][stage];
 		if (modelled->ms[stage] > 0 && measured->ms[stage] > 0) {
 			double surprise = measured->ms[stage] / (modelled->ms[stage] * *correction);
-			*correction *= pow(rate < 1 ? fmin(surprise, SURPRISE_MAX) : surprise, rate);
+			*correction *=
+				pow(rate < 1 ? fmin(surprise, SURPRISE_MAX) : surprise, rate);
 		}
 	}
 }

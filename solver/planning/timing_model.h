@@ -9,7 +9,7 @@ struct matrix_size {
 	int elements, order, stations, stencil;
 	double tiles; /* of a block: the cube root of the mean cube */
 	int edge_tiles, probe_tiles;
-double band_share; /* of a block, that the metric's band covers */
+	double band_share; /* of a block, that the metric's band covers */
 };
 
 /* What the eigensolver does after the factorisation that gives the margin. */
@@ -33,7 +33,7 @@ void model_add_vacuum(const struct margin_host *host, int harmonics, struct marg
 void model_add_matrix(const struct margin_host *host, const struct matrix_size *size, int parts,
 		      struct effort effort, struct margin_timing *timing);
 void model_add_drive(const struct margin_host *host, const struct matrix_size *size,
- struct margin_timing *timing);
+		     struct margin_timing *timing);
 
 /* The count of parts, from one sweep to cyclic reduction, that finishes soonest. */
 int model_best_parts(const struct margin_host *host, const struct matrix_size *size,

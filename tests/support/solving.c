@@ -83,7 +83,9 @@ struct elements solving_elements(const struct margin_solver *solver, struct aren
 			 &(struct deadline){0}, arena, densities) != FACTOR_DONE) {
 		errx(1, "the arena is too small for the matrix");
 	}
-	*energy = (struct energy){.layout = layout, .edge = &rung->edge, .densities = densities,
+	*energy = (struct energy){.layout = layout,
+				  .edge = &rung->edge,
+				  .densities = densities,
 				  .kernels = kernels_supported(0)};
 	return energy_elements(energy);
 }

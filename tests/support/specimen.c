@@ -1,6 +1,5 @@
 #include "tests/support/specimen.h"
 
-
 #include <string.h>
 
 static void point_inwards(struct specimen *specimen)
@@ -14,7 +13,8 @@ static void point_inwards(struct specimen *specimen)
 
 void specimen_solovev(struct specimen *specimen, struct solovev shape)
 {
-	struct solovev_arrays arrays = {specimen->psi, specimen->f_tm, specimen->pressure_pa, specimen->ff_prime, specimen->p_prime};
+	struct solovev_arrays arrays = {specimen->psi, specimen->f_tm, specimen->pressure_pa,
+					specimen->ff_prime, specimen->p_prime};
 	specimen->snapshot = solovev_make(shape, arrays);
 }
 

@@ -11,7 +11,8 @@ enum { SIZE = 128, ENTRIES = SIZE * SIZE, PRODUCTS = 1024, BATCH = 32, BATCHES =
 
 static int compare(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
 }
 
 double yardstick_quantile(double *samples, int count, double share)
@@ -33,8 +34,9 @@ double yardstick_seconds(void)
 	for (int batch = 0; batch < BATCHES; batch++) {
 		int64_t start = clock_mono_ns();
 		for (int i = 0; i < BATCH; i++) {
-			cblas_zgemm(CblasColMajor, CblasNoTrans, CblasConjTrans, SIZE, SIZE, SIZE, &one,
-				    factors, SIZE, factors + ENTRIES, SIZE, &zero, product, SIZE);
+			cblas_zgemm(CblasColMajor, CblasNoTrans, CblasConjTrans, SIZE, SIZE, SIZE,
+				    &one, factors, SIZE, factors + ENTRIES, SIZE, &zero, product,
+				    SIZE);
 		}
 		seconds[batch] = 1e-9 * (double)(clock_mono_ns() - start) * PRODUCTS / BATCH;
 	}

@@ -1,0 +1,63 @@
+/* After start-up a solve allocates nothing, in our code or in the libraries. */
+#include "solver/plan.h"
+#include "tests/support/check.h"
+#include "tests/support/solving.h"
+
+#include <stdlib.h>
+
+static atomic_long allocations;
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+void __sanitizer_malloc_hook(const void *memory, size_t size)
+{
+	(void)memory, (void)size;
+	allocations++;
+}
+#else
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+
+void *malloc(size_t size)
+{
+	allocations++;
+	return __libc_malloc(size);
+}
+
+void *calloc(size_t count, size_t size)
+{
+	allocations++;
+	return __libc_calloc(count, size);
+}
+#endif
+// NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
+
+static void solving_allocates_nothing(void)
+{
+	static struct margin_verdict verdict;
+	char why[MARGIN_DETAIL_SIZE];
+	struct geqdsk file = solving_read("tests/data/dshape_P1.35.geqdsk");
+	struct margin_options options[] = {
+		margin_options_default(),
+		{.n_count = 1, .n = {2}, .wall = {MARGIN_WALL_CONFORMAL, .gap = 0.3}},
+		{.n_count = 1, .n = {1}, .elements = 128, .order = 1, .harmonics = 48},
+	};
+	for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
+		check_case("options %zu", i);
+		struct margin_solver *solver = solving_create(options[i]);
+		CHECK(margin_solver_calibrate(solver, NULL, false, why));
+		long before = allocations;
+		CHECK(before > 0);
+		margin_solve(solver, &file.snapshot, NULL, &verdict);
+		CHECK(allocations == before);
+		CHECK(verdict.verdict != MARGIN_UNKNOWN);
+		margin_solver_destroy(solver);
+	}
+	geqdsk_free(&file);
+}
+
+int main(void)
+{
+	RUN(solving_allocates_nothing);
+	return check_finish();
+}
