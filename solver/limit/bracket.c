@@ -167,7 +167,7 @@ struct bracket_step bracket_next(const struct bracket *bracket)
 		return step;
 	}
 	find_sides(bracket, &step);
-	const struct trial *points[FITTED];
+	const struct trial *points[FITTED] = {0};
 	int count = nearest_margins(bracket, &step, points);
 	double root = estimate_root(points, count);
 	bool inside = step.stable && root >= step.stable->scale &&
