@@ -50,8 +50,10 @@ function absence() {
 
 function liveFigures(verdict) {
 	const plasma = verdict?.equilibrium ?? {};
+	const error = leastStable(verdict?.modes ?? [])?.margin_error;
 	return [
-		["least margin", leastMargin(verdict?.margin, verdict?.verdict === "unstable")],
+		["least margin", leastMargin(verdict?.margin, verdict?.verdict === "unstable") +
+			(error >= 0.005 ? ` \u00b1${fixed(error, 2)}` : "")],
 		["trend", signed(verdict?.margin_rate_per_s, 2, " /s")],
 		["limit reached in", fixed(verdict?.time_to_zero_s, 2, " s")],
 		["normalised beta", fixed(plasma.beta_n, 2) +
