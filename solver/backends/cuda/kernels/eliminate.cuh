@@ -96,7 +96,7 @@ INLINED void add_products(patch &sum, const device_block &left, int row, const d
 		rights[j] =
 			tile_row(right, min(column + j, right.rows - 1))[first].entries + lane();
 	}
-#pragma unroll4
+#pragma unroll 4
 	for (int half = 2 * first; half < 2 * end; half++) {
 #pragma unroll
 		for (int i = 0; i < PATCH_ROWS; i++) {
