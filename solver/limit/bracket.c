@@ -1,5 +1,6 @@
 #include "solver/limit/bracket.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stddef.h>
 
@@ -167,6 +168,7 @@ struct bracket_step bracket_next(const struct bracket *bracket)
 		return step;
 	}
 	find_sides(bracket, &step);
+	assert(step.stable || step.above);
 	const struct trial *points[FITTED] = {0};
 	int count = nearest_margins(bracket, &step, points);
 	double root = estimate_root(points, count);

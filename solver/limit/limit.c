@@ -40,7 +40,7 @@ struct margin_limit_finder *margin_limit_finder_create(const struct margin_optio
 	}
 	finder->tolerates_sawtooth = options->tolerate_sawtooth;
 	struct margin_options open = *options;
-	open.wall = (struct margin_wall){MARGIN_WALL_NONE};
+	open.wall = (struct margin_wall){.kind = MARGIN_WALL_NONE};
 	finder->open = margin_solver_create(&open, why);
 	bool has_wall = options->wall.kind != MARGIN_WALL_NONE;
 	if (!finder->open || (has_wall && !(finder->walled = margin_solver_create(options, why)))) {

@@ -139,7 +139,9 @@ static bool solve_at(struct pressure_scan *scan, double scale)
 	double share = 1;
 	for (int failures = 0; failures <= HALVINGS_MAX;) {
 		const struct fixed_solution *from[PREDICTED_FROM];
-		choose_neighbours(scan, scale, from);
+		if (choose_neighbours(scan, scale, from) == 0) {
+			return false;
+		}
 		double next = scale + (1 - share) * (from[0]->pressure_scale - scale);
 		predict(scan, from, choose_neighbours(scan, next, from), next);
 		if (!solve_current(scan)) {

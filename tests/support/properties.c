@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FINER_ORDER = 5, FINER_ELEMENTS_MIN = 96, FINER_HARMONICS_ADDED = 24 };
+enum { FINER_ORDER = 5, FINER_ELEMENTS_MIN = 64, FINER_HARMONICS_ADDED = 24 };
 
 static const double CUT_MOVE_IN_Q = 0.2;
 
@@ -38,9 +38,9 @@ struct comparison properties_compare(struct margin_options options,
 	options.n_count = 1;
 	options.n[0] = chosen->n;
 	options.order = FINER_ORDER;
-	options.elements = int_max(3 * chosen->blocks, FINER_ELEMENTS_MIN);
+	options.elements = int_max(2 * chosen->blocks, FINER_ELEMENTS_MIN);
 	options.harmonics =
-		int_min(chosen->block_size * 5 / 4 + FINER_HARMONICS_ADDED, MARGIN_HARMONICS_MAX);
+		int_min(chosen->block_size + FINER_HARMONICS_ADDED, MARGIN_HARMONICS_MAX);
 	properties_solve(options, snapshot, &verdict);
 	struct margin_mode finer =
 		verdict.mode_count ? verdict.modes[0] : margin_mode_blank(chosen->n);
