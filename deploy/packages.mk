@@ -2,7 +2,7 @@
 # makefile is read, because later rules name files from those packages. INSTALL_PACKAGES=no, or
 # make -n, leaves the machine alone.
 GOALS := $(or $(MAKECMDGOALS),all)
-PACKAGE_GROUPS := $(if $(filter all demo install deb test bench lint,$(GOALS)),build) \
+PACKAGE_GROUPS := $(if $(filter all demo install deb test bench bench-deadline bench-interface lint,$(GOALS)),build) \
 	$(if $(filter test bench lint,$(GOALS)),test) $(filter lint,$(GOALS))
 ONLY_ASKING := $(foreach flag,n q,$(findstring $(flag),$(firstword -$(MAKEFLAGS))))
 

@@ -53,3 +53,4 @@ tidy/%.c: %.c
 include tests/system/daemon.mk
 include tests/fuzz/fuzz.mk tests/survey/survey.mk
 include tests/system/page.mk
+include tests/bench/service/service.mk
