@@ -55,7 +55,7 @@ install: installable
 	install -Dm644 -t "$(DESTDIR)$(DATADIR)/man/man8" $(BUILD)/man/*.8.gz
 	install -Dm644 deploy/completion.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/marginctl"
 	ln -sf marginctl "$(DESTDIR)$(DATADIR)/bash-completion/completions/margind"
-	find $(wildcard *.md docs) -type f -exec install -Dm644 {} "$(DESTDIR)$(DATADIR)/doc/margind/{}" \;
+	find $(wildcard *.md docs deploy/*.rules.yml) -type f -exec install -Dm644 {} "$(DESTDIR)$(DATADIR)/doc/margind/{}" \;
 	install -Dm644 -t "$(DESTDIR)$(DATADIR)/doc/margind/examples" client/examples/*.* \
 		deploy/margind.conf $(wildcard deploy/*.yml)
 	sed 's|/usr/bin/|$(BINDIR)/|; s|/etc/margind/|$(SYSCONFDIR)/margind/|' deploy/margind.service | \
