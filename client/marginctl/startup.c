@@ -28,7 +28,9 @@ static void *find_in_zeromq(const char *name)
 	type name parameters \
 	{ \
 		static __typeof__(name) *real; \
-		real = real ? real : find_in_zeromq(#name); \
+		if (!real) { \
+			real = find_in_zeromq(#name); \
+		} \
 		return real(__VA_ARGS__); \
 	}
 

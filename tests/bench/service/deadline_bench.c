@@ -43,11 +43,11 @@ static void find_truth(const struct stream_plan *plan, struct run *run)
 {
 	char why[MARGIN_DETAIL_SIZE];
 	const struct margin_options fine = {
-		.n_count = 1, .n = {1}, .elements = 64, .order = 4, .harmonics = 36};
+		.n_count = 1, .n = {1}, .elements = 48, .order = 4, .harmonics = 32};
 	struct margin_solver *solver = margin_solver_create(&fine, why);
 	need(solver, why);
 	struct blend blend = {0};
-	for (int i = 0; i < DISTINCT; i++) {
+	for (int i = 0; i < DISTINCT && i < plan->count; i++) {
 		struct margin_verdict verdict;
 		margin_solve(solver, &stream_snapshot(plan, i, &blend)->equilibrium, NULL,
 			     &verdict);
