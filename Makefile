@@ -27,7 +27,8 @@ PROTOCOL_LIBS := -lmsgpackc -ljansson -lsqlite3 -linih -lzstd -lcsv
 CLIENT_LIBS := -lzmq
 DAEMON_LIBS := -lzmq -levent -levent_pthreads -lsystemd
 
-sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+MPI_SOURCE := solver/backends/mpi/module/transport.c
+sources = $(filter-out $(MPI_SOURCE),$(sort $(shell find $(1) -name '*.c' 2>/dev/null)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LINK = mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o %.a,$^)
 
@@ -99,4 +100,6 @@ include deploy/install.mk
 include tests/tests.mk
 include solver/backends/cuda/cuda.mk
 include tests/cuda/cuda.mk
+include solver/backends/mpi/mpi.mk
+include tests/mpi/mpi.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

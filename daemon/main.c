@@ -1,8 +1,11 @@
 /* margind: the stability monitor. */
 #include "daemon/service.h"
+#include "daemon/system/threads.h"
+#include "solver/cluster.h"
 
 #include <malloc.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -29,6 +32,33 @@ static void prepare_process(void)
 	}
 }
 
+/* mpiexec passes signals on to every rank. Only rank 0 acts on them, and it ends the others. */
+static bool serve_rank_0(const struct settings *settings, char why[MARGIN_DETAIL_SIZE])
+{
+	signal(SIGTERM, SIG_IGN);
+	signal(SIGINT, SIG_IGN);
+	signal(SIGHUP, SIG_IGN);
+	thread_take_role(ROLE_SOLVER, settings->priority);
+	memory_lock(settings->lock_memory);
+	return margin_cluster_serve(&settings->solver, why);
+}
+
+static int run_as_rank(struct service *service)
+{
+	char why[MARGIN_DETAIL_SIZE];
+	const struct settings *settings = &service->configuration.settings;
+	threads_pin(settings->cpus);
+	int rank = margin_cluster_join(why), status = EXIT_SUCCESS;
+	if (rank == 0) {
+		status = service_run(service);
+	} else if (rank < 0 || !serve_rank_0(settings, why)) {
+		fprintf(stderr, "margind: %s\n", why);
+		status = EXIT_FAILURE;
+	}
+	margin_cluster_leave(status);
+	return status;
+}
+
 int main(int count, char **words)
 {
 	static struct service service;
@@ -40,5 +70,7 @@ int main(int count, char **words)
 		return EXIT_USAGE;
 	}
 	prepare_process();
-	return service_run(&service);
+	const struct settings *settings = &service.configuration.settings;
+	return settings->solver.backend == MARGIN_BACKEND_MPI ? run_as_rank(&service)
+							      : service_run(&service);
 }

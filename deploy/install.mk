@@ -13,7 +13,7 @@ ABI := 0
 LIBRARIES := margin margin-client
 DESCRIPTION_margin := Ideal-MHD stability of a tokamak equilibrium
 DESCRIPTION_margin-client := Send snapshots to margind and follow its verdicts
-PUBLIC_HEADERS := solver/margin.h solver/plan.h solver/limit/limit.h \
+PUBLIC_HEADERS := solver/margin.h solver/plan.h solver/cluster.h solver/limit/limit.h \
 	solver/reconstruction/reconstruction.h \
 	solver/reconstruction/simulation.h client/library/margin_client.h protocol/geqdsk.h
 
@@ -40,6 +40,19 @@ define install_library
 		-e 's|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@LIBDIR@|$(LIBDIR)|' deploy/library.pc.in | \
 		install -Dm644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/$(1).pc"
 
+endef
+
+# The programs look for a back end's module from their own folder, and libmargin.so from its.
+MODULE_FOLDER = $(dir $(BINDIR:/=))lib/margind
+define install_module
+	install -Dm644 -t "$(DESTDIR)$(MODULE_FOLDER)" $(1)
+	install -d "$(DESTDIR)$(LIBDIR)/margind"
+	test "$(DESTDIR)$(LIBDIR)/margind" -ef "$(DESTDIR)$(MODULE_FOLDER)" || \
+		ln -sfr "$(DESTDIR)$(MODULE_FOLDER)/$(notdir $(1))" "$(DESTDIR)$(LIBDIR)/margind"
+endef
+define uninstall_module
+	rm -f "$(DESTDIR)$(MODULE_FOLDER)/$(notdir $(1))" "$(DESTDIR)$(LIBDIR)/margind/$(notdir $(1))"
+	rmdir "$(DESTDIR)$(MODULE_FOLDER)" "$(DESTDIR)$(LIBDIR)/margind" 2>/dev/null || true
 endef
 
 .PHONY: installable install uninstall deb

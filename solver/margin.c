@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* How far each solve moves the timing model towards what it measured. */
 static const double LEARNING_RATE = 0.15;
@@ -24,22 +23,6 @@ static void keep_options(struct margin_solver *solver, const struct margin_optio
 		outline->r_m = memcpy(solver->wall_r_m, outline->r_m, bytes);
 		outline->z_m = memcpy(solver->wall_z_m, outline->z_m, bytes);
 	}
-}
-
-static bool reserve_memory(struct margin_solver *solver, char why[MARGIN_DETAIL_SIZE])
-{
-	struct memory_needs needs = memory_needs_for(&solver->options);
-	size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-	size_t allowed = installed / 4 * 3;
-	if (needs.certain_bytes > allowed || !arena_create(&solver->kept, needs.kept_bytes) ||
-	    !arena_create(&solver->work, needs.work_bytes < allowed ? needs.work_bytes : allowed)) {
-		snprintf(why, MARGIN_DETAIL_SIZE,
-			 "this resolution needs about %zu MiB, which the machine cannot give",
-			 (needs.kept_bytes + needs.work_bytes) >> 20);
-		return false;
-	}
-	arena_touch(&solver->work, needs.certain_bytes, solver->team);
-	return true;
 }
 
 struct margin_solver *margin_solver_create(const struct margin_options *options,
@@ -63,12 +46,13 @@ struct margin_solver *margin_solver_create(const struct margin_options *options,
 		return NULL;
 	}
 	keep_options(solver, options);
-	solver->team = team_create(options->threads);
+	solver->team = team_create(backend_threads(options));
 	if (solver->team) {
 		solver->host = model_typical_host(team_size(solver->team));
 		solver->backend = backend_create(&solver->options, solver->team, why);
 	}
-	if (!solver->backend || !reserve_memory(solver, why)) {
+	if (!solver->backend || !memory_reserve(memory_needs_for(options), solver->team,
+						&solver->kept, &solver->work, why)) {
 		margin_solver_destroy(solver);
 		return NULL;
 	}
@@ -175,6 +159,9 @@ void solver_run(struct margin_solver *solver, const struct margin_snapshot *snap
 	struct schedule *schedule = &solver->schedule;
 	struct announcer announcer = {solver, call, .done = !call || !call->on_unstable};
 	struct deadline deadline = {call ? call->deadline_mono_ns : 0, call ? call->cancel : NULL};
+	if (solver->backend->begin) {
+		solver->backend->begin(solver->backend, snapshot, solver->work);
+	}
 	if (!solver_prepare(solver, snapshot, &solver->host, deadline, INFINITY, verdict) ||
 	    !schedule_run(schedule, &solver->analysis, announce_if_unstable, &announcer)) {
 		schedule->count = 0;

@@ -1,9 +1,13 @@
 #include "solver/memory.h"
 
 #include "solver/blocks/block.h"
+#include "solver/cluster.h"
 #include "solver/eigen/pencil.h"
 #include "solver/mesh/resolution.h"
 #include "solver/support/numeric.h"
+
+#include <stdio.h>
+#include <unistd.h>
 
 static const double MIB = 1 << 20, ENTRY_BYTES = sizeof(double complex);
 
@@ -28,7 +32,24 @@ struct memory_needs memory_needs_for(const struct margin_options *options)
 		work += factor + block * elements * (1.5 + 2 * order) + VECTOR_COUNT * vector;
 		kept += options->n_count * (2 * vector + 256 * elements * order + 16 * block);
 		bool all_given = options->elements && options->order && options->harmonics;
-		certain = all_given && options->backend == MARGIN_BACKEND_CPU ? factor : 0;
+		certain = all_given && options->backend != MARGIN_BACKEND_CUDA ? factor : 0;
+		certain /= options->backend == MARGIN_BACKEND_MPI ? margin_cluster_size() : 1;
 	}
 	return (struct memory_needs){(size_t)kept, (size_t)work, (size_t)certain};
+}
+
+bool memory_reserve(struct memory_needs needs, struct team *team, struct arena *kept,
+		    struct arena *work, char why[MARGIN_DETAIL_SIZE])
+{
+	size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+	size_t allowed = installed / 4 * 3;
+	if (needs.certain_bytes > allowed || !arena_create(kept, needs.kept_bytes) ||
+	    !arena_create(work, needs.work_bytes < allowed ? needs.work_bytes : allowed)) {
+		snprintf(why, MARGIN_DETAIL_SIZE,
+			 "this resolution needs about %zu MiB, which the machine cannot give",
+			 (needs.kept_bytes + needs.work_bytes) >> 20);
+		return false;
+	}
+	arena_touch(work, needs.certain_bytes, team);
+	return true;
 }

@@ -2,9 +2,8 @@
 #ifndef SOLVER_MEMORY_H
 #define SOLVER_MEMORY_H
 
-#include "solver/options.h"
-
-#include <stddef.h>
+#include "solver/support/arena.h"
+#include "solver/verdict.h"
 
 struct memory_needs {
 	size_t kept_bytes, work_bytes;
@@ -12,5 +11,9 @@ struct memory_needs {
 };
 
 struct memory_needs memory_needs_for(const struct margin_options *options);
+
+/* On failure says why; the caller destroys both arenas either way. */
+bool memory_reserve(struct memory_needs needs, struct team *team, struct arena *kept,
+		    struct arena *work, char why[MARGIN_DETAIL_SIZE]);
 
 #endif

@@ -34,7 +34,7 @@ bench-solver: $(SOLVER_BENCHES)
 	$(call run_each,$^)
 
 CODE_FOLDERS := $(wildcard solver protocol daemon client deploy tests)
-C_FILES := $(call sources,$(CODE_FOLDERS))
+C_FILES := $(call sources,$(CODE_FOLDERS)) $(MPI_SOURCE)
 PYTHON_FILES := $(shell find $(CODE_FOLDERS) -name '*.py')
 
 lint: lint-format lint-python $(addprefix tidy/,$(C_FILES))

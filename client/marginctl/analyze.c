@@ -179,6 +179,7 @@ int command_analyze(struct invocation *invocation)
 	if (!settings_load_solver(&analysis.settings, &options, why)) {
 		return command_fail("%s", why);
 	}
+	command_join_ranks(&options);
 	struct team *team = team_for_batch(analysis.count, &options);
 	options.threads = team ? 1 : options.threads;
 	int made = 0;

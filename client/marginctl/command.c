@@ -2,6 +2,7 @@
 
 #include "protocol/directories.h"
 #include "protocol/text.h"
+#include "solver/cluster.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -190,4 +191,25 @@ void command_catch_interrupts(void)
 bool command_interrupted(void)
 {
 	return interrupted;
+}
+
+void command_join_ranks(const struct margin_options *options)
+{
+	char why[MARGIN_DETAIL_SIZE];
+	int rank = options->backend == MARGIN_BACKEND_MPI ? margin_cluster_join(why) : 0;
+	if (rank != 0) {
+		bool served = rank > 0 && margin_cluster_serve(options, why);
+		int status = served ? EXIT_SUCCESS : command_fail("%s", why);
+		margin_cluster_leave(status);
+		exit(status);
+	}
+}
+
+struct margin_solver *command_create_node_solver(struct settings settings,
+						 char why[MARGIN_DETAIL_SIZE])
+{
+	if (settings.solver.backend == MARGIN_BACKEND_MPI) {
+		settings.solver.backend = MARGIN_BACKEND_CPU;
+	}
+	return settings_create_solver(&settings, why);
 }

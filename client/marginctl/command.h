@@ -3,6 +3,7 @@
 #define CLIENT_MARGINCTL_COMMAND_H
 
 #include "client/library/margin_client.h"
+#include "protocol/settings.h"
 
 #include <argp.h>
 
@@ -52,6 +53,13 @@ void command_catch_interrupts(void);
 bool command_interrupted(void);
 
 /* Each returns the exit status. */
+/* With --backend mpi, starts MPI and returns only on rank 0: the other ranks serve it and exit. */
+void command_join_ranks(const struct margin_options *options);
+
+/* For measuring this computer, which is one node whatever ranks the settings ask for. */
+struct margin_solver *command_create_node_solver(struct settings settings,
+						 char why[MARGIN_DETAIL_SIZE]);
+
 int command_analyze(struct invocation *invocation);
 int command_limit(struct invocation *invocation);
 int command_plan(struct invocation *invocation);

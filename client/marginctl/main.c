@@ -1,5 +1,6 @@
 /* marginctl: finds the command that was asked for and runs it. */
 #include "client/marginctl/command.h"
+#include "solver/cluster.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -116,7 +117,8 @@ int main(int argc, char **argv)
 
 	int status = command->run(&invocation);
 	if (fflush(stdout) != 0 || ferror(stdout)) {
-		return command_fail("cannot write the output: %s", strerror(errno));
+		status = command_fail("cannot write the output: %s", strerror(errno));
 	}
+	margin_cluster_leave(status);
 	return status;
 }

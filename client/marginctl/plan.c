@@ -157,7 +157,8 @@ static int plan_for(const struct invocation *invocation, const struct request *r
 	char directory[PATH_MAX];
 	command_state_dir(invocation, directory, sizeof directory);
 	double deadline_ms = request->settings.deadline_ms;
-	struct margin_solver *solver = settings_create_solver(&request->settings, verdict.detail);
+	struct margin_solver *solver =
+		command_create_node_solver(request->settings, verdict.detail);
 	struct margin_host host;
 	struct margin_plan plan;
 	bool made = solver && host_file_calibrate(directory, solver, verdict.detail);

@@ -222,6 +222,7 @@ static int prepare(struct run *run)
 		return command_fail("%s: %s", run->machine_path, why);
 	}
 
+	command_join_ranks(&run->settings.solver);
 	run->solver = settings_create_solver(&run->settings, why);
 	if (!run->solver) {
 		return command_fail("%s", why);

@@ -76,7 +76,7 @@ int command_tune(struct invocation *invocation)
 	command_parse(invocation, &argp, &settings);
 
 	char why[MARGIN_DETAIL_SIZE];
-	struct margin_solver *solver = settings_create_solver(&settings, why);
+	struct margin_solver *solver = command_create_node_solver(settings, why);
 	bool measured = solver && margin_solver_calibrate(solver, NULL, true, why);
 	struct margin_host host = measured ? margin_solver_host(solver) : (struct margin_host){0};
 	margin_solver_destroy(solver);

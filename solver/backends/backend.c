@@ -1,13 +1,14 @@
 #include "solver/backends/backend.h"
 
 #include "solver/backends/cuda/cuda.h"
+#include "solver/backends/mpi/roles.h"
 
 #include <stdio.h>
 
-static struct backend *missing(const char *name, char why[MARGIN_DETAIL_SIZE])
+int backend_threads(const struct margin_options *options)
 {
-	snprintf(why, MARGIN_DETAIL_SIZE, "this build has no %s back end", name);
-	return NULL;
+	return options->backend == MARGIN_BACKEND_MPI ? cluster_threads(options->threads)
+						      : options->threads;
 }
 
 struct backend *backend_create(const struct margin_options *options, struct team *team,
@@ -17,7 +18,7 @@ struct backend *backend_create(const struct margin_options *options, struct team
 	case MARGIN_BACKEND_CUDA:
 		return backend_create_cuda(options, (struct cuda_choices){0}, team, why);
 	case MARGIN_BACKEND_MPI:
-		return missing("mpi", why);
+		return leader_create(options, team, why);
 	default:
 		snprintf(why, MARGIN_DETAIL_SIZE, "out of memory");
 		return backend_create_cpu(team);

@@ -22,9 +22,15 @@ struct backend {
 	/* Applies from the pencil's next factorisation. */
 	void (*pin)(struct backend *self, struct core_pin pin);
 	void (*destroy)(struct backend *self);
+	/* May be NULL. Sees each snapshot first, unchecked; `review` always follows. */
+	void (*begin)(struct backend *self, const struct margin_snapshot *snapshot,
+		      struct arena scratch);
 	/* May be NULL. Has the last word on each verdict, so that a fault of its own shows. */
 	void (*review)(struct backend *self, struct margin_verdict *verdict);
 };
+
+/* The size of the team to make, as team_create() takes it. */
+int backend_threads(const struct margin_options *options);
 
 /* Borrows the team. On failure returns NULL and says why. */
 struct backend *backend_create(const struct margin_options *options, struct team *team,

@@ -1,15 +1,16 @@
 #include "solver/backends/host_pencil.h"
 
-#include "solver/backends/host_vectors.h"
-
 #include <string.h>
 
-struct host_pencil {
-	struct chain chain;
-	struct host_vectors vectors;
-	double shift;
-	char *scratch;
-};
+enum factor_status host_pencil_factor_last(const struct chain *chain,
+					   const struct factoring_request *request)
+{
+	if (request->last_pivot) {
+		block_to_dense(chain->last, chain->last.rows * TILE, request->last_pivot);
+		*request->reached_last_pivot = true;
+	}
+	return chain->kernels->factor(chain->last) ? FACTOR_DONE : FACTOR_INDEFINITE;
+}
 
 static enum factor_status factor(void *self, const struct factoring_request *request)
 {
@@ -18,14 +19,7 @@ static enum factor_status factor(void *self, const struct factoring_request *req
 	host->shift = request->shift;
 	enum factor_status status =
 		chain_factor(chain, request->shift, request->cut_every, request->deadline);
-	if (status != FACTOR_DONE) {
-		return status;
-	}
-	if (request->last_pivot) {
-		block_to_dense(chain->last, chain->last.rows * TILE, request->last_pivot);
-		*request->reached_last_pivot = true;
-	}
-	return chain->kernels->factor(chain->last) ? FACTOR_DONE : FACTOR_INDEFINITE;
+	return status == FACTOR_DONE ? host_pencil_factor_last(chain, request) : status;
 }
 
 static void write_vector(void *self, const struct strip *values, enum vector to)

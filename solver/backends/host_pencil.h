@@ -2,10 +2,21 @@
 #ifndef SOLVER_BACKENDS_HOST_PENCIL_H
 #define SOLVER_BACKENDS_HOST_PENCIL_H
 
-#include "solver/eigen/pencil.h"
+#include "solver/backends/host_vectors.h"
 
-/* The first node must be empty. The pencil lives in the arena and borrows the elements. False when
- * the arena is too small. */
+struct host_pencil {
+	struct chain chain;
+	struct host_vectors vectors;
+	double shift;
+	char *scratch;
+};
+
+/* Completes a factorisation that has only the chain's last node left. */
+enum factor_status host_pencil_factor_last(const struct chain *chain,
+					   const struct factoring_request *request);
+
+/* Its `factor` and `solve` need the first node to be empty. The pencil lives in the arena and
+ * borrows the elements. False when the arena is too small. */
 bool host_pencil_make(const struct elements *elements, int parts, const struct kernels *kernels,
 		      struct team *team, struct arena *arena, struct pencil *pencil);
 

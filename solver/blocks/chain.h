@@ -52,12 +52,17 @@ struct chain {
 	struct block first, last, coupling;
 };
 
+/* Writes the parts + 1 nodes that cut the elements into sweeps of equal cost, none of them empty.
+ */
+void chain_divide(const struct elements *elements, int parts, int *nodes);
+
 /* Lays out the steps and their storage. False when the arena is too small. */
 bool chain_plan(struct chain *chain, const struct elements *elements, int parts,
 		const struct kernels *kernels, struct team *team, struct arena *arena);
 
 /* Dropping the couplings through some elements leaves an incomplete factorisation: those whose
- * index is one below a multiple of cut_every, if that is above 0. The last is never cut. */
+ * index is one below a multiple of cut_every, if that is above 0. The last is not cut unless the
+ * matrix goes on. */
 enum factor_status chain_factor(const struct chain *chain, double shift, int cut_every,
 				const struct deadline *deadline);
 

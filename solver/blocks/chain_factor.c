@@ -49,7 +49,7 @@ static void condense(struct factoring *factoring, int element, bool outward,
 	elements->fill(elements->source, element, factoring->shift, outward, &blocks);
 	eliminate(factoring, step);
 	if (factoring->cut_every > 0 && (element + 1) % factoring->cut_every == 0 &&
-	    element + 1 < elements->count) {
+	    (element + 1 < elements->count || elements->goes_on)) {
 		block_clear(step->bridge);
 	}
 }

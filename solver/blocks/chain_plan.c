@@ -18,34 +18,33 @@ static double element_cost(const struct elements *elements, int e, double anchor
 }
 
 /* Gives each part but the last about `budget`, and returns the last one's cost. */
-static double place_joints(struct chain *chain, double budget)
+static double place_joints(const struct elements *elements, int parts, double budget, int *nodes)
 {
-	const struct elements *elements = chain->elements;
-	int e = 0, parts = chain->part_count;
+	int e = 0;
 	double cost = 0;
 	for (int p = 0; p < parts; p++) {
 		bool last = p == parts - 1;
 		int anchor = elements->nodes[last ? elements->count : e].size;
 		int end = elements->count - (parts - 1 - p);
-		chain->joints[p].node = e;
+		nodes[p] = e;
 		for (cost = 0; e < end; e++) {
 			double next = element_cost(elements, e, anchor);
-			if (!last && e > chain->joints[p].node && cost + next / 2 > budget) {
+			if (!last && e > nodes[p] && cost + next / 2 > budget) {
 				break;
 			}
 			cost += next;
 		}
 	}
-	chain->joints[parts].node = elements->count;
+	nodes[parts] = elements->count;
 	return cost;
 }
 
-static void balance_joints(struct chain *chain)
+void chain_divide(const struct elements *elements, int parts, int *nodes)
 {
-	double low = 0, high = place_joints(chain, 0);
+	double low = 0, high = place_joints(elements, parts, 0, nodes);
 	for (int i = 0; i < 14; i++) {
 		double budget = (low + high) / 2;
-		*(place_joints(chain, budget) > budget ? &low : &high) = budget;
+		*(place_joints(elements, parts, budget, nodes) > budget ? &low : &high) = budget;
 	}
 }
 
@@ -192,12 +191,14 @@ bool chain_plan(struct chain *chain, const struct elements *elements, int parts,
 				.length = elements->length};
 	chain->parts = ARENA_ARRAY(arena, struct part, parts);
 	chain->joints = ARENA_ARRAY(arena, struct joint, parts + 1);
+	int *nodes = ARENA_ARRAY(arena, int, parts + 1);
 	if (arena->exhausted) {
 		return false;
 	}
-	balance_joints(chain);
+	chain_divide(elements, parts, nodes);
 	for (int j = 0; j <= parts; j++) {
 		struct joint *joint = &chain->joints[j];
+		joint->node = nodes[j];
 		struct span span = joint_span(chain, j);
 		bool shared = j % parts != 0;
 		joint->red = block_take_lower(arena, span.size);

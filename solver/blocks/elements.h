@@ -22,6 +22,7 @@ struct elements {
 	const struct span *nodes;     /* count + 1 */
 	const struct span *interiors; /* count */
 	int length;		      /* of a vector, in strips */
+	bool goes_on;		      /* the matrix has more elements, which another rank holds */
 
 	/* Adds to blocks->near and overwrites the rest, for the matrix A - shift B. The near node
 	 * is the inner one when `outward`. Called from several threads at once. */

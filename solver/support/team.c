@@ -94,7 +94,7 @@ static void *serve(void *argument)
 	}
 }
 
-static int usable_cores(void)
+int team_usable_cores(void)
 {
 	cpu_set_t cores;
 	return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
@@ -107,7 +107,7 @@ struct team *team_create(int size)
 		return NULL;
 	}
 	*team = (struct team){.size = 1};
-	size = int_min(size > 0 ? size : usable_cores(), MARGIN_THREADS_MAX);
+	size = int_min(size > 0 ? size : team_usable_cores(), MARGIN_THREADS_MAX);
 
 	/* Signals belong to the program's own threads. */
 	sigset_t all, before;

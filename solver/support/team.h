@@ -8,6 +8,8 @@ struct team;
  * scratch memory. */
 typedef void team_task(void *context, int task, int member);
 
+int team_usable_cores(void);
+
 /* size counts the caller; 0 means every core that the process may use. NULL on failure. */
 struct team *team_create(int size);
 void team_destroy(struct team *team);

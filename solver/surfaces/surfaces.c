@@ -1,6 +1,6 @@
 #include "solver/surfaces/table.h"
 
-enum { STENCIL = 6 };
+enum { STENCIL = TABLE_STENCIL };
 
 /* Lagrange's weights for the rows from `first` on. */
 struct stencil {
@@ -12,9 +12,8 @@ INLINED struct stencil stencil_at(const struct surfaces *surfaces, double rho)
 {
 	static const double inverse_denominators[STENCIL] = {-1.0 / 120, 1.0 / 24,  -1.0 / 12,
 							     1.0 / 12,	 -1.0 / 24, 1.0 / 120};
-	double place = table_stretch(surfaces, rho) / surfaces->step - TABLE_FIRST;
-	int row = place < surfaces->rows ? (int)place : surfaces->rows;
-	struct stencil stencil = {.first = int_clamp(row - 2, 0, surfaces->rows - STENCIL)};
+	double place = table_place(surfaces, rho);
+	struct stencil stencil = {.first = table_first_row(surfaces, place)};
 	double x = place - stencil.first, before = 1, after = 1;
 	for (int i = 0; i < STENCIL; i++) {
 		stencil.weights[i] = before * inverse_denominators[i];

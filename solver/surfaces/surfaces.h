@@ -23,6 +23,16 @@ const struct surfaces *surfaces_trace(const struct equilibrium *equilibrium,
 				      struct surfaces_request request, struct team *team,
 				      struct arena *arena, struct margin_verdict *verdict);
 
+/* The same in two steps, for a rank that reads only some radii: a table with nothing traced, and
+ * then the surfaces that a range of rho needs and that it does not have yet. */
+struct surfaces *surfaces_reserve(const struct equilibrium *equilibrium,
+				  struct surfaces_request request, struct arena *arena,
+				  struct margin_verdict *verdict);
+bool surfaces_trace_range(struct surfaces *surfaces, double inner_rho, double outer_rho,
+			  struct team *team, struct arena scratch, struct margin_verdict *verdict);
+
+struct surfaces_request surfaces_request_of(const struct surfaces *surfaces);
+
 /* Smooth, cheap, and valid from rho = 0. */
 double surfaces_q(const struct surfaces *surfaces, double rho);
 

@@ -4,13 +4,15 @@
 
 #include "solver/surfaces/hamada.h"
 
-enum { OUTLINE_RAYS_MAX = 512 };
+enum { OUTLINE_RAYS_MAX = 512, TABLE_STENCIL = 6 };
 
 /* Row i is the surface where table_stretch() is (i + TABLE_FIRST) * step. */
 #define TABLE_FIRST 0.25
 struct surfaces {
 	const struct equilibrium *equilibrium;
-	int rows, harmonics;
+	struct surfaces_request request;
+	unsigned traced_bands; /* a bit for each */
+	int rows, harmonics, rays;
 	double step;
 	double pole_psi_n; /* the separatrix, or a stand-in for it */
 	double (*scalars)[SCALARS];
@@ -28,6 +30,19 @@ static inline double table_stretch(const struct surfaces *surfaces, double rho)
 static inline double table_stretch_slope(const struct surfaces *surfaces, double rho)
 {
 	return 1 + TABLE_PACKING * 2 * rho / (surfaces->pole_psi_n - rho * rho);
+}
+
+/* In rows. */
+static inline double table_place(const struct surfaces *surfaces, double rho)
+{
+	return table_stretch(surfaces, rho) / surfaces->step - TABLE_FIRST;
+}
+
+/* The first of the TABLE_STENCIL rows that are read for a place. */
+static inline int table_first_row(const struct surfaces *surfaces, double place)
+{
+	int row = place < surfaces->rows ? (int)place : surfaces->rows;
+	return int_clamp(row - 2, 0, surfaces->rows - TABLE_STENCIL);
 }
 
 #endif

@@ -15,12 +15,14 @@ struct job {
 	struct fan fan;
 	double *rho;
 	double *scratch;
+	int count, bands[BANDS];
 	double failed_rho[BANDS]; /* 0: traced */
 };
 
-static void trace_band(void *context, int band, int member)
+static void trace_band(void *context, int task, int member)
 {
 	struct job *job = context;
+	int band = job->bands[task];
 	struct surfaces *surfaces = job->surfaces;
 	int rays = job->fan.count, rows = surfaces->rows / BANDS;
 	double *memory = job->scratch + (size_t)member * SCRATCH_ARRAYS * rays;
@@ -43,10 +45,9 @@ static void trace_band(void *context, int band, int member)
 }
 
 /* The stretch is convex, so Newton's method comes down safely from the row outside. */
-static void place_rows(struct surfaces *surfaces, double outer_rho, double *rho)
+static void place_rows(const struct surfaces *surfaces, double *rho)
 {
-	surfaces->step = table_stretch(surfaces, outer_rho) / (surfaces->rows - 1 + TABLE_FIRST);
-	double at = outer_rho;
+	double at = sqrt(surfaces->request.outer_psi_n);
 	for (int row = surfaces->rows - 1; row >= 0; row--) {
 		for (int iteration = 0; iteration < 4; iteration++) {
 			at -= (table_stretch(surfaces, at) - (row + TABLE_FIRST) * surfaces->step) /
@@ -63,9 +64,16 @@ static int ray_count(struct surfaces_request request, double clearance)
 	return (wanted + RAY_BUNDLE - 1) / RAY_BUNDLE * RAY_BUNDLE;
 }
 
-static bool fill_table(struct surfaces *surfaces, double outer_psi_n, int rays, struct team *team,
-		       struct arena scratch, struct margin_verdict *verdict)
+static int row_band(const struct surfaces *surfaces, double rho, int of_stencil)
 {
+	int row = table_first_row(surfaces, table_place(surfaces, rho)) + of_stencil;
+	return row / (surfaces->rows / BANDS);
+}
+
+bool surfaces_trace_range(struct surfaces *surfaces, double inner_rho, double outer_rho,
+			  struct team *team, struct arena scratch, struct margin_verdict *verdict)
+{
+	int rays = surfaces->rays, last = row_band(surfaces, outer_rho, TABLE_STENCIL - 1);
 	struct job job = {
 		.surfaces = surfaces,
 		.rho = ARENA_ARRAY(&scratch, double, surfaces->rows),
@@ -75,10 +83,18 @@ static bool fill_table(struct surfaces *surfaces, double outer_psi_n, int rays, 
 	if (!job.rho || !job.scratch || !fan_memory) {
 		return equilibrium_refuse_memory(verdict);
 	}
+	for (int band = row_band(surfaces, inner_rho, 0); band <= last; band++) {
+		job.bands[job.count] = band;
+		job.count += !(surfaces->traced_bands & 1U << band);
+	}
+	if (job.count == 0) {
+		return true;
+	}
 	job.fan = equilibrium_fan(surfaces->equilibrium, rays, fan_memory);
-	place_rows(surfaces, sqrt(outer_psi_n), job.rho);
-	team_run(team, BANDS, trace_band, &job);
-	for (int band = 0; band < BANDS; band++) {
+	place_rows(surfaces, job.rho);
+	team_run(team, job.count, trace_band, &job);
+	for (int task = 0; task < job.count; task++) {
+		int band = job.bands[task];
 		if (job.failed_rho[band] > 0) {
 			return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
 						     "the flux surface at psi_N = %.4f cannot be "
@@ -87,13 +103,14 @@ static bool fill_table(struct surfaces *surfaces, double outer_psi_n, int rays, 
 						     "steadily from the axis to it",
 						     square(job.failed_rho[band]));
 		}
+		surfaces->traced_bands |= 1U << band;
 	}
 	return true;
 }
 
-const struct surfaces *surfaces_trace(const struct equilibrium *equilibrium,
-				      struct surfaces_request request, struct team *team,
-				      struct arena *arena, struct margin_verdict *verdict)
+struct surfaces *surfaces_reserve(const struct equilibrium *equilibrium,
+				  struct surfaces_request request, struct arena *arena,
+				  struct margin_verdict *verdict)
 {
 	double clearance = equilibrium->saddle_psi_n - request.outer_psi_n;
 	if (!(clearance >= SEPARATRIX_CLEARANCE)) {
@@ -111,7 +128,9 @@ const struct surfaces *surfaces_trace(const struct equilibrium *equilibrium,
 	double *fan_memory = ARENA_ARRAY(arena, double, FAN_ARRAYS *outline_rays);
 	struct surfaces table = {
 		.equilibrium = equilibrium,
+		.request = request,
 		.rows = rows,
+		.rays = rays,
 		.harmonics = request.harmonics,
 		.pole_psi_n = fmin(equilibrium->saddle_psi_n, 1.02),
 		.scalars = arena_take(arena, sizeof *table.scalars * rows),
@@ -123,6 +142,23 @@ const struct surfaces *surfaces_trace(const struct equilibrium *equilibrium,
 	}
 	*surfaces = table;
 	surfaces->outline_fan = equilibrium_fan(equilibrium, outline_rays, fan_memory);
-	return fill_table(surfaces, request.outer_psi_n, rays, team, *arena, verdict) ? surfaces
-										      : NULL;
+	surfaces->step =
+		table_stretch(surfaces, sqrt(request.outer_psi_n)) / (rows - 1 + TABLE_FIRST);
+	return surfaces;
+}
+
+const struct surfaces *surfaces_trace(const struct equilibrium *equilibrium,
+				      struct surfaces_request request, struct team *team,
+				      struct arena *arena, struct margin_verdict *verdict)
+{
+	struct surfaces *surfaces = surfaces_reserve(equilibrium, request, arena, verdict);
+	return surfaces && surfaces_trace_range(surfaces, 0, sqrt(request.outer_psi_n), team,
+						*arena, verdict)
+		       ? surfaces
+		       : NULL;
+}
+
+struct surfaces_request surfaces_request_of(const struct surfaces *surfaces)
+{
+	return surfaces->request;
 }

@@ -1,16 +1,12 @@
 #include "solver/backends/cuda/cuda.h"
 
 #include "solver/backends/cuda/device_pencil.h"
+#include "solver/backends/module.h"
 #include "solver/memory.h"
 #include "solver/support/numeric.h"
 
-#include <dlfcn.h>
-#include <libgen.h>
-#include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* Cyclic reduction keeps more couplings than the CPU's sweeps, and the inverses of its pivots. */
 static const double MEMORY_OVER_CPU = 2.5;
@@ -107,24 +103,6 @@ static void destroy(struct backend *self)
 	free(cuda);
 }
 
-/* The module that was built or installed with this code, which is in a program or in libmargin.so.
- */
-static const char *usual_module_path(char path[PATH_MAX])
-{
-	char file[PATH_MAX] = "";
-	Dl_info symbol;
-	struct link_map *object = NULL;
-	if (dladdr1(&WORK_MIN, &symbol, (void **)&object, RTLD_DL_LINKMAP) && object->l_name[0]) {
-		snprintf(file, sizeof file, "%s", object->l_name);
-		snprintf(path, PATH_MAX, "%s/margind/cuda.so", dirname(file));
-	} else {
-		bool found = readlink("/proc/self/exe", file, sizeof file - 1) > 0;
-		snprintf(path, PATH_MAX, "%s/lib/margind/cuda.so",
-			 found ? dirname(dirname(file)) : "/usr");
-	}
-	return path;
-}
-
 struct backend *backend_create_cuda(const struct margin_options *options,
 				    struct cuda_choices choices, struct team *team,
 				    char why[MARGIN_DETAIL_SIZE])
@@ -144,8 +122,8 @@ struct backend *backend_create_cuda(const struct margin_options *options,
 	size_t bytes = (size_t)(MEMORY_OVER_CPU * (double)memory_needs_for(options).work_bytes);
 	if (!cuda->cpu ||
 	    !gpu_open(&cuda->gpu,
-		      choices.module_path ? choices.module_path : usual_module_path(path), bytes,
-		      why)) {
+		      choices.module_path ? choices.module_path : module_usual_path("cuda", path),
+		      bytes, why)) {
 		destroy(&cuda->backend);
 		return NULL;
 	}

@@ -20,15 +20,9 @@ install: install-cuda
 endif
 uninstall: uninstall-cuda
 
-# The programs look for the module from their own folder, and libmargin.so from its.
-CUDA_FOLDER = $(dir $(BINDIR:/=))lib/margind
 install-cuda: $(CUDA_MODULE)
-	install -Dm644 -t "$(DESTDIR)$(CUDA_FOLDER)" $<
-	install -d "$(DESTDIR)$(LIBDIR)/margind"
-	test "$(DESTDIR)$(LIBDIR)/margind" -ef "$(DESTDIR)$(CUDA_FOLDER)" || \
-		ln -sfr "$(DESTDIR)$(CUDA_FOLDER)/cuda.so" "$(DESTDIR)$(LIBDIR)/margind"
+	$(call install_module,$<)
 	install -Dm644 -t "$(DESTDIR)$(DATADIR)/doc/margind/examples" deploy/margind-cuda.conf
 
 uninstall-cuda:
-	rm -f "$(DESTDIR)$(CUDA_FOLDER)/cuda.so" "$(DESTDIR)$(LIBDIR)/margind/cuda.so"
-	rmdir "$(DESTDIR)$(CUDA_FOLDER)" "$(DESTDIR)$(LIBDIR)/margind" 2>/dev/null || true
+	$(call uninstall_module,$(CUDA_MODULE))

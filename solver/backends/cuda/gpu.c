@@ -1,10 +1,10 @@
 #include "solver/backends/cuda/gpu.h"
 
-#include <dlfcn.h>
+#include "solver/backends/module.h"
+
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #define QUOTED(name) #name
 #define NAME_OF(symbol) QUOTED(symbol)
@@ -13,31 +13,10 @@ _Static_assert(sizeof(struct device_tile) == sizeof(struct tile) &&
 		       sizeof(struct device_strip) == sizeof(struct strip),
 	       "the device's tiles and strips are as large as the host's");
 
-/* The module is never unloaded, since CUDA's runtime has threads in it. */
-static const struct device_methods *load_module(const char *path, char why[MARGIN_DETAIL_SIZE])
-{
-	if (access(path, F_OK) != 0) {
-		snprintf(why, MARGIN_DETAIL_SIZE,
-			 "this build has no cuda back end: %.200s is missing, which make builds "
-			 "where "
-			 "it finds nvcc",
-			 path);
-		return NULL;
-	}
-	void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-	const struct device_methods *methods =
-		module ? dlsym(module, NAME_OF(DEVICE_METHODS)) : NULL;
-	if (!methods) {
-		snprintf(why, MARGIN_DETAIL_SIZE,
-			 "the cuda back end's module is damaged or from another version: %s",
-			 dlerror());
-	}
-	return methods;
-}
-
 bool gpu_open(struct gpu *gpu, const char *module_path, size_t bytes, char why[MARGIN_DETAIL_SIZE])
 {
-	*gpu = (struct gpu){.methods = load_module(module_path, why)};
+	struct module module = {"cuda", module_path, NAME_OF(DEVICE_METHODS), .built_with = "nvcc"};
+	*gpu = (struct gpu){.methods = module_load(module, why)};
 	if (!gpu->methods) {
 		return false;
 	}

@@ -1,0 +1,262 @@
+#include "solver/backends/mpi/roles.h"
+
+#include "solver/backends/mpi/portion.h"
+#include "solver/support/numeric.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* With fewer, joining a rank costs more than its elements do. */
+enum { ELEMENTS_PER_RANK_MIN = 4 };
+
+struct leader {
+	struct backend backend;
+	struct provision provision;
+	struct portion portion;
+
+	/* Of the pencil that is loaded. Rank r has elements bounds[r] to bounds[r + 1] - 1. */
+	const struct layout *layout;
+	int active;
+	int *bounds;
+	struct core_pin pin;
+};
+
+static void issue(struct ranks *ranks, int active, struct order *order)
+{
+	order->active = active;
+	ranks_tell_children(ranks, active, order, sizeof *order);
+}
+
+static int64_t time_left(const struct deadline *deadline)
+{
+	if (deadline_passed(deadline)) {
+		return -1;
+	}
+	return deadline->mono_ns ? (deadline->mono_ns - clock_mono_ns()) | 1 : 0;
+}
+
+static enum factor_status factor(void *self, const struct factoring_request *request)
+{
+	struct leader *leader = self;
+	struct order order = {ORDER_FACTOR, .left_ns = time_left(request->deadline),
+			      .factoring = {request->shift, request->cut_every, leader->pin}};
+	issue(leader->portion.ranks, leader->active, &order);
+	enum factor_status status = portion_factor(&leader->portion, &order, request->deadline);
+	return status == FACTOR_DONE
+		       ? host_pencil_factor_last(leader->portion.interface.top, request)
+		       : status;
+}
+
+static void work_on_vectors(const struct leader *leader, struct order *order)
+{
+	issue(leader->portion.ranks, leader->active, order);
+	portion_work_on_vectors(&leader->portion, order);
+}
+
+static void solve(void *self, enum vector from, enum vector to)
+{
+	work_on_vectors(self, &(struct order){ORDER_SOLVE, .from = from, .to = to});
+}
+
+static void apply_a(void *self, enum vector from, enum vector to)
+{
+	work_on_vectors(self, &(struct order){ORDER_APPLY_A, .from = from, .to = to});
+}
+
+static void apply_b(void *self, enum vector from, enum vector to)
+{
+	work_on_vectors(self, &(struct order){ORDER_APPLY_B, .from = from, .to = to});
+}
+
+static void combine(void *self, int count, const struct vector_sum *sums)
+{
+	struct order order = {ORDER_COMBINE, .count = count};
+	memcpy(order.sums, sums, count * sizeof *sums);
+	work_on_vectors(self, &order);
+}
+
+static void dot(void *self, int count, const struct vector_pair *pairs, double complex *products)
+{
+	const struct leader *leader = self;
+	struct order order = {ORDER_DOT, .count = count};
+	memcpy(order.pairs, pairs, count * sizeof *pairs);
+	issue(leader->portion.ranks, leader->active, &order);
+	portion_dot(&leader->portion, &order, products);
+}
+
+/* A rank's strips within a whole vector. */
+static struct span span_of(const struct leader *leader, int rank)
+{
+	struct span first = leader->layout->nodes[leader->bounds[rank]];
+	struct span last = leader->layout->nodes[leader->bounds[rank + 1]];
+	return (struct span){first.offset, last.offset + last.size - first.offset};
+}
+
+static void write_vector(void *self, const struct strip *values, enum vector to)
+{
+	const struct leader *leader = self;
+	const struct portion *portion = &leader->portion;
+	issue(portion->ranks, leader->active, &(struct order){ORDER_WRITE, .to = to});
+	for (int rank = 1; rank < leader->active; rank++) {
+		struct span span = span_of(leader, rank);
+		ranks_send(portion->ranks, rank, values + span.offset, span.size * sizeof *values);
+	}
+	portion->local.methods->write(portion->local.self, values, to);
+}
+
+static void read_vector(void *self, enum vector from, struct strip *values)
+{
+	const struct leader *leader = self;
+	const struct portion *portion = &leader->portion;
+	issue(portion->ranks, leader->active, &(struct order){ORDER_READ, .from = from});
+	portion->local.methods->read(portion->local.self, from, values);
+	for (int rank = 1; rank < leader->active; rank++) {
+		struct span span = span_of(leader, rank);
+		ranks_receive(portion->ranks, rank, values + span.offset,
+			      span.size * sizeof *values);
+	}
+}
+
+static const struct pencil_methods METHODS = {
+	.factor = factor,
+	.solve = solve,
+	.apply_a = apply_a,
+	.apply_b = apply_b,
+	.combine = combine,
+	.dot = dot,
+	.write = write_vector,
+	.read = read_vector,
+};
+
+/* Cuts the chain as for all the ranks' threads in one process, and gives each rank a run of the
+ * parts. The two end ranks get most, since their sweeps carry little or no anchor. */
+static bool divide(struct leader *leader, bool cyclic, struct arena *arena)
+{
+	const struct portion *portion = &leader->portion;
+	struct energy whole = {.layout = leader->layout};
+	struct elements elements = energy_elements(&whole);
+	int active =
+		int_clamp(elements.count / ELEMENTS_PER_RANK_MIN, 1, portion->ranks->place.count);
+	int threads = int_min(team_size(portion->team), elements.count / active);
+	leader->active = active;
+	leader->bounds = ARENA_ARRAY(arena, int, active *threads + 1);
+	if (!leader->bounds) {
+		return false;
+	}
+	chain_divide(&elements, active * threads, leader->bounds);
+	for (int rank = 0; rank <= active; rank++) {
+		leader->bounds[rank] =
+			cyclic ? elements.count * rank / active : leader->bounds[rank * threads];
+	}
+	return true;
+}
+
+static enum factor_status load(struct backend *self, const struct backend_problem *problem,
+			       struct arena *arena, struct pencil *pencil)
+{
+	struct leader *leader = (struct leader *)self;
+	struct portion *portion = &leader->portion;
+	const struct layout *layout = leader->layout = problem->layout;
+	bool cyclic = problem->parts > team_size(portion->team);
+	leader->pin = (struct core_pin){0};
+	if (portion->ranks->broken || !divide(leader, cyclic, arena)) {
+		return FACTOR_FAILED;
+	}
+	const int *bounds = leader->bounds;
+	issue(portion->ranks, leader->active,
+	      &(struct order){ORDER_LOAD, .left_ns = time_left(problem->deadline)});
+	for (int rank = leader->active - 1; rank > 0; rank--) {
+		struct arena scratch = *arena;
+		parcel_send(
+			portion->ranks, rank,
+			parcel_of_slice(problem, bounds[rank], bounds[rank + 1], cyclic, &scratch));
+	}
+	struct parcel own = parcel_of_slice(problem, 0, bounds[1], cyclic, arena);
+	if (!portion_plan(portion, leader->active, own.contents, arena)) {
+		return FACTOR_FAILED;
+	}
+	portion_make_densities(portion, problem->deadline, arena);
+	*pencil = (struct pencil){&METHODS, leader, layout->mesh.count + 1, layout->length};
+	return portion->readiness;
+}
+
+static void set_pin(struct backend *self, struct core_pin pin)
+{
+	((struct leader *)self)->pin = pin;
+}
+
+/* While a configuration is reloaded there are two solvers, and they take turns. */
+static void begin(struct backend *self, const struct margin_snapshot *snapshot,
+		  struct arena scratch)
+{
+	const struct leader *leader = (struct leader *)self;
+	struct ranks *ranks = leader->portion.ranks;
+	pthread_mutex_lock(&ranks->turn);
+	issue(ranks, ranks->place.count,
+	      &(struct order){ORDER_SNAPSHOT, .provision = leader->provision});
+	parcel_tell_children(ranks, parcel_of_snapshot(snapshot, &scratch));
+}
+
+static bool call_roll(struct ranks *ranks)
+{
+	double present = 1;
+	issue(ranks, ranks->place.count, &(struct order){.kind = ORDER_ROLL_CALL});
+	ranks_sum(ranks, ranks->place.count, 1, &present);
+	return present == ranks->place.count;
+}
+
+/* Every rank must answer, also those that had no work for this snapshot. */
+static void review(struct backend *self, struct margin_verdict *verdict)
+{
+	struct ranks *ranks = ((struct leader *)self)->portion.ranks;
+	if (!call_roll(ranks)) {
+		verdict->mode_count = verdict->rational_count = 0;
+		margin_verdict_refuse(verdict, MARGIN_REASON_UNRESOLVED,
+				      "MPI rank %d, or one that it waits for, is lost: start the "
+				      "ranks again",
+				      ranks->silent_rank);
+	}
+	pthread_mutex_unlock(&ranks->turn);
+}
+
+static void destroy(struct backend *self)
+{
+	free(self);
+}
+
+struct backend *leader_create(const struct margin_options *options, struct team *team,
+			      char why[MARGIN_DETAIL_SIZE])
+{
+	struct ranks *ranks = cluster_ranks();
+	if (!ranks || ranks->place.rank > 0) {
+		snprintf(why, MARGIN_DETAIL_SIZE,
+			 "the mpi back end is for margind, marginctl's analyze and reconstruct, "
+			 "and rank 0 of a program that has called margin_cluster_join()");
+		return NULL;
+	}
+	struct leader *leader = malloc(sizeof *leader);
+	if (!leader) {
+		snprintf(why, MARGIN_DETAIL_SIZE, "out of memory");
+		return NULL;
+	}
+	*leader = (struct leader){
+		.backend = {.load = load,
+			    .pin = set_pin,
+			    .destroy = destroy,
+			    .begin = begin,
+			    .review = review},
+		.provision = {options->threads, memory_needs_for(options)},
+		.portion = {ranks, team},
+	};
+	return &leader->backend;
+}
+
+bool leader_dismiss(struct ranks *ranks)
+{
+	if (!call_roll(ranks)) {
+		return false;
+	}
+	issue(ranks, ranks->place.count, &(struct order){.kind = ORDER_LEAVE});
+	return !ranks->broken;
+}
