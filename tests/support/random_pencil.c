@@ -84,8 +84,13 @@ struct random_pencil *random_pencil_make(uint64_t seed, struct arena *arena)
 		pencil->nodes[e + 1] = (struct span){length, (int)random_between(&seed, 1, 4)};
 		length += pencil->nodes[e + 1].size;
 	}
-	pencil->elements = (struct elements){count, pencil->nodes, pencil->interiors, length, fill,
-					     weigh, pencil};
+	pencil->elements = (struct elements){.count = count,
+					     .nodes = pencil->nodes,
+					     .interiors = pencil->interiors,
+					     .length = length,
+					     .fill = fill,
+					     .weigh = weigh,
+					     .source = pencil};
 	pencil->size = TILE * length;
 	pencil->a = dense_take(arena, pencil->size, pencil->size);
 	pencil->b = ARENA_ARRAY(arena, double, pencil->size);
