@@ -54,3 +54,4 @@ include tests/system/daemon.mk
 include tests/fuzz/fuzz.mk tests/survey/survey.mk
 include tests/system/page.mk
 include tests/bench/service/service.mk
+include tests/bench/magnetics/magnetics.mk

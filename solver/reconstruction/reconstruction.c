@@ -183,7 +183,20 @@ static bool accept(struct margin_reconstructor *self, enum fit_status status,
 static bool refuse_no_plasma(double ip_a, struct margin_verdict *verdict)
 {
 	return margin_verdict_refuse(verdict, MARGIN_REASON_NO_PLASMA,
-				     "the current inside the limiter is only %.3g kA", ip_a / 1e3);
+				     "the current inside the limiter is only %.1f kA",
+				     fabs(ip_a) / 1e3);
+}
+
+/* Sensors that have all gone silent must not pass for the end of a discharge. */
+static bool refuse_without_current(struct margin_reading ip, double seen_a, double least_ip_a,
+				   struct margin_verdict *verdict)
+{
+	if (fabs(ip.value) > 2 * least_ip_a + 5 * fmax(ip.sigma, 0)) {
+		return margin_verdict_refuse(
+			verdict, MARGIN_REASON_BAD_INPUT,
+			"ip is %.4g kA, but the loops and probes see no plasma", ip.value / 1e3);
+	}
+	return refuse_no_plasma(seen_a, verdict);
 }
 
 static bool reconstruct(struct margin_reconstructor *self, double warm_sign,
@@ -203,7 +216,7 @@ static bool reconstruct(struct margin_reconstructor *self, double warm_sign,
 					     sensors);
 	}
 	if (fabs(survey.ip_a) < fmax(least_ip, 3 * survey.ip_sigma_a)) {
-		return refuse_no_plasma(survey.ip_a, verdict);
+		return refuse_without_current(ip, survey.ip_a, least_ip, verdict);
 	}
 	if (!has_field || r_bt.value == 0) {
 		return margin_verdict_refuse(
@@ -240,13 +253,15 @@ bool margin_reconstruct(struct margin_reconstructor *reconstructor,
 	int64_t start_ns = clock_mono_ns();
 	struct fit *fit = &reconstructor->fit;
 	margin_verdict_clear(verdict);
+	double warm_sign = reconstructor->warm_sign;
+	reconstructor->warm_sign = 0;
 	reconstructor->report = (struct margin_fit){.chi_squared = NAN, .loop_offset_wb = NAN};
 	fit->magnetics = magnetics;
 	fit->iterations = 0;
 	fit->deadline = call ? (struct deadline){call->deadline_mono_ns, call->cancel}
 			     : (struct deadline){0};
 	bool accepted = check_counts(fit->tables.machine, magnetics, verdict) &&
-			reconstruct(reconstructor, reconstructor->warm_sign, verdict);
+			reconstruct(reconstructor, warm_sign, verdict);
 	reconstructor->report.iterations = fit->iterations;
 	verdict->elapsed_ms = reconstructor->report.elapsed_ms =
 		1e-6 * (double)(clock_mono_ns() - start_ns);

@@ -18,8 +18,9 @@ void margin_reconstructor_destroy(struct margin_reconstructor *reconstructor);
 
 /* The counterpart of margin_solve() for measurements: fits them, solves, and widens each
  * margin_error by the fit's uncertainty. Sensors left out are named in equilibrium.assumed. Always
- * fills the verdict and never allocates. call may be NULL; only its deadline and cancel apply,
- * because an early word could be overturned by the uncertainty. */
+ * fills the verdict and never allocates. call may be NULL, and its only_n and edge_psi_n are
+ * unused. The early word comes when the best fit is unstable and its uncertainty is still to be
+ * found; the verdict that follows may then be marginal. */
 void margin_solve_magnetics(struct margin_reconstructor *reconstructor,
 			    struct margin_solver *solver, const struct margin_magnetics *magnetics,
 			    const struct margin_call *call, struct margin_verdict *verdict);

@@ -30,7 +30,7 @@ void margin_solve_magnetics(struct margin_reconstructor *reconstructor,
 
 	struct uncertainty *uncertainty = &reconstructor->uncertainty;
 	int solves = uncertainty_apply(uncertainty, &reconstructor->fit, &reconstructor->solution,
-				       solver, verdict);
+				       solver, call, verdict);
 	if (solves > 0) {
 		/* The solver's picture must be of this fit and not of a pushed one. */
 		margin_solve(solver, snapshot, &inner, &uncertainty->verdict);

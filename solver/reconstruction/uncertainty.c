@@ -332,7 +332,7 @@ static void conclude(const struct spread *spread, struct margin_verdict *verdict
 
 int uncertainty_apply(struct uncertainty *uncertainty, struct fit *fit,
 		      const struct solution *solution, struct margin_solver *solver,
-		      struct margin_verdict *verdict)
+		      const struct margin_call *call, struct margin_verdict *verdict)
 {
 	if (verdict->mode_count == 0) {
 		return 0;
@@ -346,6 +346,10 @@ int uncertainty_apply(struct uncertainty *uncertainty, struct fit *fit,
 	struct spread *spread = find_spread(uncertainty, &directions, verdict);
 	spread->last_use = ++uncertainty->uses;
 
+	if (spread->pushes_done < PUSHES && verdict->verdict == MARGIN_UNSTABLE && call &&
+	    call->on_unstable) {
+		call->on_unstable(verdict, call->context);
+	}
 	uncertainty->solves = 0;
 	while (spread->pushes_done < PUSHES && !deadline_passed(&fit->deadline)) {
 		solve_pushed(uncertainty, fit, solution, &directions,

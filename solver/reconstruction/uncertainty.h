@@ -44,9 +44,10 @@ struct uncertainty {
 };
 
 /* Takes the verdict of the solution just fitted, widens its errors, and makes marginal whatever
- * they no longer decide. Returns the count of solves that it made. */
+ * they no longer decide. Returns the count of solves that it made; before any, an unstable
+ * verdict goes out as the early word. call may be NULL. */
 int uncertainty_apply(struct uncertainty *uncertainty, struct fit *fit,
 		      const struct solution *solution, struct margin_solver *solver,
-		      struct margin_verdict *verdict);
+		      const struct margin_call *call, struct margin_verdict *verdict);
 
 #endif

@@ -1,6 +1,7 @@
 /* After start-up a solve allocates nothing, in our code or in the libraries. */
 #include "solver/plan.h"
 #include "tests/support/check.h"
+#include "tests/support/discharge.h"
 #include "tests/support/solving.h"
 
 #include <stdlib.h>
@@ -56,8 +57,24 @@ static void solving_allocates_nothing(void)
 	geqdsk_free(&file);
 }
 
+static void solving_magnetics_allocates_nothing(void)
+{
+	static struct margin_verdict verdict;
+	struct margin_solver *solver =
+		solving_create((struct margin_options){.n_count = 1, .n = {1}});
+	struct discharge *shot = discharge_start(1, 0.01);
+	discharge_run_to(shot, 2);
+	shot->magnetics.readings[MARGIN_PROBES][0].value = 0;
+	long before = allocations;
+	margin_solve_magnetics(shot->reconstructor, solver, &shot->magnetics, NULL, &verdict);
+	CHECK(allocations == before);
+	CHECK(verdict.verdict == MARGIN_STABLE && shot->fit->extra_solves > 0);
+	margin_solver_destroy(solver);
+}
+
 int main(void)
 {
 	RUN(solving_allocates_nothing);
+	RUN(solving_magnetics_allocates_nothing);
 	return check_finish();
 }

@@ -1,0 +1,135 @@
+/* From noisy sensors to a margin whose error can be trusted. */
+#include "tests/support/check.h"
+#include "tests/support/discharge.h"
+#include "tests/support/solving.h"
+
+#include <math.h>
+
+static struct margin_solver *solver;
+static struct discharge *shot;
+static struct margin_verdict truth, verdict;
+
+static void run_to(double time_s)
+{
+	discharge_run_to(shot, time_s);
+	margin_solve(solver, shot->truth, NULL, &truth);
+}
+
+static void solve(const struct margin_magnetics *magnetics, const struct margin_call *call)
+{
+	margin_solve_magnetics(shot->reconstructor, solver, magnetics, call, &verdict);
+}
+
+static void check_against_truth(void)
+{
+	CHECK(verdict.mode_count == 1);
+	CHECK_NEAR(verdict.modes[0].margin, truth.modes[0].margin, verdict.modes[0].margin_error);
+	CHECK(verdict.verdict == truth.verdict || verdict.reason == MARGIN_REASON_MARGINAL);
+}
+
+static void the_true_margin_is_within_the_stated_error(void)
+{
+	static const struct {
+		double time_s;
+		enum margin_outcome verdict;
+		double error_max;
+	} steps[] = {{0.8, MARGIN_STABLE, 1.3},	 {1.5, MARGIN_STABLE, 0.15},
+		     {2.2, MARGIN_STABLE, 0.3},	 {2.8, MARGIN_STABLE, 0.5},
+		     {3.6, MARGIN_UNKNOWN, 0.8}, {4.8, MARGIN_UNSTABLE, 4}};
+	shot = discharge_start(1, 0.01);
+	for (size_t k = 0; k < sizeof steps / sizeof *steps; k++) {
+		check_case("t = %g s", steps[k].time_s);
+		run_to(steps[k].time_s);
+		solve(&shot->magnetics, NULL);
+		check_against_truth();
+		CHECK(verdict.verdict == steps[k].verdict);
+		CHECK(verdict.modes[0].margin_error < steps[k].error_max);
+	}
+}
+
+static void losing_any_one_sensor_stays_within_the_error(void)
+{
+	static struct margin_magnetics broken;
+	shot = discharge_start(2, 0.01);
+	run_to(2.6);
+	solve(&shot->magnetics, NULL);
+	struct margin_mode whole = verdict.modes[0];
+	CHECK(whole.verdict == MARGIN_STABLE);
+	struct margin_reading *reading;
+	broken = shot->magnetics;
+	for (int k = 0; (reading = discharge_channel(&broken, k)); k++) {
+		check_case("channel %d", k);
+		reading->value = 0;
+		solve(&broken, NULL);
+		check_against_truth();
+		CHECK(verdict.verdict == MARGIN_STABLE);
+		CHECK_NEAR(verdict.modes[0].margin, whole.margin, whole.margin_error);
+		broken = shot->magnetics;
+	}
+}
+
+static void knowing_the_core_narrows_the_error(void)
+{
+	shot = discharge_start(3, 0.01);
+	run_to(3.2);
+	solve(&shot->magnetics, NULL);
+	double alone = verdict.modes[0].margin_error;
+	struct margin_magnetics *magnetics = &shot->magnetics;
+	magnetics->q_axis = (struct margin_reading){truth.equilibrium.q0, 0.02};
+	for (int k = 0; k < 6; k++) {
+		double pressure = shot->truth->pressure_pa[10 * k];
+		magnetics->pressure[magnetics->pressure_count++] = (struct margin_pressure_point){
+			10 * k / 64.0, NAN, NAN, {pressure, 0.03 * pressure}};
+	}
+	solve(magnetics, NULL);
+	check_against_truth();
+	CHECK(verdict.modes[0].margin_error < alone / 2);
+}
+
+/* A weaker field takes q on the axis to about 1, which magnetics cannot tell from just above. */
+static void a_core_that_may_hold_a_sawtooth_is_not_stable(void)
+{
+	shot = discharge_start(4, 0.01);
+	run_to(2.4);
+	shot->magnetics.r_bt_tm.value *= 0.76;
+	CHECK(margin_reconstruct(shot->reconstructor, &shot->magnetics, NULL, &verdict));
+	margin_solve(solver, shot->fit->snapshot, NULL, &verdict);
+	CHECK(verdict.verdict == MARGIN_STABLE && verdict.equilibrium.q0 < 1.15);
+	solve(&shot->magnetics, NULL);
+	CHECK(verdict.verdict == MARGIN_UNKNOWN && verdict.reason == MARGIN_REASON_MARGINAL);
+	CHECK_CONTAINS(verdict.detail, "core");
+}
+
+static void cancel_the_solve(const struct margin_verdict *so_far, void *cancel)
+{
+	*(atomic_bool *)cancel = so_far->verdict == MARGIN_UNSTABLE;
+}
+
+static void the_uncertainty_is_found_once_and_never_guessed(void)
+{
+	shot = discharge_start(5, 0.01);
+	run_to(4.8);
+	atomic_bool cancel = false;
+	struct margin_call call = {
+		.cancel = &cancel, .on_unstable = cancel_the_solve, .context = &cancel};
+	solve(&shot->magnetics, &call);
+	CHECK(cancel && verdict.verdict == MARGIN_UNSTABLE && isnan(verdict.modes[0].margin_error));
+	solve(&shot->magnetics, NULL);
+	double error = verdict.modes[0].margin_error;
+	CHECK(shot->fit->extra_solves > 0);
+	solve(&shot->magnetics, NULL);
+	CHECK(shot->fit->extra_solves == 0);
+	CHECK_NEAR(verdict.modes[0].margin_error, error, 0.01);
+}
+
+int main(void)
+{
+	solver = solving_create((struct margin_options){.n_count = 1, .n = {1}, .threads = 1});
+	RUN(the_true_margin_is_within_the_stated_error);
+	RUN(losing_any_one_sensor_stays_within_the_error);
+	RUN(knowing_the_core_narrows_the_error);
+	RUN(a_core_that_may_hold_a_sawtooth_is_not_stable);
+	RUN(the_uncertainty_is_found_once_and_never_guessed);
+	margin_solver_destroy(solver);
+	return check_finish();
+}
