@@ -35,13 +35,19 @@ struct storage {
 static void read_name(const struct cursor *object, char name[MARGIN_NAME_SIZE])
 {
 	struct cursor text = cursor_member(object, "name");
-	size_t length = json_string_length(text.value);
+	/* Names that come from Fortran are padded. */
+	const char *start = json_is_string(text.value) ? json_string_value(text.value) : "";
+	start += strspn(start, " ");
+	size_t length = strlen(start);
+	while (length > 0 && start[length - 1] == ' ') {
+		length--;
+	}
 	if (length == 0) {
 		cursor_expect(&text, "a name");
 	} else if (length >= MARGIN_NAME_SIZE) {
 		cursor_fail(&text, "is longer than %d bytes", MARGIN_NAME_SIZE - 1);
 	} else {
-		text_clean(name, MARGIN_NAME_SIZE, json_string_value(text.value), length);
+		text_clean(name, MARGIN_NAME_SIZE, start, length);
 	}
 }
 

@@ -37,7 +37,7 @@ double cell_heading(char *text)
 {
 	char *bracket = strpbrk(text, "([");
 	double factor = bracket ? cell_unit(bracket) : 0;
-	if (factor > 0) {
+	if (bracket && factor > 0) {
 		while (bracket > text && bracket[-1] == ' ') {
 			bracket--;
 		}

@@ -81,10 +81,14 @@ static struct column read_heading(const char *cell)
 	}
 	char spaced[CELL_SIZE + 2], *end = NULL;
 	snprintf(spaced, sizeof spaced, " %s ", column.key);
+	for (size_t k = 1; k <= strlen(column.key); k++) {
+		spaced[k] = spaced[k] == ' ' || spaced[k] == '-' ? '_' : spaced[k];
+	}
 	if (column.key[0] == '\0') {
 		column.role = ROLE_NONE;
 	} else if (strstr(SLICE_KEYS, spaced)) {
 		column.role = ROLE_SLICE;
+		memcpy(column.key, spaced + 1, strlen(column.key));
 	} else if (strncmp(column.key, "pressure@", strlen("pressure@")) == 0) {
 		column.psi_n = strtod(strchr(column.key, '@') + 1, &end);
 		column.role = *end == '\0' ? ROLE_PRESSURE : ROLE_CHANNEL;

@@ -23,8 +23,8 @@ static const struct term_prior BROAD_PRIOR[] = {{0, 10}, {0.6, 0.5}, {0.5, 0.5},
 static const struct term_prior PRESSURE_PRIOR[] = {{0, 10}, {0.1, 0.15}, {0.4, 0.3}, {0, 0.1}};
 static const double SHIFT_SIGMA = 0.03; /* of the plasma's radius */
 
-VECTORISED void model_draw(struct model *model, const struct plasma *plasma, double ip_a,
-			   struct shapes *shapes)
+VECTORISED void model_draw(struct model *model, const struct plasma *restrict plasma, double ip_a,
+			   struct shapes *restrict shapes)
 {
 	model->j0_a_per_m2 = ip_a / plasma->area_m2;
 	model->r0_m = plasma->axis.r_m;
@@ -32,7 +32,6 @@ VECTORISED void model_draw(struct model *model, const struct plasma *plasma, dou
 	float radius = (float)sqrt(plasma->area_m2 / M_PI);
 	shapes->cell_count = plasma->cell_count;
 	memcpy(shapes->node, plasma->node, plasma->cell_count * sizeof *shapes->node);
-#pragma GCC ivdep
 	for (int cell = 0; cell < plasma->cell_count; cell++) {
 		float x = plasma->psi_n[cell], current = j0 * plasma->cell_area_m2[cell];
 		float outward = plasma->r_m[cell] * per_r0, inward = 1 / outward;

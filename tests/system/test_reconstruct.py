@@ -99,7 +99,7 @@ def test_agrees_with_efit(shared, tmp_path, name, slices, axis_m, boundary_m, q9
 
 def test_written_equilibria_read_back(shot, marginctl, tmp_path):
     first, again = shot.run(2 * (json.dumps(shot.slice) + "\n"), "--out-dir", tmp_path)
-    assert [path.name for path in sorted(tmp_path.iterdir())] == ["g000001.02000", "g000001.02000-2"]
+    assert {path.name for path in tmp_path.iterdir()} == {"g000001.02000", "g000001.02000-2"}
     assert again["verdict"] == first["verdict"] == "stable"
     read = json.loads(marginctl("analyze", "--json", "--n", 1, first["geqdsk"]).stdout)
     assert (read["shot"], read["time_s"], read["equilibrium"]["assumed"]) == (1, 2, [])
@@ -139,6 +139,7 @@ SPREADSHEETS = {
     "thousands": lambda table: as_csv(table, ",", lambda value: f'"{value:,}"'),
     "titled": lambda table: "Shot 1" + "," * len(table) + "\n\n" + as_csv(
         {"note": '"two\nlines, here"', **dict(reversed(table.items()))}),
+    "words": lambda table: as_csv(table).replace("b_field_tor_vacuum_r", "B Field Tor Vacuum R"),
     "units": with_units,
     "row of units": with_a_row_of_units,
 }
