@@ -152,8 +152,9 @@ function drawLatency(container, trace, deadline_ms) {
 	const rows = trace.points.map(point => [point.x, point.latency_ms > 0 ? point.latency_ms : NaN]);
 	const values = rows.map(row => row[1]).filter(Number.isFinite);
 	const low = Math.floor(Math.log10(values.reduce((a, b) => Math.min(a, b), deadline_ms / 10)));
-	const high = 4 * values.reduce((a, b) => Math.max(a, b), deadline_ms);
-	const decades = Array.from({length: Math.log10(high) - low + 1}, (_, i) => 10 ** (low + i));
+	const top = Math.log10(values.reduce((a, b) => Math.max(a, b), deadline_ms));
+	const high = 10 ** (top + 0.3 * (top - low)), step = Math.ceil((top - low) / 3);
+	const decades = Array.from({length: (top - low) / step + 1}, (_, i) => 10 ** (low + step * i));
 	drawChart(container, {
 		...trace, rows, labels: ["x", "ms"], xLabel: undefined, yLabel: "ms",
 		yAxis: {ticker: () => decades.map(v => ({v, label: tick(v)}))},
