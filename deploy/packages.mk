@@ -3,7 +3,7 @@
 # make -n, leaves the machine alone.
 GOALS := $(or $(MAKECMDGOALS),all)
 PACKAGE_GROUPS := $(if $(filter all demo install deb test bench bench-deadline bench-interface lint,$(GOALS)),build) \
-	$(if $(filter test bench lint,$(GOALS)),test) $(filter lint,$(GOALS))
+	$(if $(filter test bench lint,$(GOALS)),test) $(filter bench lint,$(GOALS))
 ONLY_ASKING := $(foreach flag,n q,$(findstring $(flag),$(firstword -$(MAKEFLAGS))))
 
 ifneq ($(strip $(PACKAGE_GROUPS)),)

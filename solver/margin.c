@@ -103,8 +103,7 @@ static void announce_if_unstable(void *context, const struct ladder *ladder)
 static bool read_equilibrium(struct analysis *analysis, const struct margin_snapshot *snapshot)
 {
 	struct margin_verdict *verdict = analysis->verdict;
-	bool built = equilibrium_build(snapshot, analysis->team, &analysis->kept,
-				       &analysis->equilibrium, verdict);
+	bool built = equilibrium_build(snapshot, &analysis->kept, &analysis->equilibrium, verdict);
 	model_add_equilibrium(analysis->host, &analysis->modelled[MARGIN_IN_CACHE]);
 	analysis_lap(analysis, MARGIN_STAGE_EQUILIBRIUM);
 	if (built && !equilibrium_is_balanced(&verdict->equilibrium)) {

@@ -55,3 +55,4 @@ include tests/fuzz/fuzz.mk tests/survey/survey.mk
 include tests/system/page.mk
 include tests/bench/service/service.mk
 include tests/bench/magnetics/magnetics.mk
+include tests/bench/peers.mk

@@ -33,7 +33,8 @@ static struct judgement compare(const struct solution *solution, const struct so
 {
 	double scale = 1 + fabs(solution->margin),
 	       distance = fabs(solution->margin - other->margin);
-	double error = safety * distance + fmax(other_error, ERROR_FLOOR * scale);
+	double least = ERROR_FLOOR * scale + solution->margin_doubt;
+	double error = safety * distance + fmax(other_error, least);
 	struct judgement judgement = {.margin_error = error, .distance = distance};
 
 	/* The margin is blind to a mode that leaves the edge still, so lambda must agree too. */
@@ -45,11 +46,11 @@ static struct judgement compare(const struct solution *solution, const struct so
 		return agree ? decide(judgement, MARGIN_UNSTABLE, both_internal)
 			     : doubt(judgement, fabs(lambda) < 1, false);
 	}
-	bool adequate = error <= ERROR_ADEQUATE * scale,
-	     good = error <= ERROR_GOOD * (1 + scale) / 2;
+	double removable = error - solution->margin_doubt;
+	bool adequate = removable <= ERROR_ADEQUATE * scale;
+	bool good = removable <= ERROR_GOOD * (1 + scale) / 2;
 	if (fabs(solution->margin) <= error) {
-		return doubt(judgement, adequate,
-			     fabs(solution->margin) + 2 * distance < ERROR_FLOOR);
+		return doubt(judgement, adequate, fabs(solution->margin) + 2 * distance < least);
 	}
 	if (!solution->definite) {
 		return decide(judgement, MARGIN_UNSTABLE, good);

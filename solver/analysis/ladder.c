@@ -6,7 +6,7 @@
 struct vacuum_problem ladder_vacuum_problem(const struct analysis *analysis,
 					    const struct mesh *mesh, struct arena *arena)
 {
-	int count = vacuum_edge_points(mesh->n, mesh->m_low, mesh->harmonics);
+	int count = VACUUM_EDGE_POINTS;
 	double *curve = ARENA_ARRAY(arena, double, 3 * count);
 	if (!curve) {
 		return (struct vacuum_problem){0};

@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
+static const double Q_ACCURACY = 3e-5; /* relative */
+
 /* One n's result, and the words that go with it. */
 struct finding {
 	struct margin_mode mode;
@@ -123,6 +125,23 @@ static void name_kind(const struct ladder *ladder, struct finding *finding)
 	}
 }
 
+/* With the edge on a rational, the peeling mode is violently unstable on one side and absent on the
+ * other, and q is not known well enough to say which. */
+static void heed_rational_edge(struct finding *finding)
+{
+	struct margin_mode *mode = &finding->mode;
+	int m = (int)lround(mode->n * mode->q_edge);
+	bool is_peeling = mode->kind == MARGIN_KIND_EXTERNAL && mode->dominant_m == m;
+	if (fabs(mode->n * mode->q_edge - m) < Q_ACCURACY * m &&
+	    (mode->verdict == MARGIN_STABLE || is_peeling)) {
+		conclude(finding, MARGIN_UNKNOWN, MARGIN_REASON_MARGINAL,
+			 "the edge lies on the q = %d/%d surface, and the verdict turns on which "
+			 "side of it",
+			 m, mode->n);
+		mode->kind = MARGIN_KIND_NONE;
+	}
+}
+
 /* An interchange is narrower than any mesh, so its index overrules the matrix. */
 static void heed_mercier(const struct analysis *analysis, const struct rung *rung, int node,
 			 struct finding *finding)
@@ -191,6 +210,7 @@ void report_add(struct analysis *analysis, const struct ladder *ladder,
 			share_drive(analysis, ladder->finest, &finding.mode);
 		}
 		name_kind(ladder, &finding);
+		heed_rational_edge(&finding);
 		list_rationals(analysis, rung, &finding, verdict);
 	}
 	enum margin_outcome before = verdict->mode_count ? verdict->verdict : MARGIN_STABLE;

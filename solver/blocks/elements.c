@@ -25,6 +25,24 @@ size_t elements_scratch_bytes(const struct elements *elements)
 	return block_bytes((struct block){.rows = widest, .lower = true});
 }
 
+struct element_blocks elements_make(const struct elements *elements, int e, double shift,
+				    struct arena *scratch)
+{
+	struct span near = elements->nodes[e], far = elements->nodes[e + 1];
+	struct span interior = elements->interiors[e];
+	struct element_blocks blocks;
+	blocks.interior = block_take_lower(scratch, interior.size);
+	blocks.near = block_take_lower(scratch, near.size);
+	blocks.far = block_take_lower(scratch, far.size);
+	blocks.near_interior = block_take(scratch, near.size, interior.size);
+	blocks.far_interior = block_take(scratch, far.size, interior.size);
+	blocks.far_near = block_take(scratch, far.size, near.size);
+
+	block_clear(blocks.near);
+	elements->fill(elements->source, e, shift, true, &blocks);
+	return blocks;
+}
+
 static void subtract_both_ways(const struct product *product, struct block block, struct span rows,
 			       struct span columns)
 {
@@ -42,16 +60,7 @@ static void subtract_element(void *context, int task, int member)
 	struct span interior = elements->interiors[e];
 	struct arena scratch = {.base = product->scratch + member * product->scratch_bytes,
 				.size = product->scratch_bytes};
-	struct element_blocks blocks;
-	blocks.interior = block_take_lower(&scratch, interior.size);
-	blocks.near = block_take_lower(&scratch, near.size);
-	blocks.far = block_take_lower(&scratch, far.size);
-	blocks.near_interior = block_take(&scratch, near.size, interior.size);
-	blocks.far_interior = block_take(&scratch, far.size, interior.size);
-	blocks.far_near = block_take(&scratch, far.size, near.size);
-
-	block_clear(blocks.near);
-	elements->fill(elements->source, e, product->shift, true, &blocks);
+	struct element_blocks blocks = elements_make(elements, e, product->shift, &scratch);
 	subtract_both_ways(product, blocks.interior, interior, interior);
 	subtract_both_ways(product, blocks.near, near, near);
 	subtract_both_ways(product, blocks.far, far, far);

@@ -36,6 +36,10 @@ struct elements {
 /* The bytes of scratch that elements_multiply() needs for each member of the team. */
 size_t elements_scratch_bytes(const struct elements *elements);
 
+/* One element by itself, seen from its inner end, in that much scratch. */
+struct element_blocks elements_make(const struct elements *elements, int e, double shift,
+				    struct arena *scratch);
+
 /* y = (A - shift B) x. Red elements go first and then black ones: those of one colour share no
  * node, so they need no locks. */
 void elements_multiply(const struct elements *elements, double shift, const struct kernels *kernels,

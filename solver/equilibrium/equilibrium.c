@@ -8,6 +8,10 @@ enum { EXTREMA_TRIED = 4 }; /* when the header does not lead to a sound equilibr
 #define Q_MIN 1e-3
 #define Q_MAX 1e3
 
+/* A map that ends at the boundary hides the current in its last cell. Clamping sound maps there
+ * raised their margin by up to 0.04. */
+#define EXTENDED_MAP_DOUBT 0.05
+
 struct contest {
 	struct attempt best;
 	double rival_boundary; /* the header's other copy, when it balances as well; else NaN */
@@ -167,11 +171,9 @@ static bool describe(const struct attempt *best, const struct grid *grid,
 	return true;
 }
 
-bool equilibrium_build(const struct margin_snapshot *snapshot, struct team *team,
-		       struct arena *arena, struct equilibrium *equilibrium,
-		       struct margin_verdict *verdict)
+bool equilibrium_build(const struct margin_snapshot *snapshot, struct arena *arena,
+		       struct equilibrium *equilibrium, struct margin_verdict *verdict)
 {
-	(void)team;
 	if (!checks_pass(snapshot, verdict)) {
 		return false;
 	}
@@ -183,6 +185,7 @@ bool equilibrium_build(const struct margin_snapshot *snapshot, struct team *team
 		return false;
 	}
 	*equilibrium = contest.best.equilibrium;
+	equilibrium->margin_doubt = grid.has_gaps ? EXTENDED_MAP_DOUBT : 0;
 	return true;
 }
 

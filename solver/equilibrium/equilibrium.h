@@ -13,17 +13,17 @@ struct equilibrium {
 	bool diverted;
 	double saddle_psi_n; /* of the nearest X-point; INFINITY when none is near */
 
+	double margin_doubt; /* how far what the snapshot leaves out could move a margin */
+
 	struct flux_map psi_n;
 	struct profile f_tm, mu0_p;
 	struct pilot pilot;
 };
 
 /* Settles signs and units by physics, and fills verdict->equilibrium. The result lives in the
- * arena. False, with the cause in the verdict, when the snapshot cannot be used. The work is too
- * little to share out, so the team stays idle. */
-bool equilibrium_build(const struct margin_snapshot *snapshot, struct team *team,
-		       struct arena *arena, struct equilibrium *equilibrium,
-		       struct margin_verdict *verdict);
+ * arena. False, with the cause in the verdict, when the snapshot cannot be used. */
+bool equilibrium_build(const struct margin_snapshot *snapshot, struct arena *arena,
+		       struct equilibrium *equilibrium, struct margin_verdict *verdict);
 
 /* False when the equilibrium is too far from force balance for any verdict to be trusted. */
 bool equilibrium_is_balanced(const struct margin_equilibrium *figures);

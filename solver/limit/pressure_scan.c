@@ -180,7 +180,7 @@ struct pressure_scan *pressure_scan_begin(const struct margin_snapshot *snapshot
 	scan->deadline = deadline;
 	scan->arena = arena;
 	scan->solved_count = 0;
-	if (!equilibrium_build(snapshot, NULL, arena, &scan->equilibrium, verdict) ||
+	if (!equilibrium_build(snapshot, arena, &scan->equilibrium, verdict) ||
 	    !build_mesh(&scan->equilibrium, *arena, &scan->mesh, verdict)) {
 		return NULL;
 	}

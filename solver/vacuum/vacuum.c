@@ -16,7 +16,7 @@
 #include <string.h>
 
 /* Tasks are the same whatever the team, so that rounding is too. */
-enum { COLUMNS_PER_TASK = 64, SHAPE_POINTS = 256 };
+enum { COLUMNS_PER_TASK = 64 };
 
 /* The exact W_v is Hermitian, and the computed one only as far as it is right: its error is up to
  * forty times its asymmetry. Above this the edge gets more points, and in the end is refused. */
@@ -54,13 +54,6 @@ struct field {
 	double *scale;		    /* that gives the inductance a unit diagonal */
 	struct matrix wall_current; /* one row a pivot, scaled so that its square is energy */
 };
-
-int vacuum_edge_points(int n, int m_low, int harmonics)
-{
-	/* They only carry the shape: edge_resample() places the points that carry the waves. */
-	(void)n, (void)m_low, (void)harmonics;
-	return SHAPE_POINTS;
-}
 
 static struct matrix take_matrix(struct arena *arena, int rows, int columns)
 {

@@ -16,8 +16,8 @@ struct vacuum_problem {
 	const struct margin_wall *wall;
 };
 
-/* How many points of the edge to give. They only carry its shape. */
-int vacuum_edge_points(int n, int m_low, int harmonics);
+/* Enough to carry an edge's shape. The points that carry the waves are placed inside. */
+enum { VACUUM_EDGE_POINTS = 256 };
 
 /* Writes W_v, positive definite, both triangles, column-major, harmonics by harmonics: with no wall
  * to `open`, and with the problem's wall, if it has one, to `walled`. Scratch comes from the arena.

@@ -21,7 +21,7 @@ static bool build(void)
 {
 	struct arena fresh = arena;
 	margin_verdict_clear(&verdict);
-	return equilibrium_build(snapshot, NULL, &fresh, &equilibrium, &verdict);
+	return equilibrium_build(snapshot, &fresh, &equilibrium, &verdict);
 }
 
 static void load(const char *path)
@@ -271,7 +271,7 @@ static void small_arena_is_refused(void)
 	struct arena small = arena;
 	for (small.size = 0;; small.size += 4099) {
 		small.used = 0;
-		if (equilibrium_build(snapshot, NULL, &small, &equilibrium, &verdict)) {
+		if (equilibrium_build(snapshot, &small, &equilibrium, &verdict)) {
 			break;
 		}
 		CHECK_CONTAINS(verdict.detail, "memory");

@@ -118,7 +118,7 @@ static void family_is_in_force_balance_with_its_q(void)
 		struct equilibrium equilibrium;
 		margin_verdict_clear(&verdict);
 		CHECK(family_build(&recipe, &scratch, &snapshot));
-		CHECK(equilibrium_build(&snapshot, NULL, &scratch, &equilibrium, &verdict));
+		CHECK(equilibrium_build(&snapshot, &scratch, &equilibrium, &verdict));
 		CHECK_NEAR(verdict.equilibrium.q0 / recipe.q0, 1, 1e-3);
 		CHECK_NEAR(verdict.equilibrium.q95 / family_q(&recipe, 0.95), 1, 1e-3);
 		CHECK_NEAR(verdict.equilibrium.force_balance_error, 0, 0.005);

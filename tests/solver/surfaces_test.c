@@ -20,7 +20,7 @@ static const struct surfaces *trace(struct solovev shape, double outer_psi_n, st
 	specimen_solovev(&specimen, shape);
 	arena.used = 0;
 	margin_verdict_clear(&verdict);
-	CHECK(equilibrium_build(&specimen.snapshot, team, &arena, &equilibrium, &verdict));
+	CHECK(equilibrium_build(&specimen.snapshot, &arena, &equilibrium, &verdict));
 	struct surfaces_request request = {outer_psi_n, 0, HARMONICS};
 	return surfaces_trace(&equilibrium, request, team, &arena, &verdict);
 }

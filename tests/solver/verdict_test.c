@@ -182,11 +182,34 @@ static void the_drive_follows_the_pressure(void)
 
 static void a_high_n_is_resolved(void)
 {
-	const struct margin_verdict *verdict = solving_file(DSHAPE(0.80), for_n(10, 0));
+	struct margin_options options = for_n(10, 0);
+	options.edge_psi_n = 0.97;
+	const struct margin_verdict *verdict = solving_file(DSHAPE(0.80), options);
 	const struct margin_mode *mode = &verdict->modes[0];
 	CHECK(verdict->verdict == MARGIN_STABLE && mode->margin_error < 0.03);
-	CHECK(verdict->rational_count ==
-	      (int)(10 * mode->q_edge) - (int)(10 * verdict->equilibrium.q_min));
+	CHECK(verdict->rational_count > 20 && verdict->rationals[0].m <= 13);
+	CHECK(verdict->rationals[0].m + verdict->rational_count - 1 == (int)(10 * mode->q_edge));
+}
+
+/* This plasma was made with q = 3.7 on the cut. */
+static void an_edge_on_a_rational_is_marginal(void)
+{
+	const struct margin_verdict *verdict = solving_file(DSHAPE(0.80), for_n(10, 0));
+	CHECK(verdict->verdict == MARGIN_UNKNOWN && verdict->reason == MARGIN_REASON_MARGINAL);
+	CHECK_CONTAINS(verdict->detail, "q = 37/10");
+}
+
+static void a_map_that_ends_at_the_boundary_has_a_wider_error(void)
+{
+	static struct specimen specimen;
+	struct geqdsk file = solving_read(DSHAPE(1.25));
+	specimen_copy(&specimen, &file.snapshot);
+	for (int i = 0; i < file.snapshot.r_count * file.snapshot.z_count; i++) {
+		specimen.psi[i] = fmin(specimen.psi[i], file.snapshot.psi_boundary);
+	}
+	const struct margin_verdict *verdict = solving_once(&specimen.snapshot, for_n(1, 0));
+	CHECK(verdict->reason == MARGIN_REASON_MARGINAL && verdict->modes[0].margin_error > 0.05);
+	geqdsk_free(&file);
 }
 
 static void count_word(const struct margin_verdict *so_far, void *words)
@@ -238,6 +261,8 @@ int main(void)
 	RUN(a_mercier_violation_is_unstable_on_any_mesh);
 	RUN(the_drive_follows_the_pressure);
 	RUN(a_high_n_is_resolved);
+	RUN(an_edge_on_a_rational_is_marginal);
+	RUN(a_map_that_ends_at_the_boundary_has_a_wider_error);
 	RUN(deadline_early_word_and_a_sudden_jump);
 	RUN(refuses_n_of_zero_in_words);
 	return check_finish();
