@@ -161,7 +161,10 @@ void solver_run(struct margin_solver *solver, const struct margin_snapshot *snap
 	if (solver->backend->begin) {
 		solver->backend->begin(solver->backend, snapshot, solver->work);
 	}
-	if (!solver_prepare(solver, snapshot, &solver->host, deadline, INFINITY, verdict) ||
+	bool prepared =
+		solver_prepare(solver, snapshot, &solver->host, deadline, INFINITY, verdict);
+	solver->analysis.skip_refinement = call && call->skip_refinement;
+	if (!prepared ||
 	    !schedule_run(schedule, &solver->analysis, announce_if_unstable, &announcer)) {
 		schedule->count = 0;
 	}

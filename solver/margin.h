@@ -19,8 +19,9 @@ struct margin_call {
 	int64_t deadline_mono_ns;  /* CLOCK_MONOTONIC */
 	const atomic_bool *cancel; /* set from any thread: acts as a deadline that has passed */
 
-	int only_n;	   /* if above 0, solved in place of the options' list */
-	double edge_psi_n; /* if above 0, the cut in place of the options' */
+	int only_n;	      /* if above 0, solved in place of the options' list */
+	double edge_psi_n;    /* if above 0, the cut in place of the options' */
+	bool skip_refinement; /* judge by the first two resolutions, however large the error */
 
 	/* Called at most once, on the solving thread, when one n is found unstable while others
 	 * remain. The verdict holds the modes so far and is borrowed for the call. */

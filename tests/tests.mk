@@ -16,7 +16,7 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_SUPPORT) $(CLIENT) $(PROTOCOL
 
 run_each = @set -e; for program in $(1); do echo "$$program"; $$program; done
 
-.PHONY: test test-solver test-unit test-system bench bench-solver lint lint-format lint-python
+.PHONY: test test-solver test-unit test-system test-threads bench bench-solver lint lint-format lint-python
 test: test-solver test-unit test-system
 
 test-solver: $(SOLVER_TESTS)
@@ -27,6 +27,12 @@ test-unit: $(UNIT_TESTS)
 
 test-system: all $(EXAMPLES) $(if $(SANITIZE),,installable)
 	MARGIND_BUILD=$(BUILD) $(PYTHON) -m pytest -q -rs tests/system
+
+# What runs on several threads, for `make SANITIZE=thread`.
+test-threads: all $(addprefix $(BUILD)/tests/solver/,eigen_test plan_test) $(BUILD)/bin/margind-rigged
+	$(call run_each,$(filter %_test,$^))
+	MARGIND_BUILD=$(BUILD) $(PYTHON) -m pytest -q -rs \
+		$(addprefix tests/system/test_,daemon.py faults.py recording.py)
 
 bench: bench-solver
 

@@ -15,6 +15,7 @@ struct analysis {
 	struct team *team;
 	struct backend *backend;
 	struct deadline deadline;
+	bool skip_refinement;
 	struct margin_verdict *verdict;
 
 	struct arena kept; /* lasts for the snapshot: surfaces, meshes and modes */

@@ -10,6 +10,10 @@ static const double ERROR_ADEQUATE = 0.08; /* with more, nothing is called stabl
  * usually a fifth of the estimate, which is really the coarser solution's. */
 static const double ERROR_GOOD = 0.016;
 
+/* Every harmonic far from resonance has a margin a little below 2, so a margin that high may belong
+ * to one that no rung carries. */
+static const double CROWD_FROM = 1.3, CROWD_DOUBT = 0.05;
+
 /* The error in units of the distance between two solutions. They can agree by chance, and near
  * Mercier's limit they converge slowly. */
 static const double SAFETY_MIN = 1.25, SAFETY_MAX = 3;
@@ -33,7 +37,9 @@ static struct judgement compare(const struct solution *solution, const struct so
 {
 	double scale = 1 + fabs(solution->margin),
 	       distance = fabs(solution->margin - other->margin);
-	double least = ERROR_FLOOR * scale + solution->margin_doubt;
+	double fixed = solution->margin_doubt * scale +
+		       CROWD_DOUBT * fmax(solution->margin - CROWD_FROM, 0);
+	double least = ERROR_FLOOR * scale + fixed;
 	double error = safety * distance + fmax(other_error, least);
 	struct judgement judgement = {.margin_error = error, .distance = distance};
 
@@ -46,7 +52,7 @@ static struct judgement compare(const struct solution *solution, const struct so
 		return agree ? decide(judgement, MARGIN_UNSTABLE, both_internal)
 			     : doubt(judgement, fabs(lambda) < 1, false);
 	}
-	double removable = error - solution->margin_doubt;
+	double removable = error - fixed;
 	bool adequate = removable <= ERROR_ADEQUATE * scale;
 	bool good = removable <= ERROR_GOOD * (1 + scale) / 2;
 	if (fabs(solution->margin) <= error) {

@@ -97,7 +97,8 @@ static void refine(struct ladder *ladder, struct analysis *analysis, struct rung
 	ladder->judged = true;
 	ladder->finest = rung;
 	ladder->level++;
-	if (ladder->judgement.settled || ladder->level + 1 == RESOLUTION_LEVELS) {
+	if (ladder->judgement.settled || analysis->skip_refinement ||
+	    ladder->level + 1 == RESOLUTION_LEVELS) {
 		stop_refining(ladder, analysis);
 	}
 }

@@ -10,7 +10,7 @@ struct solution {
 	bool exists;
 	bool definite;		  /* the factorisation at shift 0 completed */
 	double margin;		  /* NaN when the plasma is unstable with its edge held */
-	double margin_doubt;	  /* that no resolution can remove */
+	double margin_doubt;	  /* as in struct equilibrium */
 	double complex *pivot;	  /* that the margin was read from */
 	struct lowest eigenvalue; /* NaN, and no mode, when only the margin was sought */
 	struct strip *mode;

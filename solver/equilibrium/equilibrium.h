@@ -13,7 +13,7 @@ struct equilibrium {
 	bool diverted;
 	double saddle_psi_n; /* of the nearest X-point; INFINITY when none is near */
 
-	double margin_doubt; /* how far what the snapshot leaves out could move a margin */
+	double margin_doubt; /* from what the snapshot leaves out; a share of 1 + |margin| */
 
 	struct flux_map psi_n;
 	struct profile f_tm, mu0_p;

@@ -28,6 +28,8 @@ struct resolution resolution_as_given(const struct margin_options *options, int 
 		/* What a lower order loses, more elements make up. */
 		resolution.density *= fmax(1, square((double)resolution.order / options->order));
 		resolution.order = options->order;
+		/* A high order would be wasted on coarse surfaces. */
+		resolution.fineness = int_max(resolution.fineness, (options->order - 1) / 2);
 	}
 	resolution.elements = options->elements;
 	resolution.harmonics = options->harmonics;

@@ -57,8 +57,7 @@ static void take_snapshot(struct follower *follower)
 	struct parcel parcel = parcel_receive(ranks, ranks_parent(ranks), &follower->unused_kept);
 	parcel_tell_children(ranks, parcel);
 	const struct margin_snapshot *snapshot = parcel_open_snapshot(parcel);
-	follower->built = snapshot && equilibrium_build(snapshot, follower->portion.team,
-							&follower->unused_kept,
+	follower->built = snapshot && equilibrium_build(snapshot, &follower->unused_kept,
 							&follower->equilibrium, &follower->verdict);
 }
 
