@@ -17,21 +17,39 @@ struct reading {
 	int line, set_on_line[SETTINGS_MAX];
 };
 
+static char *refuse_line(struct reading *reading, const char *fault)
+{
+	reading->failed =
+		!text_fail(reading->why, "%s:%d: %s", reading->path, reading->line, fault);
+	return NULL;
+}
+
+/* As fgets(), but a carriage return also ends a line, and a no-break space is a space. */
 static char *next_line(char *line, int size, void *context)
 {
 	struct reading *reading = context;
-	if (reading->failed || !fgets(line, size, reading->stream)) {
+	int byte = reading->failed ? EOF : getc(reading->stream), length = 0;
+	if (byte == EOF) {
 		return NULL;
 	}
-	const char *fault = ++reading->line > LINES_MAX ? "the file has too many lines" : NULL;
-	if (!strchr(line, '\n') && !feof(reading->stream)) {
-		fault = "the line is too long, or is not UTF-8 text";
+	if (++reading->line > LINES_MAX) {
+		return refuse_line(reading, "the file has too many lines");
 	}
-	if (fault) {
-		reading->failed =
-			!text_fail(reading->why, "%s:%d: %s", reading->path, reading->line, fault);
-		return NULL;
+	for (; byte != EOF && byte != '\n' && byte != '\r'; byte = getc(reading->stream)) {
+		if (!byte || length + 2 >= size) {
+			return refuse_line(reading, byte ? "the line is too long"
+							 : "this is not UTF-8 text");
+		}
+		if (byte == 0xa0 && length && line[length - 1] == '\xc2') {
+			line[length - 1] = ' ';
+		} else {
+			line[length++] = (char)byte;
+		}
 	}
+	if (byte == '\r' && (byte = getc(reading->stream)) != '\n') {
+		ungetc(byte, reading->stream);
+	}
+	line[length] = '\0';
 	return line;
 }
 

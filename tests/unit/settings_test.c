@@ -38,6 +38,8 @@ static void file_as_people_type_it(void)
 	CHECK(solver->wall.kind == MARGIN_WALL_CONFORMAL && solver->wall.gap == 0.3);
 	CHECK(strcmp(settings.machine, "a#b.json") == 0);
 
+	CHECK(read_text("# note\rn =\xc2\xa0 4\r") && solver->n[0] == 4);
+
 	char line[SETTINGS_PATH_SIZE + 16];
 	snprintf(line, sizeof line, "machine = %01000d\n", 1);
 	CHECK(read_text(line) && strlen(settings.machine) == 1000);
@@ -46,7 +48,7 @@ static void file_as_people_type_it(void)
 static void mistakes_are_named_by_line_and_key(void)
 {
 	static const char *const cases[][2] = {
-		{"\nn = 0", "a.conf:2: n: n = 0 is not supported"},
+		{"\r\nn = 0", "a.conf:2: n: n = 0 is not supported"},
 		{"n = 1,x", ":1: n: expected"},
 		{"n = 3-1", ":1: n: expected"},
 		{"n =", ":1: n: expected"},
