@@ -113,19 +113,29 @@ static void print_limit(int n, const char *wall, const struct margin_limit *limi
 	       limit->kind && limit->detail[0] ? "; " : "", limit->detail);
 }
 
+static void print_least(const char *condition, double beta_n_limit)
+{
+	if (beta_n_limit > 0) {
+		printf("; %sthe limit is %.2f", condition, beta_n_limit);
+	} else {
+		printf("; %s%s", condition,
+		       isnan(beta_n_limit) ? "no limit was found"
+					   : "no lower pressure was found stable");
+	}
+}
+
 static void print_table(const char *path, const struct margin_limits *limits)
 {
 	print_text(path, 0);
 	if (limits->reason) {
 		printf(": unknown (%s): ", cell_word(&reason_names, limits->reason));
 		print_text(limits->detail, 0);
-	} else if (limits->beta_n_limit > 0) {
-		printf(": beta_N is %.2f, and its limit %.2f", limits->beta_n,
-		       limits->beta_n_limit);
 	} else {
-		printf(": beta_N is %.2f, and %s", limits->beta_n,
-		       isnan(limits->beta_n_limit) ? "no limit was found"
-						   : "no lower pressure was found stable");
+		printf(": beta_N is %.2f", limits->beta_n);
+		print_least(limits->has_wall ? "with no wall, " : "", limits->beta_n_limit_no_wall);
+		if (limits->has_wall) {
+			print_least("with the wall, ", limits->beta_n_limit);
+		}
 	}
 	printf(limits->mode_count ? "\n  N  WALL  BETA_N_LIMIT  SHARE_USED  MODE\n" : "\n");
 	for (int i = 0; i < limits->mode_count; i++) {

@@ -84,6 +84,13 @@ static struct trial trial_from(const struct margin_mode *mode, bool tolerates_sa
 	return trial;
 }
 
+/* A rough margin will do: the root moves by its error over its slope, which is steep. */
+static bool needs_refinement(const struct margin_mode *mode)
+{
+	return mode->verdict == MARGIN_UNKNOWN &&
+	       (mode->reason != MARGIN_REASON_MARGINAL || mode->margin_error > MARGIN_ERROR_USEFUL);
+}
+
 static struct trial try_scale(struct search *search, struct margin_solver *solver, double scale)
 {
 	search->limits->trials++;
@@ -92,7 +99,12 @@ static struct trial try_scale(struct search *search, struct margin_solver *solve
 		return (struct trial){scale, TRIAL_NO_EQUILIBRIUM, NAN, MARGIN_KIND_NONE};
 	}
 	struct margin_verdict *verdict = &search->finder->trial;
-	margin_solve(solver, snapshot, &search->call, verdict);
+	struct margin_call call = search->call;
+	margin_solve(solver, snapshot, &call, verdict);
+	if (verdict->mode_count > 0 && needs_refinement(&verdict->modes[0])) {
+		call.skip_refinement = false;
+		margin_solve(solver, snapshot, &call, verdict);
+	}
 	struct margin_mode mode = verdict->mode_count ? verdict->modes[0] : margin_mode_blank(0);
 	return trial_from(&mode, search->finder->tolerates_sawtooth, scale);
 }
@@ -117,13 +129,19 @@ static void explain(struct margin_limit *limit, struct bracket_step step, double
 	}
 }
 
-/* Unknown if the deadline passes. */
-static struct margin_limit search_limit(struct search *search, struct margin_solver *solver)
+/* `own` is this solver's result for the snapshot itself, or NULL. Unknown if the deadline passes.
+ */
+static struct margin_limit search_limit(struct search *search, struct margin_solver *solver,
+					const struct margin_mode *own)
 {
 	double beta_n = search->limits->beta_n;
 	struct bracket bracket = {.floor = fmin(BETA_N_FLOOR / beta_n, 0.5),
 				  .ceiling = BETA_N_CEILING / beta_n,
 				  .stride = BETA_N_STRIDE / beta_n};
+	if (own && !needs_refinement(own)) {
+		bracket.trials[bracket.count++] =
+			trial_from(own, search->finder->tolerates_sawtooth, 1);
+	}
 	struct bracket_step step;
 	while (!(step = bracket_next(&bracket)).finished && !deadline_passed(&search->deadline)) {
 		bracket.trials[bracket.count++] = try_scale(search, solver, step.scale);
@@ -146,8 +164,9 @@ static struct margin_mode_limit search_mode(struct search *search, const struct 
 	search->call.only_n = own->n;
 	search->call.edge_psi_n = own->edge_psi_n;
 	struct margin_solver *walled = search->finder->walled;
-	struct margin_limit no_wall = search_limit(search, search->finder->open);
-	struct margin_limit limit = walled ? search_limit(search, walled) : no_wall;
+	struct margin_limit no_wall =
+		search_limit(search, search->finder->open, walled ? NULL : own);
+	struct margin_limit limit = walled ? search_limit(search, walled, own) : no_wall;
 
 	/* The search with the wall may land in a window of instability that the other stepped over.
 	 */
@@ -223,11 +242,12 @@ void margin_limit_find(struct margin_limit_finder *finder, const struct margin_s
 	int64_t start_ns = clock_mono_ns();
 	const struct deadline deadline = {call ? call->deadline_mono_ns : 0,
 					  call ? call->cancel : NULL};
-	struct search search = {
-		.finder = finder,
-		.limits = limits,
-		.deadline = deadline,
-		.call = {.deadline_mono_ns = deadline.mono_ns, .cancel = deadline.cancel}};
+	struct search search = {.finder = finder,
+				.limits = limits,
+				.deadline = deadline,
+				.call = {.deadline_mono_ns = deadline.mono_ns,
+					 .cancel = deadline.cancel,
+					 .skip_refinement = true}};
 	*limits = (struct margin_limits){
 		.beta_n_limit = NAN, .beta_n_limit_no_wall = NAN, .has_wall = finder->walled};
 	find(&search, snapshot);

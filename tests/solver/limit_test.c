@@ -2,6 +2,7 @@
 #include "solver/limit/limit.h"
 #include "tests/support/check.h"
 #include "tests/support/family.h"
+#include "tests/support/solving.h"
 
 #include <math.h>
 
@@ -53,15 +54,10 @@ static void the_scans_limits_are_found(void)
 
 static enum margin_outcome verdict_at(struct family_recipe recipe, double scale, struct arena arena)
 {
-	static struct margin_verdict verdict;
 	struct margin_snapshot snapshot;
-	struct margin_options options = for_n(1);
 	recipe.beta_n *= scale;
 	CHECK(family_build(&recipe, &arena, &snapshot));
-	struct margin_solver *solver = margin_solver_create(&options, why);
-	margin_solve(solver, &snapshot, NULL, &verdict);
-	margin_solver_destroy(solver);
-	return verdict.verdict;
+	return solving_once(&snapshot, for_n(1))->verdict;
 }
 
 /* The family's members at other pressures are made from nothing, on another mesh. */

@@ -3,6 +3,7 @@
 #include "tests/support/check.h"
 #include "tests/support/family.h"
 #include "tests/support/properties.h"
+#include "tests/support/solving.h"
 #include "tests/support/specimen.h"
 
 #include <cblas.h>
@@ -86,16 +87,16 @@ static void check_invariant(const struct margin_snapshot *snapshot, uint64_t see
 	if (seed % 2) {
 		options.wall = (struct margin_wall){.kind = MARGIN_WALL_CONFORMAL, .gap = 0.25};
 	}
-	properties_solve(options, snapshot, &plain);
+	plain = *solving_once(snapshot, options);
 	specimen_copy(&specimen, snapshot);
 	rescale(&seed);
-	properties_solve(options, &specimen.snapshot, &changed);
+	changed = *solving_once(&specimen.snapshot, options);
 	check_same_margins(1e-5);
 	mirror();
-	properties_solve(options, &specimen.snapshot, &changed);
+	changed = *solving_once(&specimen.snapshot, options);
 	check_same_margins(1e-5);
 	options.threads = 2 + (int)(seed % 3);
-	properties_solve(options, snapshot, &changed);
+	changed = *solving_once(snapshot, options);
 	check_same_margins(1e-7);
 }
 
@@ -123,7 +124,7 @@ static void margin_error_covers_a_much_finer_run(void)
 		struct family_recipe recipe = family_recipe(seed);
 		struct margin_snapshot snapshot;
 		CHECK(family_build(&recipe, &scratch, &snapshot));
-		properties_solve(one_thread(1), &snapshot, &plain);
+		plain = *solving_once(&snapshot, one_thread(1));
 		CHECK(plain.mode_count == 1);
 		struct comparison pair =
 			properties_compare(one_thread(1), &snapshot, &plain.modes[0]);

@@ -2,48 +2,26 @@
 
 #include "solver/support/numeric.h"
 #include "tests/support/family.h"
+#include "tests/support/solving.h"
 #include "tests/support/specimen.h"
-
-#include <stdio.h>
-#include <stdlib.h>
 
 enum { FINER_ORDER = 5, FINER_ELEMENTS_MIN = 64, FINER_HARMONICS_ADDED = 24 };
 
 static const double CUT_MOVE_IN_Q = 0.2;
 
-static struct margin_solver *solver_for(const struct margin_options *options)
-{
-	char why[MARGIN_DETAIL_SIZE];
-	struct margin_solver *solver = margin_solver_create(options, why);
-	if (!solver) {
-		fprintf(stderr, "%s\n", why);
-		exit(EXIT_FAILURE);
-	}
-	return solver;
-}
-
-void properties_solve(struct margin_options options, const struct margin_snapshot *snapshot,
-		      struct margin_verdict *verdict)
-{
-	struct margin_solver *solver = solver_for(&options);
-	margin_solve(solver, snapshot, NULL, verdict);
-	margin_solver_destroy(solver);
-}
-
 struct comparison properties_compare(struct margin_options options,
 				     const struct margin_snapshot *snapshot,
 				     const struct margin_mode *chosen)
 {
-	static struct margin_verdict verdict;
 	options.n_count = 1;
 	options.n[0] = chosen->n;
 	options.order = FINER_ORDER;
 	options.elements = int_max(2 * chosen->blocks, FINER_ELEMENTS_MIN);
 	options.harmonics =
 		int_min(chosen->block_size + FINER_HARMONICS_ADDED, MARGIN_HARMONICS_MAX);
-	properties_solve(options, snapshot, &verdict);
+	const struct margin_verdict *verdict = solving_once(snapshot, options);
 	struct margin_mode finer =
-		verdict.mode_count ? verdict.modes[0] : margin_mode_blank(chosen->n);
+		verdict->mode_count ? verdict->modes[0] : margin_mode_blank(chosen->n);
 
 	/* Lambda's sign is the finer run's own word; its verdict also leans on the chosen run. */
 	double error = fabs(chosen->margin - finer.margin);
@@ -135,7 +113,7 @@ void properties_scan(enum scan_kind kind, int first, int count, struct margin_op
 {
 	static struct margin_mode modes[MARGIN_MODES_MAX][SCAN_POINTS];
 	static struct margin_verdict verdict;
-	struct margin_solver *solver = solver_for(&options);
+	struct margin_solver *solver = solving_create(options);
 	struct arena arena;
 	bool has_memory = arena_create(&arena, FAMILY_ARENA_BYTES);
 	for (int i = 0; i < count; i++) {

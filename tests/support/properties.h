@@ -5,10 +5,6 @@
 #include "solver/margin.h"
 #include "solver/support/arena.h"
 
-/* One solve on a solver of its own. Exits if that cannot be made. */
-void properties_solve(struct margin_options options, const struct margin_snapshot *snapshot,
-		      struct margin_verdict *verdict);
-
 /* A mode at the chosen resolution, beside the same mode at a much finer one. */
 struct comparison {
 	struct margin_mode chosen, finer;

@@ -3,6 +3,7 @@
 #include "protocol/geqdsk.h"
 #include "tests/support/family.h"
 #include "tests/support/properties.h"
+#include "tests/support/solving.h"
 
 #include <limits.h>
 #include <math.h>
@@ -79,7 +80,7 @@ static void examine(struct survey *survey, int group, const char *name, bool wal
 	if (walled) {
 		options.wall = (struct margin_wall){.kind = MARGIN_WALL_CONFORMAL, .gap = 0.3};
 	}
-	properties_solve(options, snapshot, &verdict);
+	verdict = *solving_once(snapshot, options);
 	if (verdict.mode_count == 0) {
 		printf("refused: %s: %s\n", name, verdict.detail);
 		survey->tallies[group].refused++;
