@@ -22,10 +22,9 @@ void margin_solve_magnetics(struct margin_reconstructor *reconstructor,
 		return;
 	}
 	struct margin_equilibrium fitted = verdict->equilibrium;
-	struct margin_call inner = {.deadline_mono_ns = reconstructor->fit.deadline.mono_ns,
-				    .cancel = reconstructor->fit.deadline.cancel};
+	const struct deadline *deadline = &reconstructor->fit.deadline;
 	const struct margin_snapshot *snapshot = reconstructor->report.snapshot;
-	margin_solve(solver, snapshot, &inner, verdict);
+	uncertainty_solve(solver, snapshot, deadline, verdict);
 	merge_assumed(fitted, verdict);
 
 	struct uncertainty *uncertainty = &reconstructor->uncertainty;
@@ -33,7 +32,7 @@ void margin_solve_magnetics(struct margin_reconstructor *reconstructor,
 				       solver, call, verdict);
 	if (solves > 0) {
 		/* The solver's picture must be of this fit and not of a pushed one. */
-		margin_solve(solver, snapshot, &inner, &uncertainty->verdict);
+		uncertainty_solve(solver, snapshot, deadline, &uncertainty->verdict);
 		reconstructor->report.extra_solves = solves + 1;
 	}
 	verdict->elapsed_ms = 1e-6 * (double)(clock_mono_ns() - start_ns);

@@ -206,15 +206,29 @@ static bool has_undecided_core(const struct margin_verdict *verdict)
 	return found;
 }
 
+void uncertainty_solve(struct margin_solver *solver, const struct margin_snapshot *snapshot,
+		       const struct deadline *deadline, struct margin_verdict *verdict)
+{
+	struct margin_call call = {.deadline_mono_ns = deadline->mono_ns,
+				   .cancel = deadline->cancel,
+				   .skip_refinement = true};
+	margin_solve(solver, snapshot, &call, verdict);
+	for (int m = 0; m < verdict->mode_count; m++) {
+		if (verdict->modes[m].reason == MARGIN_REASON_UNRESOLVED) {
+			call.skip_refinement = false;
+			margin_solve(solver, snapshot, &call, verdict);
+			return;
+		}
+	}
+}
+
 static void solve_at_field(struct uncertainty *uncertainty, const struct fit *fit,
 			   const struct solution *solution, double field_factor)
 {
-	struct margin_call call = {.deadline_mono_ns = fit->deadline.mono_ns,
-				   .cancel = fit->deadline.cancel};
 	double r_bt = field_factor * fit->magnetics->r_bt_tm.value;
 	if (fit_record(fit, solution, r_bt, &uncertainty->record)) {
-		margin_solve(uncertainty->solver, &uncertainty->record.snapshot, &call,
-			     &uncertainty->verdict);
+		uncertainty_solve(uncertainty->solver, &uncertainty->record.snapshot,
+				  &fit->deadline, &uncertainty->verdict);
 		uncertainty->solves++;
 	}
 }

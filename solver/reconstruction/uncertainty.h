@@ -43,6 +43,10 @@ struct uncertainty {
 	struct margin_verdict verdict;
 };
 
+/* margin_solve() at no finer a resolution than a fit's own error deserves. */
+void uncertainty_solve(struct margin_solver *solver, const struct margin_snapshot *snapshot,
+		       const struct deadline *deadline, struct margin_verdict *verdict);
+
 /* Takes the verdict of the solution just fitted, widens its errors, and makes marginal whatever
  * they no longer decide. Returns the count of solves that it made; before any, an unstable
  * verdict goes out as the early word. call may be NULL. */
