@@ -19,7 +19,8 @@ struct memory_needs memory_needs_for(const struct margin_options *options)
 		n_sum += options->n[i];
 	}
 	/* Both the elements and the harmonics grow with n. A ladder that runs out stops early. */
-	double kept = MIB * (96 + 6 * n_sum), work = MIB * (256 + 12 * square(n_max)), certain = 0;
+	double kept = MIB * (96 + 6 * n_sum), work = MIB * (256 + 3 * n_max * square(n_max)),
+	       certain = 0;
 	if (resolution_is_given(options)) {
 		double order = options->order ? options->order : 4;
 		double elements = options->elements ? options->elements : 1600 / order + 40 * n_max;

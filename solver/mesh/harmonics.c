@@ -25,11 +25,13 @@ struct window {
 };
 
 /* The harmonics that matter on one surface: 0 to n q, and what those couple to. The factors were
- * fitted like the weights of the radial mesh. */
+ * fitted like the weights of the radial mesh. At a high n q the mode follows the field lines, and
+ * stops spreading. */
 static struct window window_at(const struct mesh *mesh, double rho, double reach)
 {
 	double nq = mesh->n * surfaces_q(mesh->surfaces, rho);
-	double extra = reach * (3 + coupling_width(mesh->surfaces, rho) * (1 + 0.08 * nq));
+	double extra =
+		reach * (3 + coupling_width(mesh->surfaces, rho) * (1 + 0.08 * fmin(nq, 40)));
 	return (struct window){-0.9 * extra, nq + 1.15 * extra};
 }
 
@@ -37,7 +39,7 @@ static struct window window_at(const struct mesh *mesh, double rho, double reach
 static struct window window_beyond(const struct mesh *coarser, double rho)
 {
 	struct band band = coarser->bands[mesh_element_at(coarser, rho)];
-	double more = fmax(2, 0.1 * TILE * band_size(band));
+	double more = fmin(fmax(2, 0.1 * TILE * band_size(band)), 12);
 	return (struct window){coarser->m_low + TILE * band.first - more,
 			       coarser->m_low + TILE * band.end - 1 + more};
 }

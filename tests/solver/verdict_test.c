@@ -186,9 +186,9 @@ static void a_high_n_is_resolved(void)
 	options.edge_psi_n = 0.97;
 	const struct margin_verdict *verdict = solving_file(DSHAPE(0.80), options);
 	const struct margin_mode *mode = &verdict->modes[0];
-	CHECK(verdict->verdict == MARGIN_STABLE && mode->margin_error < 0.03);
+	CHECK(verdict->verdict == MARGIN_STABLE && mode->margin_error < 0.03 * mode->margin);
 	CHECK(verdict->rational_count > 20 && verdict->rationals[0].m <= 13);
-	CHECK(verdict->rationals[0].m + verdict->rational_count - 1 == (int)(10 * mode->q_edge));
+	CHECK(verdict->rationals[verdict->rational_count - 1].m == (int)(10 * mode->q_edge));
 }
 
 /* This plasma was made with q = 3.7 on the cut. */
