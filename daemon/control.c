@@ -26,6 +26,8 @@ struct control {
 	pthread_t thread;
 	struct configuration next;
 	struct margin_solver_facts facts;
+	uint64_t files_stamp;
+	char warning[MARGIN_DETAIL_SIZE];
 	char why[MARGIN_DETAIL_SIZE]; /* empty: it worked */
 };
 
@@ -41,13 +43,6 @@ static void answer(struct control *control, const struct peer *peer, const char 
 	}
 }
 
-/* A file that is named may have changed under the same name. */
-static bool needs_new_engine(const struct settings *now, const struct settings *next)
-{
-	return *next->wall_file || *next->machine || *now->machine ||
-	       settings_solver_differs(now, next);
-}
-
 static bool replace_engine(struct control *control, const struct settings *next,
 			   char why[MARGIN_DETAIL_SIZE])
 {
@@ -57,16 +52,16 @@ static bool replace_engine(struct control *control, const struct settings *next,
 	if (service->limiter && !finder) {
 		return false;
 	}
-	struct engine *engine = engine_create(next, why);
+	struct engine *engine = engine_create(next, service->priority, ROLE_HELPER, why);
 	bool replaced = false;
 	if (engine) {
 		control->facts = engine->facts;
+		memcpy(control->warning, engine->warning, sizeof control->warning);
 		int64_t patience =
 			ns_of_ms(service->configuration.settings.deadline_ms) + 2 * SECOND;
 		replaced = worker_exchange_engine(service->worker, &engine, patience) ||
 			   text_fail(why, "the solver is hung");
 	}
-	thread_take_role(ROLE_HELPER, 0);
 	engine_destroy(engine);
 	if (finder && replaced) {
 		limiter_replace_finder(service->limiter, finder);
@@ -88,13 +83,25 @@ static bool prepare(struct control *control, char why[MARGIN_DETAIL_SIZE])
 		return text_fail(why, "%s: %s: a change needs a restart", next->config, fixed);
 	}
 	control->next.own_key = control->service->configuration.own_key;
-	return !needs_new_engine(now, next) || replace_engine(control, next, why);
+	control->files_stamp = engine_files_stamp(next);
+	if (!settings_solver_differs(now, next) && strcmp(now->machine, next->machine) == 0 &&
+	    control->files_stamp == control->service->files_stamp) {
+		return true;
+	}
+	/* The other ranks can work for only one solver at a time. */
+	if (next->solver.backend == MARGIN_BACKEND_MPI) {
+		return text_fail(why,
+				 "%s: with backend = mpi, a change to the solver's settings or "
+				 "files needs a restart",
+				 next->config);
+	}
+	return replace_engine(control, next, why);
 }
 
 static void *reload(void *argument)
 {
 	struct control *control = argument;
-	thread_take_role(ROLE_SOLVER, control->service->priority);
+	thread_take_role(ROLE_HELPER, 0);
 	if (prepare(control, control->why)) {
 		control->why[0] = '\0';
 	}
@@ -113,6 +120,10 @@ static void conclude(struct control *control)
 	} else {
 		service->configuration = control->next;
 		service->solver_facts = control->facts;
+		service->files_stamp = control->files_stamp;
+		if (*control->warning) {
+			journal_say(service->journal, LOG_WARNING, "%s", control->warning);
+		}
 		logger_set_retention(service->logger,
 				     service->configuration.settings.retention_days);
 		logger_add_event(service->logger, "reload", service->configuration.settings.config);
@@ -133,6 +144,7 @@ static void begin(struct control *control)
 	control->served = control->queued;
 	control->queued = (struct askers){0};
 	control->facts = control->service->solver_facts;
+	control->warning[0] = '\0';
 	journal_notify(control->service->journal, "RELOADING=1");
 	if (!thread_start(&control->thread, "reload", reload, control)) {
 		text_fail(control->why, "cannot start a thread");

@@ -125,8 +125,8 @@ static bool start_solving(struct service *service, char why[MARGIN_DETAIL_SIZE])
 	    !(service->page = page_start(settings->http_port, settings->state_dir, why))) {
 		return false;
 	}
-	thread_take_role(ROLE_SOLVER, service->priority);
-	struct engine *engine = engine_create(settings, why);
+	service->files_stamp = engine_files_stamp(settings);
+	struct engine *engine = engine_create(settings, service->priority, ROLE_SOLVER, why);
 	thread_take_role(ROLE_LOOP, service->priority);
 	if (!engine) {
 		return false;

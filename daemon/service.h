@@ -24,6 +24,7 @@ struct service {
 	struct status_realtime realtime;
 	int priority; /* the setting, if it was granted */
 	struct margin_solver_facts solver_facts;
+	uint64_t files_stamp; /* of the engine in use */
 	struct status_counters counters;
 	struct faults faults;
 	struct journal *journal;

@@ -7,6 +7,7 @@
 #include "protocol/text.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static bool load_machine(struct engine *engine, const char *path, char why[MARGIN_DETAIL_SIZE])
 {
@@ -32,14 +33,17 @@ static void check_deadline(struct engine *engine, double deadline_ms)
 	}
 }
 
-struct engine *engine_create(const struct settings *settings, char why[MARGIN_DETAIL_SIZE])
+struct engine *engine_create(const struct settings *settings, int priority,
+			     enum thread_role own_role, char why[MARGIN_DETAIL_SIZE])
 {
 	struct engine *engine = calloc(1, sizeof *engine);
 	if (!engine) {
 		text_fail(why, "out of memory");
 		return NULL;
 	}
+	thread_take_role(ROLE_SOLVER, priority);
 	engine->solver = settings_create_solver(settings, why);
+	thread_take_role(own_role, priority);
 	if (!engine->solver || !host_file_calibrate(settings->state_dir, engine->solver, why) ||
 	    (*settings->machine && !load_machine(engine, settings->machine, why))) {
 		engine_destroy(engine);
@@ -48,6 +52,20 @@ struct engine *engine_create(const struct settings *settings, char why[MARGIN_DE
 	engine->facts = margin_solver_facts(engine->solver);
 	check_deadline(engine, settings->deadline_ms);
 	return engine;
+}
+
+static uint64_t stamp_of(const char *path)
+{
+	struct stat facts;
+	return stat(path, &facts) != 0 ? 0
+				       : (facts.st_ino << 32) + facts.st_size +
+						 facts.st_ctim.tv_sec * UINT64_C(1000000000) +
+						 facts.st_ctim.tv_nsec;
+}
+
+uint64_t engine_files_stamp(const struct settings *settings)
+{
+	return 3 * stamp_of(settings->wall_file) + stamp_of(settings->machine);
 }
 
 void engine_destroy(struct engine *engine)

@@ -2,7 +2,7 @@
 #ifndef DAEMON_SOLVING_ENGINE_H
 #define DAEMON_SOLVING_ENGINE_H
 
-#include "protocol/settings.h"
+#include "daemon/system/threads.h"
 #include "protocol/snapshot_message.h"
 #include "solver/reconstruction/reconstruction.h"
 
@@ -15,9 +15,14 @@ struct engine {
 	struct margin_magnetics magnetics;
 };
 
-/* Reads the wall and machine files, and calibrates the solver. Its threads inherit the caller's
- * role. */
-struct engine *engine_create(const struct settings *settings, char why[MARGIN_DETAIL_SIZE]);
+/* Reads the wall and machine files, and calibrates the solver. The solver's threads get the
+ * priority; the caller does the long work in its own role, which it is left in. */
+struct engine *engine_create(const struct settings *settings, int priority,
+			     enum thread_role own_role, char why[MARGIN_DETAIL_SIZE]);
+
+/* Changes when a wall or machine file that the settings name is changed or replaced. */
+uint64_t engine_files_stamp(const struct settings *settings);
+
 void engine_destroy(struct engine *engine);
 
 /* Returns the equilibrium that was solved, borrowed until the next call, or NULL. */

@@ -23,6 +23,9 @@ enum grant thread_take_role(enum thread_role role, int priority)
 		return grant_of(schedule(role == ROLE_SPARE ? SCHED_IDLE : SCHED_BATCH, 0));
 	}
 	if (!priority) {
+		if (sched_getscheduler(0) == SCHED_BATCH) {
+			schedule(SCHED_OTHER, 0); /* no longer a helper */
+		}
 		return GRANT_NOT_ASKED;
 	}
 	return grant_of(schedule(SCHED_FIFO, priority + (role == ROLE_LOOP)));

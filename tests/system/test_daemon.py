@@ -228,6 +228,22 @@ def test_reload_takes_all_of_a_good_file_and_none_of_a_bad_one(margind):
     assert f"{config}:3: deadline-ms" in margind.stderr()
 
 
+def test_reload_sees_a_changed_wall_file(margind):
+    def write_wall(radius):
+        angles = [math.tau * i / 64 for i in range(64)]
+        points = [(centre + radius * math.cos(at), 2 * radius * math.sin(at)) for at in angles]
+        wall.write_text("".join(f"{r} {z}\n" for r, z in points))
+    wall, message = margind.folder / "wall.txt", snapshot()
+    centre = (message["r_max_m"] + message["r_min_m"]) / 2
+    half_width = message["r_max_m"] - centre
+    write_wall(1.5 * half_width)
+    producer = margind.start("--n", "1", "--wall", wall).producer()
+    far = producer.ask(message)["margin"]
+    write_wall(1.1 * half_width)
+    assert margind.control("reload")["error"] is None
+    assert producer.ask(message)["margin"] > far + 0.01
+
+
 def test_shipped_configuration_states_the_defaults(margind):
     lines = (DATA.parents[1] / "deploy/margind.conf").read_text().splitlines()
     examples = {line[1:].split()[0]: line[1:] for line in lines if line[1:2].isalpha()}
