@@ -36,7 +36,10 @@ struct memory_needs memory_needs_for(const struct margin_options *options)
 		certain = all_given && options->backend != MARGIN_BACKEND_CUDA ? factor : 0;
 		certain /= options->backend == MARGIN_BACKEND_MPI ? margin_cluster_size() : 1;
 	}
-	return (struct memory_needs){(size_t)kept, (size_t)work, (size_t)certain};
+	/* Beside a GPU, the host's first page faults would be a good part of a solve. */
+	double staging = options->backend == MARGIN_BACKEND_CUDA ? 16 * MIB : 0;
+	return (struct memory_needs){(size_t)kept, (size_t)work, (size_t)(certain + staging),
+				     (size_t)staging};
 }
 
 bool memory_reserve(struct memory_needs needs, struct team *team, struct arena *kept,
@@ -51,6 +54,7 @@ bool memory_reserve(struct memory_needs needs, struct team *team, struct arena *
 			 (needs.kept_bytes + needs.work_bytes) >> 20);
 		return false;
 	}
+	arena_touch(kept, needs.certain_kept_bytes, team);
 	arena_touch(work, needs.certain_bytes, team);
 	return true;
 }

@@ -8,6 +8,7 @@
 struct memory_needs {
 	size_t kept_bytes, work_bytes;
 	size_t certain_bytes; /* of the work, what every solve will touch */
+	size_t certain_kept_bytes;
 };
 
 struct memory_needs memory_needs_for(const struct margin_options *options);

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define QUOTED(name) #name
 #define NAME_OF(symbol) QUOTED(symbol)
@@ -12,6 +13,20 @@
 _Static_assert(sizeof(struct device_tile) == sizeof(struct tile) &&
 		       sizeof(struct device_strip) == sizeof(struct strip),
 	       "the device's tiles and strips are as large as the host's");
+
+/* The driver sets up its buffers for transfers when they are first used. */
+static void rehearse_transfers(const struct gpu *gpu)
+{
+	enum { BYTES = 4 << 20 };
+	char *zeros = gpu->memory.size >= 2 * (size_t)BYTES ? calloc(1, BYTES) : NULL;
+	if (zeros) {
+		gpu->methods->upload(gpu->device, gpu->memory.base, zeros, BYTES);
+		gpu->methods->copy(gpu->device, gpu->memory.base + BYTES, gpu->memory.base, BYTES);
+		gpu->methods->clear(gpu->device, gpu->memory.base, BYTES);
+		gpu->methods->download(gpu->device, zeros, gpu->memory.base, BYTES);
+	}
+	free(zeros);
+}
 
 bool gpu_open(struct gpu *gpu, const char *module_path, size_t bytes, char why[MARGIN_DETAIL_SIZE])
 {
@@ -25,13 +40,15 @@ bool gpu_open(struct gpu *gpu, const char *module_path, size_t bytes, char why[M
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	gpu->device = gpu->methods->open(bytes, &gpu->memory.base, &gpu->memory.size);
+	if (gpu->device && !gpu_error(gpu)) {
+		rehearse_transfers(gpu);
+	}
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	const char *error = gpu->device ? gpu_error(gpu) : "out of memory";
 	if (error) {
 		snprintf(why, MARGIN_DETAIL_SIZE,
 			 "the cuda back end found no usable GPU; it needs NVIDIA's driver and "
-			 "compute "
-			 "capability 9.0 or later (%s)",
+			 "compute capability 9.0 or later (%s)",
 			 error);
 		gpu_close(gpu);
 	}
