@@ -56,6 +56,7 @@ struct margin_solver *margin_solver_create(const struct margin_options *options,
 		margin_solver_destroy(solver);
 		return NULL;
 	}
+	solver->host.gpu = solver->backend->gpu;
 	return solver;
 }
 
@@ -174,6 +175,7 @@ void solver_run(struct margin_solver *solver, const struct margin_snapshot *snap
 	if (solver->backend->review) {
 		solver->backend->review(solver->backend, verdict);
 	}
+	solver->host.gpu = solver->backend->gpu;
 	verdict->elapsed_ms = elapsed_ms(&solver->analysis);
 }
 

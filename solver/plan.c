@@ -51,8 +51,13 @@ static struct margin_options options_for_known(struct margin_options options)
 static bool check_known(struct margin_solver *solver, struct known_plasma *known,
 			char why[MARGIN_DETAIL_SIZE])
 {
+	bool had_gpu = solver->host.gpu;
 	solver->call_options = KNOWN_OPTIONS;
 	solver_run(solver, &known->snapshot, NULL, &known->verdict);
+	if (solver->host.gpu != had_gpu) {
+		/* The GPU has failed, and the CPU takes over. */
+		solver_run(solver, &known->snapshot, NULL, &known->verdict);
+	}
 	const struct margin_mode *mode = &known->verdict.modes[0];
 	snprintf(why, MARGIN_DETAIL_SIZE,
 		 "the solver fails its own test on this computer: margins of %.4f and %.4f, where "
@@ -116,6 +121,7 @@ bool margin_solver_calibrate(struct margin_solver *solver, const struct margin_h
 		*host = *tuned;
 		host->cores = own.cores;
 		host->nodes = own.nodes;
+		host->gpu = own.gpu;
 	} else {
 		measurement_run(host, solver->team, tries, solver->work);
 	}

@@ -13,6 +13,7 @@ enum margin_regime { MARGIN_IN_CACHE, MARGIN_IN_MEMORY, MARGIN_REGIMES };
 /* The parameters of a computer. Plain data. */
 struct margin_host {
 	int cores, nodes;		  /* cores of each node */
+	bool gpu;			  /* takes the large matrices */
 	double gflops[MARGIN_HOST_SIZES]; /* one core, eliminating blocks of each size */
 	double assembly_gb_s;		 /* one core, summing tiles that are in its nearest cache */
 	double cache_gb_s, core_gb_s;	 /* one core, reading its last cache and memory */

@@ -15,6 +15,8 @@ struct backend_problem {
 };
 
 struct backend {
+	bool gpu; /* as in struct margin_host */
+
 	/* Makes the pencil, with no pin. It borrows the problem's layout and edge, may keep
 	 * things in the arena, and lasts until the next call. Never FACTOR_INDEFINITE. */
 	enum factor_status (*load)(struct backend *self, const struct backend_problem *problem,

@@ -2,6 +2,7 @@
 
 #include "solver/blocks/cost.h"
 #include "solver/energy/coupling.h"
+#include "solver/planning/gpu_model.h"
 #include "solver/support/numeric.h"
 
 /* Times are in nanoseconds here, which makes GB/s bytes and GFlop/s flops per unit of time. Stages
@@ -212,19 +213,29 @@ static double solve_ns(const struct margin_host *host, const struct matrix_size 
 	       (2 + log2(host->nodes)) * message_ns(host, 200);
 }
 
+static struct matrix_times matrix_times(const struct margin_host *host,
+					const struct matrix_size *size, int parts)
+{
+	if (host->gpu && gpu_model_is_faster(size, host->cores)) {
+		return gpu_model_times(size);
+	}
+	return (struct matrix_times){density_ns(host, size), factor_ns(host, size, parts),
+				     solve_ns(host, size, parts)};
+}
+
 void model_add_matrix(const struct margin_host *host, const struct matrix_size *size, int parts,
 		      struct effort effort, struct margin_timing *timing)
 {
 	double unit = product_ns(host, 4), points = size->elements * size->order;
-	double factor = factor_ns(host, size, parts);
+	struct matrix_times times = matrix_times(host, size, parts);
 	double margin =
 		(100 + 40 * square(size->probe_tiles) + 4 * pow(size->probe_tiles, 3)) * unit;
 	add(timing, MARGIN_STAGE_MESH,
 	    (200 + 4 * points + 6 * square(size->edge_tiles) * (2 + size->probe_tiles)) * unit);
-	add(timing, MARGIN_STAGE_DENSITY, density_ns(host, size));
-	add(timing, MARGIN_STAGE_FACTOR, effort.margins * (factor + margin));
+	add(timing, MARGIN_STAGE_DENSITY, times.density_ns);
+	add(timing, MARGIN_STAGE_FACTOR, effort.margins * (times.factor_ns + margin));
 	add(timing, MARGIN_STAGE_EIGEN,
-	    effort.shifts * factor + effort.solves * solve_ns(host, size, parts) +
+	    effort.shifts * times.factor_ns + effort.solves * times.solve_ns +
 		    points * size->tiles * unit);
 	add(timing, MARGIN_STAGE_MODE, 0.5 * points * size->tiles * unit);
 }

@@ -19,6 +19,10 @@ struct effort {
 	int solves;
 };
 
+struct matrix_times {
+	double density_ns, factor_ns, solve_ns;
+};
+
 struct matrix_size model_size_of(const struct layout *layout);
 enum margin_regime model_regime(const struct matrix_size *size);
 

@@ -2,6 +2,7 @@
  * Times the CUDA back end against the CPU's on the same host. Every figure is a median. */
 #include "protocol/geqdsk.h"
 #include "solver/margin.h"
+#include "solver/planning/gpu_model.h"
 #include "solver/support/numeric.h"
 #include "tests/cuda/interpose.h"
 
@@ -129,8 +130,9 @@ static void race(struct rivals rivals)
 	for (int i = 0; i < RACES; i++) {
 		cuda[i] = time_matrix(rivals.cuda, rivals);
 	}
+	struct matrix_size size = model_size_of(rivals.problem->layout);
 	printf("%2d %8d %5d %9d %8.0f %7.2f %7.2f\n", mesh->n, mesh->count, mesh->order,
-	       mesh->harmonics, cuda_work_of(mesh), median(cpu, RACES), median(cuda, RACES));
+	       mesh->harmonics, gpu_model_work(&size), median(cpu, RACES), median(cuda, RACES));
 }
 
 static void find_crossover(const struct margin_snapshot *snapshot, int threads)

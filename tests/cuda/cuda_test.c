@@ -4,6 +4,7 @@
 #include "protocol/geqdsk.h"
 #include "solver/backends/cuda/gpu.h"
 #include "solver/margin.h"
+#include "solver/plan.h"
 #include "solver/support/numeric.h"
 #include "solver/support/random.h"
 #include "tests/cuda/interpose.h"
@@ -239,7 +240,9 @@ static void a_late_solve_is_unknown_and_spoils_nothing(void)
 
 static void check_falls_back(struct margin_solver *solver, struct example example)
 {
+	CHECK(margin_solver_host(solver).gpu);
 	struct margin_verdict failed = solve(solver, example, NULL);
+	CHECK(!margin_solver_host(solver).gpu);
 	struct margin_verdict next = solve(solver, example, NULL);
 	margin_solver_destroy(solver);
 	CHECK(failed.verdict == MARGIN_UNKNOWN && failed.mode_count == 0);
@@ -308,6 +311,20 @@ static void a_matrix_too_large_for_the_device_goes_to_the_cpu(void)
 	check_falls_back(make_emulated("EMULATED_GPU_FAILS_AT", "1", example), example);
 }
 
+static void the_planner_counts_on_the_device(void)
+{
+	choose(false, NULL);
+	struct margin_solver *solver = make_solver(PAPER, MARGIN_BACKEND_CUDA);
+	struct margin_host with = margin_solver_host(solver), without = with;
+	without.gpu = false;
+	struct margin_plan plans[2];
+	struct margin_verdict verdict;
+	bool made = margin_solver_plan(solver, NULL, &with, 0, &plans[0], &verdict) &&
+		    margin_solver_plan(solver, NULL, &without, 0, &plans[1], &verdict);
+	margin_solver_destroy(solver);
+	CHECK(made && 2 * plans[0].predicted_ms < plans[1].predicted_ms);
+}
+
 static void a_missing_or_foreign_module_is_named(void)
 {
 	struct margin_options options = margin_options_default();
@@ -333,6 +350,7 @@ int main(int count, char **words)
 	RUN(every_operation_matches_the_cpu);
 	RUN(verdicts_match_the_cpu);
 	if (emulated) {
+		RUN(the_planner_counts_on_the_device);
 		RUN(a_small_matrix_never_reaches_the_device);
 		RUN(a_matrix_too_large_for_the_device_goes_to_the_cpu);
 		RUN(a_fault_at_any_stage_gives_unknown_and_then_the_cpu);

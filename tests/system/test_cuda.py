@@ -57,9 +57,18 @@ def test_other_back_ends_load_nothing_of_cuda(install):
 
 def test_the_daemon_goes_on_with_the_cpu_after_a_device_error(install, margind):
     install(EMULATED)
-    margind.start("--backend", "cuda", "--threads", "1", env={"EMULATED_GPU_FAILS_AT": "1"})
+    # With so many threads only the given resolution is large enough for the device.
+    margind.start("--backend", "cuda", "--threads", "64", "--n", "1", "--elements", "100",
+                  "--order", "1", "--harmonics", "64", env={"EMULATED_GPU_FAILS_AT": "1"})
     producer = margind.producer()
     failed, later, last = (producer.ask(wire.snapshot(id=i)) for i in (1, 2, 3))
     assert failed["verdict"] == "unknown" and "the GPU failed" in failed["detail"]
     for verdict in later, last:
         assert verdict["verdict"] == "stable" and "solved on the CPU" in verdict["detail"]
+
+
+def test_the_daemon_starts_on_the_cpu_when_the_device_fails_its_first_test(install, margind):
+    install(EMULATED)
+    margind.start("--backend", "cuda", "--threads", "1", env={"EMULATED_GPU_FAILS_AT": "1"})
+    verdict = margind.producer().ask(wire.snapshot(id=1))
+    assert verdict["verdict"] == "stable" and "solved on the CPU" in verdict["detail"]

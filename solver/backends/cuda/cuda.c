@@ -3,7 +3,7 @@
 #include "solver/backends/cuda/device_pencil.h"
 #include "solver/backends/module.h"
 #include "solver/memory.h"
-#include "solver/support/numeric.h"
+#include "solver/planning/gpu_model.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,10 +11,7 @@
 /* Cyclic reduction keeps more couplings than the CPU's sweeps, and the inverses of its pivots. */
 static const double MEMORY_OVER_CPU = 2.5;
 
-/* The work that one thread does in the device's fixed cost of about 1 ms. On matrices so small,
- * more threads gain only as their square root. */
-static const double WORK_MIN = 3000;
-
+/* backend.gpu is cleared once a verdict has reported the GPU's error. */
 struct cuda {
 	struct backend backend;
 	struct backend *cpu;
@@ -22,21 +19,12 @@ struct cuda {
 	bool device_only;
 	struct gpu gpu;
 	struct pencil on_device; /* the last one loaded, unless that went to the CPU */
-	bool fallen_back;	 /* a verdict has reported the GPU's error */
 };
 
-double cuda_work_of(const struct mesh *mesh)
+static bool suits_device(const struct cuda *cuda, const struct layout *layout)
 {
-	double work = 0;
-	for (int e = 0; e < mesh->count; e++) {
-		work += pow(band_size(mesh->bands[e]), 3);
-	}
-	return work * (pow(mesh->order + 1, 3) - 1) / 6;
-}
-
-static bool suits_device(const struct cuda *cuda, const struct mesh *mesh)
-{
-	return cuda->device_only || cuda_work_of(mesh) > WORK_MIN * sqrt(team_size(cuda->team));
+	struct matrix_size size = model_size_of(layout);
+	return cuda->device_only || gpu_model_is_faster(&size, team_size(cuda->team));
 }
 
 static enum factor_status load(struct backend *self, const struct backend_problem *problem,
@@ -44,10 +32,10 @@ static enum factor_status load(struct backend *self, const struct backend_proble
 {
 	struct cuda *cuda = (struct cuda *)self;
 	cuda->on_device = (struct pencil){0};
-	if (!cuda->fallen_back && gpu_error(&cuda->gpu)) {
+	if (self->gpu && gpu_error(&cuda->gpu)) {
 		return FACTOR_FAILED;
 	}
-	if (!cuda->fallen_back && suits_device(cuda, &problem->layout->mesh)) {
+	if (self->gpu && suits_device(cuda, problem->layout)) {
 		struct arena before = *arena;
 		enum factor_status status =
 			device_pencil_make(&cuda->gpu, problem, cuda->team, arena, pencil);
@@ -78,8 +66,8 @@ static void review(struct backend *self, struct margin_verdict *verdict)
 	if (!error) {
 		return;
 	}
-	if (!cuda->fallen_back) {
-		cuda->fallen_back = true;
+	if (self->gpu) {
+		self->gpu = false;
 		verdict->mode_count = verdict->rational_count = 0;
 		margin_verdict_refuse(
 			verdict, MARGIN_REASON_UNRESOLVED,
@@ -113,7 +101,11 @@ struct backend *backend_create_cuda(const struct margin_options *options,
 		return NULL;
 	}
 	*cuda = (struct cuda){
-		.backend = {.load = load, .pin = set_pin, .destroy = destroy, .review = review},
+		.backend = {.gpu = true,
+			    .load = load,
+			    .pin = set_pin,
+			    .destroy = destroy,
+			    .review = review},
 		.cpu = backend_create_cpu(team),
 		.team = team,
 		.device_only = choices.device_only,

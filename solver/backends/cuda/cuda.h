@@ -16,7 +16,4 @@ struct backend *backend_create_cuda(const struct margin_options *options,
 				    struct cuda_choices choices, struct team *team,
 				    char why[MARGIN_DETAIL_SIZE]);
 
-/* About the number of tile products in a factorisation, which decides where it is done. */
-double cuda_work_of(const struct mesh *mesh);
-
 #endif
