@@ -30,7 +30,7 @@ static struct margin_equilibrium figures_of(const struct margin_snapshot *snapsh
 	static struct margin_verdict built;
 	struct arena scratch = arena;
 	margin_verdict_clear(&built);
-	CHECK(snapshot && equilibrium_build(snapshot, NULL, &scratch, &equilibrium, &built));
+	CHECK(snapshot && equilibrium_build(snapshot, &scratch, &equilibrium, &built));
 	return built.equilibrium;
 }
 
