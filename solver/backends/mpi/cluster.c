@@ -75,6 +75,7 @@ void margin_cluster_leave(int exit_status)
 	if (orderly) {
 		world.transport->close();
 		world.transport = NULL;
+		pthread_mutex_unlock(&world.turn);
 	} else {
 		fflush(NULL);
 		world.transport->abort(exit_status);

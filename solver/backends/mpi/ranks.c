@@ -13,7 +13,23 @@ static const int64_t SPIN_NS = 2000000, NAP_SHARE = 64, NAP_MAX_NS = 500000;
 /* A longer gap between two polls means that this rank was held up itself. */
 static const int64_t GAP_MAX_NS = 100000000;
 
-static bool await(const struct ranks *ranks)
+/* On a crowded core a yield gives away a whole time slice, whereas a sleeper is soon run again. */
+static const int64_t SLOW_YIELD_NS = 1000000, CROWDED_FOR_NS = 50000000;
+
+static void pause_briefly(struct ranks *ranks, int64_t now, int64_t waited)
+{
+	if (waited < SPIN_NS && now > ranks->crowded_until_mono_ns) {
+		sched_yield();
+		if (clock_mono_ns() - now > SLOW_YIELD_NS) {
+			ranks->crowded_until_mono_ns = now + CROWDED_FOR_NS;
+		}
+	} else {
+		int64_t nap = 1 + waited / NAP_SHARE;
+		nanosleep(&(struct timespec){0, nap < NAP_MAX_NS ? nap : NAP_MAX_NS}, NULL);
+	}
+}
+
+static bool await(struct ranks *ranks)
 {
 	enum transport_state state;
 	int64_t waited = 0, before = clock_mono_ns();
@@ -21,12 +37,7 @@ static bool await(const struct ranks *ranks)
 		if (ranks->patience_ns && waited > ranks->patience_ns) {
 			return false;
 		}
-		if (waited < SPIN_NS) {
-			sched_yield();
-		} else {
-			int64_t nap = waited / NAP_SHARE;
-			nanosleep(&(struct timespec){0, nap < NAP_MAX_NS ? nap : NAP_MAX_NS}, NULL);
-		}
+		pause_briefly(ranks, before, waited);
 		int64_t now = clock_mono_ns();
 		waited += now - before < GAP_MAX_NS ? now - before : GAP_MAX_NS;
 		before = now;

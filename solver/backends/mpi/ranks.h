@@ -18,6 +18,7 @@ struct ranks {
 	struct transport_place place;
 	pthread_mutex_t turn; /* on rank 0, held by the solver that is giving orders */
 	int64_t patience_ns;  /* for one message; 0: no end */
+	int64_t crowded_until_mono_ns;
 
 	/* Once a message has failed none is sent or received again, and buffers stay as they are.
 	 */
