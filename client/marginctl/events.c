@@ -4,6 +4,7 @@
 #include "protocol/json.h"
 
 static const struct argp events_argp = {
+	.parser = listing_pass_input,
 	.doc = "List the daemon's starts, stops and reloads, and the gaps in its log.",
 	.children = (const struct argp_child[]){{.argp = &listing_limit_argp}, {0}},
 };

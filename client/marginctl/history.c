@@ -4,7 +4,9 @@
 #include "client/marginctl/print.h"
 #include "protocol/json.h"
 
-enum { KEY_CSV = 0x200 };
+#include <string.h>
+
+enum { KEY_CSV = 0x200, EVENTS_CHECKED = 10000 };
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
@@ -51,8 +53,22 @@ static bool print_one(const struct verdict_message *row, void *context)
 		}
 		print_row(row);
 	}
-	listing->rows++;
+	if (listing->rows++ == 0) {
+		listing->first_unix_ns = row->received_unix_ns;
+	}
+	listing->last_unix_ns = row->received_unix_ns;
 	return !ferror(stdout);
+}
+
+static bool warn_of_gap(const struct log_event *event, void *context)
+{
+	const struct listing *listing = context;
+	if (event->unix_ns >= listing->first_unix_ns && event->unix_ns <= listing->last_unix_ns &&
+	    (strcmp(event->event, "gap") == 0 || strcmp(event->event, "rows_lost") == 0)) {
+		command_fail("the log has a gap at %s: %s", cell_time(event->unix_ns).text,
+			     event->detail);
+	}
+	return true;
 }
 
 int command_history(struct invocation *invocation)
@@ -62,6 +78,9 @@ int command_history(struct invocation *invocation)
 	if (listing.csv) {
 		csv_print_heading();
 	}
-	return listing_close(&listing, log_read_verdicts(listing.reader, &listing.query, print_one,
-							 &listing, listing.why));
+	bool read =
+		log_read_verdicts(listing.reader, &listing.query, print_one, &listing,
+				  listing.why) &&
+		log_read_events(listing.reader, EVENTS_CHECKED, warn_of_gap, &listing, listing.why);
+	return listing_close(&listing, read);
 }

@@ -82,6 +82,15 @@ static const struct argp_option filter_options[] = {
 const struct argp listing_limit_argp = {.options = limit_options, .parser = parse_option};
 const struct argp listing_filter_argp = {.options = filter_options, .parser = parse_option};
 
+error_t listing_pass_input(int key, char *value, struct argp_state *state)
+{
+	(void)value;
+	if (key == ARGP_KEY_INIT) {
+		state->child_inputs[0] = state->input;
+	}
+	return ARGP_ERR_UNKNOWN;
+}
+
 void listing_open(struct listing *listing, struct invocation *invocation, const struct argp *argp)
 {
 	command_parse(invocation, argp, listing);

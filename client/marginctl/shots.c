@@ -7,6 +7,7 @@
 #include <math.h>
 
 static const struct argp shots_argp = {
+	.parser = listing_pass_input,
 	.doc = "List each logged shot with its least margin, first warning and first alarm.\v"
 	       "Times are seconds into the shot, or the time of day where the snapshots gave none.",
 	.children = (const struct argp_child[]){{.argp = &listing_limit_argp}, {0}},

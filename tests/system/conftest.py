@@ -17,6 +17,7 @@ import wire
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = ROOT / os.environ.get("MARGIND_BUILD", "build") / "bin"
+SANITIZED = b"san_init" in (BIN / "margind").read_bytes()
 os.environ.setdefault("TSAN_OPTIONS", f"suppressions={ROOT}/tests/system/tsan.suppressions")
 
 

@@ -6,10 +6,11 @@ import sys
 
 import pytest
 
-from conftest import BIN, ROOT
+from conftest import BIN, ROOT, SANITIZED
 from wire import DATA, scripted, wait_until
 
 EXAMPLES = BIN.parent / "examples"
+whole_discharge = pytest.mark.skipif(SANITIZED, reason="it takes minutes under sanitizers")
 
 
 @pytest.fixture
@@ -19,6 +20,7 @@ def discharge(margind, marginctl):
     return margind.start("--n", "1", "--machine", margind.folder / "machine.json")
 
 
+@whole_discharge
 def test_the_demo_shows_the_margin_falling_through_zero(marginctl):
     result = marginctl("demo", "--fast", cwd="/")
     assert result.returncode == 0, result.stderr
@@ -56,6 +58,7 @@ def test_the_descriptor_wakes_a_poll_loop_for_verdicts_and_for_silence(margind):
             follower.kill()
 
 
+@whole_discharge
 def test_the_controller_holds_a_discharge_that_would_go_unstable(discharge):
     def run(*options):
         output = subprocess.check_output([EXAMPLES / "controller", discharge.runtime_dir, *options],

@@ -3,6 +3,7 @@ import csv
 import datetime
 import io
 import os
+import signal
 
 import pytest
 
@@ -55,7 +56,7 @@ def test_text_from_a_snapshot_stays_text(logged):
     assert [row["margin"] for row in rows] == ["0.5", "0.5", "0.5", "-0.2", ""]
     assert {row["source"] for row in rows} == {'\'=cmd|"x",?[2J?'}
     assert all(None not in row and None not in row.values() for row in rows)
-    assert 'from =cmd|"x",?[2J?.' in logged.ctl("show").stdout
+    assert 'from =cmd|"x",?[2J?,' in logged.ctl("show").stdout
 
 
 def test_shots_show_and_events(logged):
@@ -64,10 +65,20 @@ def test_shots_show_and_events(logged):
     assert (lost["shot"], lost["least_margin"], lost["first_alarm_time_s"]) == (2, -0.2, 0.3)
     assert logged.ctl("shots").stdout.splitlines()[2].split()[-7:] == [
         "-0.200", "0.300", "s", "0.300", "s", "0.300", "s"]
+    assert logged.ctl_json("shots", "--limit", "1") == [lost]
     assert "n = 1 is unstable" in logged.ctl("show", "64").stdout
     assert logged.ctl("show", "66").returncode == 2
-    events = [row["event"] for row in logged.ctl_json("events")]
+    events = [row["event"] for row in logged.ctl_json("events", "--limit", "9")]
     assert (events[0], events[-1]) == ("start", "stop")
+
+
+def test_history_points_out_a_gap_among_its_rows(margind):
+    for ending in signal.SIGKILL, signal.SIGTERM:
+        margind.start(rigged=True).producer().ask(scripted())
+        margind.wait_for_log()
+        margind.stop(ending)
+    assert "has a gap" in margind.ctl("history").stderr
+    assert "has a gap" not in margind.ctl("history", "--limit", "1").stderr
 
 
 def test_an_absent_log_is_named(margind):

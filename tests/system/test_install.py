@@ -6,11 +6,10 @@ import subprocess
 
 import pytest
 
-from conftest import BIN, ROOT
+from conftest import ROOT, SANITIZED
 from wire import DATA
 
-pytestmark = pytest.mark.skipif(b"san_init" in (BIN / "margind").read_bytes(),
-                                reason="a build with sanitizers is not for installing")
+pytestmark = pytest.mark.skipif(SANITIZED, reason="a build with sanitizers is not for installing")
 
 
 def run(*words, **options):
