@@ -131,7 +131,7 @@ static void heed_rational_edge(struct finding *finding)
 {
 	struct margin_mode *mode = &finding->mode;
 	int m = (int)lround(mode->n * mode->q_edge);
-	bool is_peeling = mode->kind == MARGIN_KIND_EXTERNAL && mode->dominant_m == m;
+	bool is_peeling = mode->verdict == MARGIN_UNSTABLE && mode->dominant_m == m;
 	if (fabs(mode->n * mode->q_edge - m) < Q_ACCURACY * m &&
 	    (mode->verdict == MARGIN_STABLE || is_peeling)) {
 		conclude(finding, MARGIN_UNKNOWN, MARGIN_REASON_MARGINAL,

@@ -191,12 +191,16 @@ static void a_high_n_is_resolved(void)
 	CHECK(verdict->rationals[verdict->rational_count - 1].m == (int)(10 * mode->q_edge));
 }
 
-/* This plasma was made with q = 3.7 on the cut. */
+/* These plasmas were made with q = 3.7 on the cut. */
 static void an_edge_on_a_rational_is_marginal(void)
 {
-	const struct margin_verdict *verdict = solving_file(DSHAPE(0.80), for_n(10, 0));
-	CHECK(verdict->verdict == MARGIN_UNKNOWN && verdict->reason == MARGIN_REASON_MARGINAL);
-	CHECK_CONTAINS(verdict->detail, "q = 37/10");
+	const char *const paths[] = {DSHAPE(0.80), DSHAPE(1.10)};
+	for (int i = 0; i < 2; i++) {
+		const struct margin_verdict *verdict = solving_file(paths[i], for_n(10, 0));
+		CHECK(verdict->verdict == MARGIN_UNKNOWN &&
+		      verdict->reason == MARGIN_REASON_MARGINAL);
+		CHECK_CONTAINS(verdict->detail, "q = 37/10");
+	}
 }
 
 static void a_map_that_ends_at_the_boundary_has_a_wider_error(void)
