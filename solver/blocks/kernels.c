@@ -32,7 +32,7 @@ INLINED void subtract_patch(struct strip *result, const struct strip *left,
 {
 	lanes first[COLUMNS] = {0}, second[COLUMNS] = {0}, third[COLUMNS] = {0};
 	for (int k = 0; k < depth; k++) {
-		lanes a_re = AT(left[k].re, row), a_im = AT(left[k].im, row), a_sum = a_re + a_im;
+		lanes a_re = AT(left[k].re, row), a_im = AT(left[k].im, row);
 		UNROLLED
 		for (int j = 0; j < COLUMNS; j++) {
 			lanes b_re = right[k].re[column + j] - (lanes){0};
@@ -40,7 +40,7 @@ INLINED void subtract_patch(struct strip *result, const struct strip *left,
 			first[j] += a_re * b_re;
 			if (THREE_PRODUCTS) {
 				second[j] += a_im * b_im;
-				third[j] += a_sum * (b_re - b_im);
+				third[j] += (a_re + a_im) * (b_re - b_im);
 			} else {
 				third[j] += a_im * b_re;
 				first[j] += a_im * b_im;
