@@ -18,7 +18,7 @@ struct page {
 	struct answers answers;
 	struct event_base *base;
 	struct server *server;
-	int stop_descriptor;
+	struct ration ration;
 	struct event *wake; /* for the stop, and now and then to keep up with the feed */
 	pthread_t thread;
 };
@@ -39,7 +39,9 @@ static void *serve(void *context)
 	/* Any other thread that wakes takes the core from this one at once. */
 	pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0});
 	pthread_setname_np(pthread_self(), "margind-page");
-	event_base_dispatch(page->base);
+	while (event_base_loop(page->base, EVLOOP_ONCE) == 0 && !event_base_got_break(page->base)) {
+		ration_wait(&page->ration);
+	}
 	return NULL;
 }
 
@@ -57,11 +59,11 @@ static bool start_thread(struct page *page)
 
 static bool prepare_loop(struct page *page)
 {
-	page->stop_descriptor = eventfd(0, EFD_CLOEXEC);
-	page->base = page->stop_descriptor >= 0 ? event_base_new() : NULL;
+	page->ration.stop_descriptor = eventfd(0, EFD_CLOEXEC);
+	page->base = page->ration.stop_descriptor >= 0 ? event_base_new() : NULL;
 	if (page->base) {
-		page->wake = event_new(page->base, page->stop_descriptor, EV_READ | EV_PERSIST,
-				       on_wake, page);
+		page->wake = event_new(page->base, page->ration.stop_descriptor,
+				       EV_READ | EV_PERSIST, on_wake, page);
 	}
 	return page->wake && event_add(page->wake, &(struct timeval){.tv_usec = 250000}) == 0;
 }
@@ -75,8 +77,8 @@ static void release(struct page *page)
 	if (page->base) {
 		event_base_free(page->base);
 	}
-	if (page->stop_descriptor >= 0) {
-		close(page->stop_descriptor);
+	if (page->ration.stop_descriptor >= 0) {
+		close(page->ration.stop_descriptor);
 	}
 	answers_release(&page->answers);
 	free(page);
@@ -94,7 +96,8 @@ struct page *page_start(int port, const char *state_dir, char why[MARGIN_DETAIL_
 	snprintf(page->answers.state_dir, sizeof page->answers.state_dir, "%s", state_dir);
 	if (!prepare_loop(page)) {
 		text_fail(why, "cannot start the page: %s", strerror(errno));
-	} else if ((page->server = server_create(page->base, port, &page->answers, why))) {
+	} else if ((page->server =
+			    server_create(page->base, port, &page->answers, &page->ration, why))) {
 		if (start_thread(page)) {
 			return page;
 		}
@@ -107,7 +110,7 @@ struct page *page_start(int port, const char *state_dir, char why[MARGIN_DETAIL_
 void page_stop(struct page *page)
 {
 	if (page) {
-		eventfd_write(page->stop_descriptor, 1);
+		eventfd_write(page->ration.stop_descriptor, 1);
 		pthread_join(page->thread, NULL);
 		release(page);
 	}

@@ -1,5 +1,5 @@
-/* The read-only status page and /metrics, served on loopback by a thread that runs only on idle
- * cores. The daemon hands it copies and never waits for it. */
+/* The read-only status page and /metrics, served on loopback by a thread that takes only a little
+ * idle time. The daemon hands it copies and never waits for it. */
 #ifndef DAEMON_PAGE_PAGE_H
 #define DAEMON_PAGE_PAGE_H
 

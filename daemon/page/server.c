@@ -20,7 +20,9 @@ enum {
 
 struct server {
 	struct evhttp *http;
+	struct event_base *base;
 	struct answers *answers;
+	struct ration *ration;
 	int count;
 	struct bufferevent *connections[CONNECTIONS_MAX]; /* oldest first; a reference to each */
 };
@@ -45,6 +47,9 @@ static bool names_loopback(const char *host)
 static void answer(struct evhttp_request *request, void *context)
 {
 	struct server *server = context;
+	if (!ration_wait(server->ration)) {
+		event_base_loopbreak(server->base);
+	}
 	if (!names_loopback(evhttp_request_get_host(request))) {
 		evhttp_send_error(request, HTTP_FORBIDDEN, "Ask for localhost or 127.0.0.1");
 		return;
@@ -103,7 +108,7 @@ static struct bufferevent *admit(struct event_base *base, void *context)
 	return connection;
 }
 
-static bool listen_on_loopback(struct server *server, struct event_base *base, int port)
+static bool listen_on_loopback(struct server *server, int port)
 {
 	const struct sockaddr_in address = {
 		.sin_family = AF_INET,
@@ -111,8 +116,9 @@ static bool listen_on_loopback(struct server *server, struct event_base *base, i
 		.sin_addr.s_addr = htonl(INADDR_LOOPBACK),
 	};
 	struct evconnlistener *listener = evconnlistener_new_bind(
-		base, NULL, NULL, LEV_OPT_REUSEABLE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_CLOSE_ON_FREE,
-		CONNECTIONS_MAX, (const struct sockaddr *)&address, sizeof address);
+		server->base, NULL, NULL,
+		LEV_OPT_REUSEABLE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_CLOSE_ON_FREE, CONNECTIONS_MAX,
+		(const struct sockaddr *)&address, sizeof address);
 	if (!listener) {
 		return false;
 	}
@@ -123,14 +129,16 @@ static bool listen_on_loopback(struct server *server, struct event_base *base, i
 }
 
 struct server *server_create(struct event_base *base, int port, struct answers *answers,
-			     char why[MARGIN_DETAIL_SIZE])
+			     struct ration *ration, char why[MARGIN_DETAIL_SIZE])
 {
 	struct server *server = calloc(1, sizeof *server);
 	if (server) {
-		server->answers = answers;
-		server->http = evhttp_new(base);
+		*server = (struct server){.http = evhttp_new(base),
+					  .base = base,
+					  .answers = answers,
+					  .ration = ration};
 	}
-	if (!server || !server->http || !listen_on_loopback(server, base, port)) {
+	if (!server || !server->http || !listen_on_loopback(server, port)) {
 		text_fail(why, "cannot serve the page on 127.0.0.1:%d: %s", port, strerror(errno));
 		server_destroy(server);
 		return NULL;

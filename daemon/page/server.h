@@ -3,14 +3,15 @@
 #define DAEMON_PAGE_SERVER_H
 
 #include "daemon/page/answers.h"
+#include "daemon/page/ration.h"
 
 #include <event2/event.h>
 
 struct server;
 
-/* Borrows the base and the answers. On failure returns NULL and says why. */
+/* Borrows its arguments. On failure returns NULL and says why. */
 struct server *server_create(struct event_base *base, int port, struct answers *answers,
-			     char why[MARGIN_DETAIL_SIZE]);
+			     struct ration *ration, char why[MARGIN_DETAIL_SIZE]);
 void server_destroy(struct server *server);
 
 #endif

@@ -7,6 +7,7 @@ import re
 import shutil
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -94,11 +95,19 @@ def test_stalled_browsers_cost_few_descriptors_and_lock_nobody_out(margind, port
     wire.wait_until(lambda: descriptors() - before <= 4)
 
 
-def test_the_page_runs_only_on_idle_cores(margind, port):
+def test_the_page_takes_only_a_tenth_of_an_idle_core(margind, port):
     fetch(port, "/")
     [task] = [task for task in Path(f"/proc/{margind.process.pid}/task").iterdir()
               if (task / "comm").read_text() == "margind-page\n"]
     assert os.sched_getscheduler(int(task.name)) == os.SCHED_IDLE
+
+    def used_s():
+        return sum(map(int, (task / "stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+    start_s, before_s = time.monotonic(), used_s()
+    while time.monotonic() < start_s + 1.5:
+        fetch(port, "/shots")
+    burst_s = 0.15
+    assert used_s() - before_s < 0.1 * (time.monotonic() - start_s) + burst_s
 
 
 def test_a_long_shot_comes_whole_when_live_and_keeps_its_worst_when_thinned(margind, port):
