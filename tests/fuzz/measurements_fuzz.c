@@ -9,10 +9,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+static struct margin_reconstructor *reconstructor;
+
+__attribute__((destructor)) static void finish(void)
+{
+	margin_reconstructor_destroy(reconstructor);
+}
+
 static void fit_slice(const json_t *slice)
 {
 	static struct margin_machine *machine;
-	static struct margin_reconstructor *reconstructor;
 	static struct margin_magnetics magnetics;
 	static struct margin_verdict verdict;
 	char why[MARGIN_DETAIL_SIZE];

@@ -3,23 +3,29 @@
 #include <math.h>
 #include <stdlib.h>
 
+static struct discharge current;
+
+__attribute__((destructor)) static void finish(void)
+{
+	margin_reconstructor_destroy(current.reconstructor);
+	simulation_destroy(current.simulation);
+}
+
 struct discharge *discharge_start(uint64_t seed, double noise)
 {
-	static struct discharge discharge;
 	char why[MARGIN_DETAIL_SIZE];
-	margin_reconstructor_destroy(discharge.reconstructor);
-	simulation_destroy(discharge.simulation);
-	discharge = (struct discharge){.simulation = simulation_create(seed, noise)};
-	if (!discharge.simulation) {
+	finish();
+	current = (struct discharge){.simulation = simulation_create(seed, noise)};
+	if (!current.simulation) {
 		abort();
 	}
-	discharge.machine = simulation_machine(discharge.simulation);
-	discharge.reconstructor = margin_reconstructor_create(discharge.machine, why);
-	if (!discharge.reconstructor) {
+	current.machine = simulation_machine(current.simulation);
+	current.reconstructor = margin_reconstructor_create(current.machine, why);
+	if (!current.reconstructor) {
 		abort();
 	}
-	discharge.fit = margin_reconstructor_fit(discharge.reconstructor);
-	return &discharge;
+	current.fit = margin_reconstructor_fit(current.reconstructor);
+	return &current;
 }
 
 void discharge_run_to(struct discharge *discharge, double time_s)
