@@ -53,8 +53,9 @@ struct chain {
 };
 
 /* Writes the parts + 1 nodes that cut the elements into sweeps of equal cost, none of them empty.
- */
-void chain_divide(const struct elements *elements, int parts, int *nodes);
+ * extra_costs, which may be NULL, is other work that goes with each element: see cost.h. */
+void chain_divide(const struct elements *elements, const double *extra_costs, int parts,
+		  int *nodes);
 
 /* Lays out the steps and their storage. False when the arena is too small. */
 bool chain_plan(struct chain *chain, const struct elements *elements, int parts,

@@ -18,7 +18,8 @@ static double element_cost(const struct elements *elements, int e, double anchor
 }
 
 /* Gives each part but the last about `budget`, and returns the last one's cost. */
-static double place_joints(const struct elements *elements, int parts, double budget, int *nodes)
+static double place_joints(const struct elements *elements, const double *extra_costs, int parts,
+			   double budget, int *nodes)
 {
 	int e = 0;
 	double cost = 0;
@@ -28,7 +29,8 @@ static double place_joints(const struct elements *elements, int parts, double bu
 		int end = elements->count - (parts - 1 - p);
 		nodes[p] = e;
 		for (cost = 0; e < end; e++) {
-			double next = element_cost(elements, e, anchor);
+			double next = element_cost(elements, e, anchor) +
+				      (extra_costs ? extra_costs[e] : 0);
 			if (!last && e > nodes[p] && cost + next / 2 > budget) {
 				break;
 			}
@@ -39,12 +41,14 @@ static double place_joints(const struct elements *elements, int parts, double bu
 	return cost;
 }
 
-void chain_divide(const struct elements *elements, int parts, int *nodes)
+void chain_divide(const struct elements *elements, const double *extra_costs, int parts, int *nodes)
 {
-	double low = 0, high = place_joints(elements, parts, 0, nodes);
+	double low = 0, high = place_joints(elements, extra_costs, parts, 0, nodes);
 	for (int i = 0; i < 14; i++) {
 		double budget = (low + high) / 2;
-		*(place_joints(elements, parts, budget, nodes) > budget ? &low : &high) = budget;
+		*(place_joints(elements, extra_costs, parts, budget, nodes) > budget ? &low
+										     : &high) =
+			budget;
 	}
 }
 
@@ -195,7 +199,7 @@ bool chain_plan(struct chain *chain, const struct elements *elements, int parts,
 	if (arena->exhausted) {
 		return false;
 	}
-	chain_divide(elements, parts, nodes);
+	chain_divide(elements, NULL, parts, nodes);
 	for (int j = 0; j <= parts; j++) {
 		struct joint *joint = &chain->joints[j];
 		joint->node = nodes[j];

@@ -65,7 +65,7 @@ static struct margin_verdict solve(const struct example *example, enum margin_ba
 	return *solving_file(example->path, options);
 }
 
-/* One set of ranks serves all the solvers, as it does through the daemon's reloads. */
+/* One set of ranks serves all the solvers, whose threads and memory differ. */
 static void any_number_of_ranks_agrees_with_one_process(void)
 {
 	static struct margin_verdict alone[EXAMPLE_COUNT], together[EXAMPLE_COUNT];

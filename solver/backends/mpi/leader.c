@@ -1,6 +1,7 @@
 #include "solver/backends/mpi/roles.h"
 
 #include "solver/backends/mpi/portion.h"
+#include "solver/blocks/cost.h"
 #include "solver/support/numeric.h"
 
 #include <stdio.h>
@@ -9,6 +10,10 @@
 
 /* With fewer, joining a rank costs more than its elements do. */
 enum { ELEMENTS_PER_RANK_MIN = 4 };
+
+/* Of a dense elimination of b, for the metric's band and for the chance of a second factorisation,
+ * which makes no stations. */
+static const double STATION_SHARE = 0.5;
 
 struct leader {
 	struct backend backend;
@@ -129,6 +134,24 @@ static const struct pencil_methods METHODS = {
 	.read = read_vector,
 };
 
+/* Stations crowd at the axis and the edge, and a rank makes all that its elements read. */
+static const double *density_costs(const struct layout *layout, struct arena *arena)
+{
+	const struct mesh *mesh = &layout->mesh;
+	double *costs = ARENA_ARRAY(arena, double, mesh->count + 1);
+	if (!costs) {
+		return NULL;
+	}
+	for (int e = 0, counted = 0; e < mesh->count; e++) {
+		int end = layout->points[(e + 1) * mesh->order - 1].first_station + layout->stencil;
+		double tiles = band_size(mesh->bands[e]);
+		costs[e] = (end - counted) * STATION_SHARE * cost_of_step(tiles, 2 * tiles);
+		counted = end;
+	}
+	costs[mesh->count] = 0;
+	return costs;
+}
+
 /* Cuts the chain as for all the ranks' threads in one process, and gives each rank a run of the
  * parts. The two end ranks get most, since their sweeps carry little or no anchor. */
 static bool divide(struct leader *leader, bool cyclic, struct arena *arena)
@@ -144,7 +167,8 @@ static bool divide(struct leader *leader, bool cyclic, struct arena *arena)
 	if (!leader->bounds) {
 		return false;
 	}
-	chain_divide(&elements, active * threads, leader->bounds);
+	chain_divide(&elements, density_costs(leader->layout, arena), active * threads,
+		     leader->bounds);
 	for (int rank = 0; rank <= active; rank++) {
 		leader->bounds[rank] =
 			cyclic ? elements.count * rank / active : leader->bounds[rank * threads];
@@ -158,7 +182,7 @@ static enum factor_status load(struct backend *self, const struct backend_proble
 	struct leader *leader = (struct leader *)self;
 	struct portion *portion = &leader->portion;
 	const struct layout *layout = leader->layout = problem->layout;
-	bool cyclic = problem->parts > team_size(portion->team);
+	bool cyclic = problem->parts > layout->mesh.count;
 	leader->pin = (struct core_pin){0};
 	if (portion->ranks->broken || !divide(leader, cyclic, arena)) {
 		return FACTOR_FAILED;
@@ -186,7 +210,7 @@ static void set_pin(struct backend *self, struct core_pin pin)
 	((struct leader *)self)->pin = pin;
 }
 
-/* While a configuration is reloaded there are two solvers, and they take turns. */
+/* The followers hold one snapshot, so the solvers of a program take turns. */
 static void begin(struct backend *self, const struct margin_snapshot *snapshot,
 		  struct arena scratch)
 {

@@ -23,7 +23,7 @@ enum order_kind {
 	ORDER_DOT,
 };
 
-/* What a rank must have ready. A reloaded configuration can change it. */
+/* What a rank must have ready. It can change from one solver to the next. */
 struct provision {
 	int threads; /* as in the options */
 	struct memory_needs memory;
