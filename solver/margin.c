@@ -2,6 +2,7 @@
 
 #include "solver/analysis/drawing.h"
 #include "solver/analysis/report.h"
+#include "solver/cluster.h"
 #include "solver/memory.h"
 #include "solver/solver.h"
 
@@ -49,6 +50,8 @@ struct margin_solver *margin_solver_create(const struct margin_options *options,
 	solver->team = team_create(backend_threads(options));
 	if (solver->team) {
 		solver->host = model_typical_host(team_size(solver->team));
+		solver->host.nodes =
+			options->backend == MARGIN_BACKEND_MPI ? margin_cluster_size() : 1;
 		solver->backend = backend_create(&solver->options, solver->team, why);
 	}
 	if (!solver->backend || !memory_reserve(memory_needs_for(options), solver->team,

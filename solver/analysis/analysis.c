@@ -9,6 +9,19 @@ static double outer_psi_n(const struct analysis *analysis)
 		       : q_profile_outer_psi_n(analysis->equilibrium.diverted);
 }
 
+static const struct surfaces *trace(struct analysis *analysis, struct surfaces_request request)
+{
+	struct surfaces *surfaces = surfaces_reserve(&analysis->equilibrium, request,
+						     &analysis->kept, analysis->verdict);
+	if (surfaces && analysis->backend->trace) {
+		analysis->backend->trace(analysis->backend, surfaces, analysis->kept);
+	}
+	return surfaces && surfaces_trace_range(surfaces, 0, sqrt(request.outer_psi_n),
+						analysis->team, analysis->kept, analysis->verdict)
+		       ? surfaces
+		       : NULL;
+}
+
 const struct q_profile *analysis_surfaces(struct analysis *analysis, int fineness, int harmonics)
 {
 	/* A few fixed widths, so that the result for one n does not depend on the others asked. */
@@ -26,9 +39,7 @@ const struct q_profile *analysis_surfaces(struct analysis *analysis, int finenes
 		return NULL;
 	}
 	struct surfaces_request request = {outer_psi_n(analysis), fineness, widest};
-	const struct surfaces *surfaces =
-		surfaces_trace(&analysis->equilibrium, request, analysis->team, &analysis->kept,
-			       analysis->verdict);
+	const struct surfaces *surfaces = trace(analysis, request);
 	if (surfaces) {
 		q_profile_sample(profile, surfaces, request.outer_psi_n);
 		*known = profile;

@@ -27,6 +27,8 @@ struct backend {
 	/* May be NULL. Sees each snapshot first, unchecked; `review` always follows. */
 	void (*begin)(struct backend *self, const struct margin_snapshot *snapshot,
 		      struct arena scratch);
+	/* May be NULL. Traces as much of a new table as it can; the caller does the rest. */
+	void (*trace)(struct backend *self, struct surfaces *table, struct arena scratch);
 	/* May be NULL. Has the last word on each verdict, so that a fault of its own shows. */
 	void (*review)(struct backend *self, struct margin_verdict *verdict);
 };

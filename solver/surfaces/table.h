@@ -6,6 +6,9 @@
 
 enum { OUTLINE_RAYS_MAX = 512, TABLE_STENCIL = 6 };
 
+/* Runs of surfaces, each traced outwards by one thread. */
+enum { TABLE_BANDS = 8 };
+
 /* Row i is the surface where table_stretch() is (i + TABLE_FIRST) * step. */
 #define TABLE_FIRST 0.25
 struct surfaces {
@@ -19,6 +22,10 @@ struct surfaces {
 	double complex *metric; /* [row][term][d], as hamada_metric() writes it */
 	struct fan outline_fan;
 };
+
+/* Traces those of bands first to end - 1 that are missing. */
+bool table_trace_bands(struct surfaces *surfaces, int first, int end, struct team *team,
+		       struct arena scratch, struct margin_verdict *verdict);
 
 /* Even in rho in the core, and in the logarithm of the distance to the separatrix at the edge. */
 #define TABLE_PACKING 0.2

@@ -1,7 +1,6 @@
 #include "solver/surfaces/table.h"
 
 enum {
-	BANDS = 8, /* runs of surfaces, each traced outwards by one thread */
 	BAND_ROWS = 8,
 	RAYS_MIN = 128,
 	SCRATCH_ARRAYS = CONTOUR_ARRAYS + HAMADA_ARRAYS + HAMADA_METRIC_ARRAYS,
@@ -15,8 +14,8 @@ struct job {
 	struct fan fan;
 	double *rho;
 	double *scratch;
-	int count, bands[BANDS];
-	double failed_rho[BANDS]; /* 0: traced */
+	int count, bands[TABLE_BANDS];
+	double failed_rho[TABLE_BANDS]; /* 0: traced */
 };
 
 static void trace_band(void *context, int task, int member)
@@ -24,7 +23,7 @@ static void trace_band(void *context, int task, int member)
 	struct job *job = context;
 	int band = job->bands[task];
 	struct surfaces *surfaces = job->surfaces;
-	int rays = job->fan.count, rows = surfaces->rows / BANDS;
+	int rays = job->fan.count, rows = surfaces->rows / TABLE_BANDS;
 	double *memory = job->scratch + (size_t)member * SCRATCH_ARRAYS * rays;
 	struct contour contour = contour_blank(rays, memory);
 	memory += CONTOUR_ARRAYS * rays;
@@ -67,13 +66,13 @@ static int ray_count(struct surfaces_request request, double clearance)
 static int row_band(const struct surfaces *surfaces, double rho, int of_stencil)
 {
 	int row = table_first_row(surfaces, table_place(surfaces, rho)) + of_stencil;
-	return row / (surfaces->rows / BANDS);
+	return row / (surfaces->rows / TABLE_BANDS);
 }
 
-bool surfaces_trace_range(struct surfaces *surfaces, double inner_rho, double outer_rho,
-			  struct team *team, struct arena scratch, struct margin_verdict *verdict)
+bool table_trace_bands(struct surfaces *surfaces, int first, int end, struct team *team,
+		       struct arena scratch, struct margin_verdict *verdict)
 {
-	int rays = surfaces->rays, last = row_band(surfaces, outer_rho, TABLE_STENCIL - 1);
+	int rays = surfaces->rays;
 	struct job job = {
 		.surfaces = surfaces,
 		.rho = ARENA_ARRAY(&scratch, double, surfaces->rows),
@@ -83,7 +82,7 @@ bool surfaces_trace_range(struct surfaces *surfaces, double inner_rho, double ou
 	if (!job.rho || !job.scratch || !fan_memory) {
 		return equilibrium_refuse_memory(verdict);
 	}
-	for (int band = row_band(surfaces, inner_rho, 0); band <= last; band++) {
+	for (int band = first; band < end; band++) {
 		job.bands[job.count] = band;
 		job.count += !(surfaces->traced_bands & 1U << band);
 	}
@@ -108,6 +107,14 @@ bool surfaces_trace_range(struct surfaces *surfaces, double inner_rho, double ou
 	return true;
 }
 
+bool surfaces_trace_range(struct surfaces *surfaces, double inner_rho, double outer_rho,
+			  struct team *team, struct arena scratch, struct margin_verdict *verdict)
+{
+	return table_trace_bands(surfaces, row_band(surfaces, inner_rho, 0),
+				 row_band(surfaces, outer_rho, TABLE_STENCIL - 1) + 1, team,
+				 scratch, verdict);
+}
+
 struct surfaces *surfaces_reserve(const struct equilibrium *equilibrium,
 				  struct surfaces_request request, struct arena *arena,
 				  struct margin_verdict *verdict)
@@ -122,7 +129,8 @@ struct surfaces *surfaces_reserve(const struct equilibrium *equilibrium,
 			floor(1e3 * (equilibrium->saddle_psi_n - SEPARATRIX_CLEARANCE)) / 1e3);
 		return NULL;
 	}
-	int rows = BANDS * BAND_ROWS << request.fineness, rays = ray_count(request, clearance);
+	int rows = TABLE_BANDS * BAND_ROWS << request.fineness,
+	    rays = ray_count(request, clearance);
 	int outline_rays = rays > RAYS_MIN ? OUTLINE_RAYS_MAX : OUTLINE_RAYS_MAX / 2;
 	struct surfaces *surfaces = ARENA_ARRAY(arena, struct surfaces, 1);
 	double *fan_memory = ARENA_ARRAY(arena, double, FAN_ARRAYS *outline_rays);

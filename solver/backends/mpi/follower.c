@@ -1,6 +1,7 @@
 #include "solver/backends/mpi/roles.h"
 
 #include "solver/backends/mpi/portion.h"
+#include "solver/backends/mpi/tracing.h"
 
 #include <cblas.h>
 #include <stdio.h>
@@ -117,6 +118,10 @@ static void obey(struct follower *follower, const struct order *order)
 		break;
 	case ORDER_SNAPSHOT:
 		take_snapshot(follower);
+		break;
+	case ORDER_TRACE:
+		tracing_share(ranks, order->active, table_for(follower, order->tracing),
+			      portion->team, follower->work);
 		break;
 	case ORDER_LOAD:
 		load(follower, order->active, &deadline);

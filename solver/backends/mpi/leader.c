@@ -1,6 +1,7 @@
 #include "solver/backends/mpi/roles.h"
 
 #include "solver/backends/mpi/portion.h"
+#include "solver/backends/mpi/tracing.h"
 #include "solver/blocks/cost.h"
 #include "solver/support/numeric.h"
 
@@ -19,6 +20,7 @@ struct leader {
 	struct backend backend;
 	struct provision provision;
 	struct portion portion;
+	bool has_turn; /* the followers hold this solver's snapshot; for a mere plan they do not */
 
 	/* Of the pencil that is loaded. Rank r has elements bounds[r] to bounds[r + 1] - 1. */
 	const struct layout *layout;
@@ -214,12 +216,25 @@ static void set_pin(struct backend *self, struct core_pin pin)
 static void begin(struct backend *self, const struct margin_snapshot *snapshot,
 		  struct arena scratch)
 {
-	const struct leader *leader = (struct leader *)self;
+	struct leader *leader = (struct leader *)self;
 	struct ranks *ranks = leader->portion.ranks;
 	pthread_mutex_lock(&ranks->turn);
+	leader->has_turn = true;
 	issue(ranks, ranks->place.count,
 	      &(struct order){ORDER_SNAPSHOT, .provision = leader->provision});
 	parcel_tell_children(ranks, parcel_of_snapshot(snapshot, &scratch));
+}
+
+static void trace(struct backend *self, struct surfaces *table, struct arena scratch)
+{
+	const struct leader *leader = (struct leader *)self;
+	const struct portion *portion = &leader->portion;
+	if (leader->has_turn) {
+		int active = tracing_rank_count(portion->ranks, portion->team);
+		issue(portion->ranks, active,
+		      &(struct order){ORDER_TRACE, .tracing = surfaces_request_of(table)});
+		tracing_share(portion->ranks, active, table, portion->team, scratch);
+	}
 }
 
 static bool call_roll(struct ranks *ranks)
@@ -233,7 +248,8 @@ static bool call_roll(struct ranks *ranks)
 /* Every rank must answer, also those that had no work for this snapshot. */
 static void review(struct backend *self, struct margin_verdict *verdict)
 {
-	struct ranks *ranks = ((struct leader *)self)->portion.ranks;
+	struct leader *leader = (struct leader *)self;
+	struct ranks *ranks = leader->portion.ranks;
 	if (!call_roll(ranks)) {
 		verdict->mode_count = verdict->rational_count = 0;
 		margin_verdict_refuse(verdict, MARGIN_REASON_UNRESOLVED,
@@ -241,6 +257,7 @@ static void review(struct backend *self, struct margin_verdict *verdict)
 				      "ranks again",
 				      ranks->silent_rank);
 	}
+	leader->has_turn = false;
 	pthread_mutex_unlock(&ranks->turn);
 }
 
@@ -269,6 +286,7 @@ struct backend *leader_create(const struct margin_options *options, struct team 
 			    .pin = set_pin,
 			    .destroy = destroy,
 			    .begin = begin,
+			    .trace = trace,
 			    .review = review},
 		.provision = {options->threads, memory_needs_for(options)},
 		.portion = {ranks, team},

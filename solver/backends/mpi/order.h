@@ -12,7 +12,8 @@ enum order_kind {
 	ORDER_LEAVE,
 	ORDER_ROLL_CALL,
 	ORDER_SNAPSHOT, /* followed by a parcel, down the tree */
-	ORDER_LOAD,	/* followed by a parcel for each rank, from rank 0 */
+	ORDER_TRACE,
+	ORDER_LOAD, /* followed by a parcel for each rank, from rank 0 */
 	ORDER_WRITE,
 	ORDER_READ,
 	ORDER_FACTOR,
@@ -37,6 +38,7 @@ struct order {
 	enum vector from, to;
 	union {
 		struct provision provision;
+		struct surfaces_request tracing;
 		struct {
 			double shift;
 			int cut_every;
