@@ -6,14 +6,9 @@
 #ifndef SOLVER_RECONSTRUCTION_UNCERTAINTY_H
 #define SOLVER_RECONSTRUCTION_UNCERTAINTY_H
 
-#include "solver/reconstruction/fit.h"
+#include "solver/reconstruction/directions.h"
 
-enum {
-	PROFILE_DIRECTIONS = 6,
-	DIRECTIONS = PROFILE_DIRECTIONS + 1, /* the last scales q */
-	LANDMARKS = 13,
-	SPREADS_KEPT = 128,
-};
+enum { SPREADS_KEPT = 128 };
 
 /* How far one n's margin moved. */
 struct mode_spread {
