@@ -1,5 +1,5 @@
-/* Closes the loop with the simulated discharge: it trims the heating whenever the daemon's alarm
- * level is not `ok`, and so holds the plasma just under its limit.
+/* Closes the loop with the simulated discharge: it trims the heating on the daemon's warning,
+ * and so holds the plasma just under its limit.
  *
  *   cc controller.c $(pkg-config --cflags --libs margin-client margin) -lm -o controller
  *   marginctl simulate --out-dir DIR
@@ -19,7 +19,7 @@ enum { ANSWER_MS = 60000, SEED = 1 };
 static const double step_s = 0.05, sensor_noise = 0.003;
 
 /* The pressure lags the heating, so move it gently, and back off faster than coming back. */
-static const double trim_per_s = 0.2, recover_per_s = 0.1;
+static const double trim_per_s = 0.2, recover_per_s = 0.1, horizon_s = 1;
 
 struct plant {
 	struct simulation *simulation;
@@ -33,6 +33,11 @@ static double next_ceiling(double ceiling, double heating, const struct verdict_
 {
 	if (verdict->alarm == ALARM_OK) {
 		return fmin(1, ceiling + recover_per_s * step_s);
+	}
+	/* A warning about a margin that has stopped falling needs no more than standing still. */
+	if (verdict->alarm == ALARM_WARNING && verdict->result.verdict == MARGIN_STABLE &&
+	    verdict->margin_rate_per_s * horizon_s > -verdict->margin) {
+		return heating;
 	}
 	return fmax(0, heating - trim_per_s * step_s);
 }
