@@ -289,7 +289,7 @@ struct backend *leader_create(const struct margin_options *options, struct team 
 			    .trace = trace,
 			    .review = review},
 		.provision = {options->threads, memory_needs_for(options)},
-		.portion = {ranks, team},
+		.portion = {.ranks = ranks, .team = team},
 	};
 	return &leader->backend;
 }
