@@ -72,6 +72,7 @@ static bool solve(struct ladder *ladder, struct analysis *analysis, struct rung 
 	if (!rung || !cover(ladder, analysis, &rung->layout.mesh, &rung->layout.mesh)) {
 		return false;
 	}
+	rung->open = ladder->open;
 	enum factor_status status = rung_solve(analysis, rung, ladder->walled, ladder->finest);
 	ladder->late = status == FACTOR_LATE;
 	return status == FACTOR_DONE;
@@ -81,13 +82,27 @@ static bool solve(struct ladder *ladder, struct analysis *analysis, struct rung 
 static void stop_refining(struct ladder *ladder, const struct analysis *analysis)
 {
 	ladder->judgement.settled = true;
-	ladder->finished =
-		!ladder->judged || ladder->late || !resolution_is_given(analysis->options);
+	ladder->finished = !ladder->judged || !resolution_is_given(analysis->options);
+}
+
+/* A rung that was cut short may already have failed the factorisation that a coarser one passed. */
+static void heed_unfinished(struct ladder *ladder, const struct analysis *analysis,
+			    const struct rung *rung)
+{
+	bool pinned = ladder_deciding(analysis, ladder->finest) == &ladder->finest->pinned;
+	const struct solution *solution = pinned ? &rung->pinned : &rung->free;
+	if (ladder->judgement.verdict == MARGIN_STABLE && solution->exists && !solution->definite) {
+		ladder->judgement.verdict = MARGIN_UNKNOWN;
+		ladder->judgement.reason = MARGIN_REASON_UNRESOLVED;
+	}
 }
 
 static void refine(struct ladder *ladder, struct analysis *analysis, struct rung *rung)
 {
 	if (!solve(ladder, analysis, rung)) {
+		if (rung) {
+			heed_unfinished(ladder, analysis, rung);
+		}
 		stop_refining(ladder, analysis);
 		return;
 	}
@@ -109,8 +124,8 @@ static void solve_as_given(struct ladder *ladder, struct analysis *analysis)
 		plan(ladder, analysis, resolution_as_given(analysis->options, ladder->level),
 		     ladder->finest);
 	ladder->finished = true;
-	ladder->judged = solve(ladder, analysis, rung);
-	if (!ladder->judged) {
+	if (!solve(ladder, analysis, rung)) {
+		ladder->judged = ladder->late && ladder->judgement.verdict == MARGIN_UNSTABLE;
 		return;
 	}
 	ladder->given = rung;

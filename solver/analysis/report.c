@@ -36,10 +36,9 @@ static void copy_figures(const struct analysis *analysis, const struct ladder *l
 	const struct rung *rung = ladder_result(ladder);
 	const struct mesh *mesh = &rung->layout.mesh;
 	/* A verdict of stable comes with the eigenvalue that proves it. */
+	bool stable = ladder->judged && ladder->judgement.verdict == MARGIN_STABLE;
 	const struct solution *proof =
-		rung->free.definite || ladder->judgement.verdict != MARGIN_STABLE
-			? &rung->free
-			: ladder_deciding(analysis, rung);
+		stable && !rung->free.definite ? ladder_deciding(analysis, rung) : &rung->free;
 	mode->lambda = proof->eigenvalue.lambda;
 	mode->lambda_lower = proof->eigenvalue.lower;
 	mode->iterations = proof->eigenvalue.iterations;
@@ -49,7 +48,7 @@ static void copy_figures(const struct analysis *analysis, const struct ladder *l
 	if (analysis->options->wall.kind != MARGIN_WALL_NONE && !isnan(mode->margin)) {
 		struct arena scratch = analysis->work;
 		struct edge_form open =
-			edge_form_part(ladder->open, mesh->m_low, mesh->harmonics, &scratch);
+			edge_form_part(rung->open, mesh->m_low, mesh->harmonics, &scratch);
 		mode->margin_no_wall =
 			edge_margin_with(&rung->edge, rung->free.pivot, open, scratch);
 	}
@@ -116,7 +115,8 @@ static void name_kind(const struct ladder *ladder, struct finding *finding)
 	if (rung->free.definite) {
 		return;
 	}
-	if (mode->verdict != MARGIN_STABLE && !ladder->late && rung->beside_flat.definite) {
+	if (mode->verdict != MARGIN_STABLE && mode->reason != MARGIN_REASON_LATE &&
+	    rung->beside_flat.definite) {
 		blame_flat_q(finding, rung->peak.m, rung->flat_rho);
 	} else if (mode->verdict != MARGIN_UNKNOWN && rung->pinned.definite) {
 		mode->kind = MARGIN_KIND_SAWTOOTH;

@@ -24,6 +24,7 @@ struct rung {
 	struct matrix_size size;
 	int parts; /* of its chain */
 	struct edge edge;
+	struct edge_form open; /* the vacuum with no wall, over the mesh's harmonics at least */
 
 	struct solution free;
 	struct solution pinned; /* with the sawtooth held, if there is a q = 1 surface */
