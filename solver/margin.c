@@ -151,6 +151,10 @@ bool solver_prepare(struct margin_solver *solver, const struct margin_snapshot *
 		.start_mono_ns = now,
 		.lap_mono_ns = now,
 	};
+	if (!margin_options_check(&solver->call_options, verdict->detail, sizeof verdict->detail)) {
+		verdict->reason = MARGIN_REASON_BAD_INPUT;
+		return false;
+	}
 	budget_ms = fmin(budget_ms, analysis_left_ms(&solver->analysis));
 	return read_equilibrium(&solver->analysis, snapshot) &&
 	       schedule_make(&solver->schedule, &solver->analysis, budget_ms);

@@ -5,6 +5,7 @@
 /* Each is a share of 1 + |margin|, since a large margin is as uncertain in proportion. */
 static const double ERROR_FLOOR = 0.003;   /* what all rungs share: surfaces and vacuum */
 static const double ERROR_ADEQUATE = 0.08; /* with more, nothing is called stable or marginal */
+static const double ERROR_HURRIED = 0.02;  /* what the two coarsest rungs may both miss */
 
 /* Refining stops at this error, plus half as much for each unit of the margin. The true error is
  * usually a fifth of the estimate, which is really the coarser solution's. */
@@ -33,14 +34,14 @@ static struct judgement doubt(struct judgement judgement, bool marginal, bool se
 }
 
 static struct judgement compare(const struct solution *solution, const struct solution *other,
-				double safety, double other_error)
+				double safety, double unseen, double other_error)
 {
 	double scale = 1 + fabs(solution->margin),
 	       distance = fabs(solution->margin - other->margin);
 	double fixed = solution->margin_doubt * scale +
 		       CROWD_DOUBT * fmax(solution->margin - CROWD_FROM, 0);
 	double least = ERROR_FLOOR * scale + fixed;
-	double error = safety * distance + fmax(other_error, least);
+	double error = safety * distance + unseen * scale + fmax(other_error, least);
 	struct judgement judgement = {.margin_error = error, .distance = distance};
 
 	/* The margin is blind to a mode that leaves the edge still, so lambda must agree too. */
@@ -67,20 +68,20 @@ static struct judgement compare(const struct solution *solution, const struct so
 
 struct judgement judgement_of_refined(const struct solution *solution,
 				      const struct solution *coarser,
-				      const struct judgement *before)
+				      const struct judgement *before, bool hurried)
 {
 	/* With three solutions, what remains is summed as a geometric series. */
 	double distance = fabs(solution->margin - coarser->margin), safety = SAFETY_MIN;
 	if (before && distance > before->distance / 2) {
 		safety = SAFETY_MIN * distance / fmax(before->distance - distance, 0);
 	}
-	return compare(solution, coarser, fmin(safety, SAFETY_MAX), 0);
+	return compare(solution, coarser, fmin(safety, SAFETY_MAX), hurried ? ERROR_HURRIED : 0, 0);
 }
 
 struct judgement judgement_of_given(const struct solution *solution, const struct solution *chosen,
 				    const struct judgement *of_chosen)
 {
-	struct judgement judgement = compare(solution, chosen, 1, of_chosen->margin_error);
+	struct judgement judgement = compare(solution, chosen, 1, 0, of_chosen->margin_error);
 	if (judgement.verdict == MARGIN_STABLE && of_chosen->verdict != MARGIN_STABLE) {
 		return doubt(judgement, of_chosen->reason == MARGIN_REASON_MARGINAL, true);
 	}

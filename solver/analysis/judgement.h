@@ -13,10 +13,10 @@ struct judgement {
 };
 
 /* Judges a solution by how far it is from the next coarser one, which was judged as `before` unless
- * that is NULL. */
+ * that is NULL. `hurried`: the coarser one is below the usual resolution. */
 struct judgement judgement_of_refined(const struct solution *solution,
 				      const struct solution *coarser,
-				      const struct judgement *before);
+				      const struct judgement *before, bool hurried);
 
 /* Judges a solution at a given resolution by one at the chosen resolution. */
 struct judgement judgement_of_given(const struct solution *solution, const struct solution *chosen,

@@ -106,9 +106,9 @@ static void refine(struct ladder *ladder, struct analysis *analysis, struct rung
 		stop_refining(ladder, analysis);
 		return;
 	}
-	ladder->judgement = judgement_of_refined(ladder_deciding(analysis, rung),
-						 ladder_deciding(analysis, ladder->finest),
-						 ladder->judged ? &ladder->judgement : NULL);
+	ladder->judgement = judgement_of_refined(
+		ladder_deciding(analysis, rung), ladder_deciding(analysis, ladder->finest),
+		ladder->judged ? &ladder->judgement : NULL, ladder->level < RESOLUTION_USUAL);
 	ladder->judged = true;
 	ladder->finest = rung;
 	ladder->level++;

@@ -35,7 +35,7 @@ static void copy_figures(const struct analysis *analysis, const struct ladder *l
 {
 	const struct rung *rung = ladder_result(ladder);
 	const struct mesh *mesh = &rung->layout.mesh;
-	/* A verdict of stable comes with the eigenvalue that proves it. */
+	/* A verdict of stable comes with the solution that proves it. */
 	bool stable = ladder->judged && ladder->judgement.verdict == MARGIN_STABLE;
 	const struct solution *proof =
 		stable && !rung->free.definite ? ladder_deciding(analysis, rung) : &rung->free;
@@ -45,12 +45,11 @@ static void copy_figures(const struct analysis *analysis, const struct ladder *l
 	mode->margin = rung->free.margin;
 	mode->margin_error = ladder->judged ? ladder->judgement.margin_error : NAN;
 	mode->margin_core_pinned = rung->pinned.exists ? rung->pinned.margin : NAN;
-	if (analysis->options->wall.kind != MARGIN_WALL_NONE && !isnan(mode->margin)) {
+	if (analysis->options->wall.kind != MARGIN_WALL_NONE && !isnan(proof->margin)) {
 		struct arena scratch = analysis->work;
 		struct edge_form open =
 			edge_form_part(rung->open, mesh->m_low, mesh->harmonics, &scratch);
-		mode->margin_no_wall =
-			edge_margin_with(&rung->edge, rung->free.pivot, open, scratch);
+		mode->margin_no_wall = edge_margin_with(&rung->edge, proof->pivot, open, scratch);
 	}
 	mode->dominant_m = rung->peak.m;
 	mode->peak_psi_n = square(rung->peak.rho);
@@ -75,9 +74,12 @@ static void share_drive(struct analysis *analysis, const struct rung *rung,
 	}
 }
 
-static void explain_unknown(const struct ladder *ladder, struct finding *finding)
+static void explain_unknown(const struct analysis *analysis, const struct ladder *ladder,
+			    struct finding *finding)
 {
 	const struct margin_mode *mode = &finding->mode;
+	const struct rung *rung = ladder_result(ladder);
+	double margin = rung ? ladder_deciding(analysis, rung)->margin : NAN;
 	if (ladder->late) {
 		conclude(finding, MARGIN_UNKNOWN, MARGIN_REASON_LATE,
 			 "the deadline came before a verdict was proved");
@@ -86,9 +88,9 @@ static void explain_unknown(const struct ladder *ladder, struct finding *finding
 			 "the matrix could not be solved within %d harmonics and the solver's "
 			 "memory",
 			 MARGIN_HARMONICS_MAX);
-	} else if (fabs(mode->margin) <= mode->margin_error) {
+	} else if (fabs(margin) <= mode->margin_error) {
 		conclude(finding, MARGIN_UNKNOWN, ladder->judgement.reason,
-			 "the margin %.4f is within its error %.4f of zero", mode->margin,
+			 "the margin %.4f is within its error %.4f of zero", margin,
 			 mode->margin_error);
 	} else {
 		conclude(finding, MARGIN_UNKNOWN, ladder->judgement.reason,
@@ -150,11 +152,16 @@ static void heed_mercier(const struct analysis *analysis, const struct rung *run
 	struct margin_mode *mode = &finding->mode;
 	struct mode_peak place = {mesh->resonant_m[node], mesh->rho[node]};
 	bool sawtooth = place.m == mesh->n;
-	if (mode->verdict == MARGIN_UNSTABLE ||
-	    (sawtooth && analysis->options->tolerate_sawtooth)) {
+	double flat_rho = core_flat_zone(rung->profile, mesh->n, place);
+	if (sawtooth && analysis->options->tolerate_sawtooth) {
+		mode->kind = mode->verdict == MARGIN_STABLE ? MARGIN_KIND_SAWTOOTH : mode->kind;
 		return;
 	}
-	double flat_rho = core_flat_zone(rung->profile, mesh->n, place);
+	/* Machines live with a sawtooth, so that name must not hide an interchange elsewhere. */
+	bool worse = mode->kind == MARGIN_KIND_SAWTOOTH && !sawtooth && flat_rho == 0;
+	if (mode->verdict == MARGIN_UNSTABLE && !worse) {
+		return;
+	}
 	if (flat_rho > 0) {
 		blame_flat_q(finding, place.m, flat_rho);
 		return;
@@ -167,8 +174,8 @@ static void heed_mercier(const struct analysis *analysis, const struct rung *run
 	mode->peak_psi_n = square(place.rho);
 	mode->drive_pressure = 1;
 	mode->drive_current = 0;
-	/* The spectrum has no floor there: zero is all that is known. */
-	mode->lambda = fmin(mode->lambda, 0);
+	/* The spectrum has no floor there, and lies below zero whatever the matrix shows. */
+	mode->lambda = fmin(rung->free.eigenvalue.lambda, 0);
 	mode->lambda_lower = mode->margin = mode->margin_error = mode->margin_no_wall = NAN;
 }
 
@@ -203,7 +210,7 @@ void report_add(struct analysis *analysis, const struct ladder *ladder,
 	if (ladder->judged && ladder->judgement.verdict != MARGIN_UNKNOWN) {
 		finding.mode.verdict = ladder->judgement.verdict;
 	} else {
-		explain_unknown(ladder, &finding);
+		explain_unknown(analysis, ladder, &finding);
 	}
 	if (rung && ladder->judged) {
 		if (!deadline_passed(&analysis->deadline)) {

@@ -42,11 +42,11 @@ static void more_cores_and_nodes_get_more_parts_and_less_time(void)
 }
 
 /* The model is told that all takes ages, so the deadline is tight without being near. */
-static void short_of_time_the_answer_is_coarser_and_its_error_honest(void)
+static void check_hurried(const char *path, int n)
 {
-	struct geqdsk file = solving_read("tests/data/dshape_P1.10.geqdsk");
+	struct geqdsk file = solving_read(path);
 	struct margin_solver *solver =
-		solving_create((struct margin_options){.n_count = 1, .n = {1}});
+		solving_create((struct margin_options){.n_count = 1, .n = {n}});
 	margin_solve(solver, &file.snapshot, NULL, &verdict);
 	struct margin_mode usual = verdict.modes[0];
 	solver->host.correction[MARGIN_IN_CACHE][MARGIN_STAGE_FACTOR] = 1e9;
@@ -55,10 +55,21 @@ static void short_of_time_the_answer_is_coarser_and_its_error_honest(void)
 	const struct margin_mode *hurried = &verdict.modes[0];
 	CHECK(verdict.verdict == MARGIN_STABLE && hurried->order < usual.order);
 	CHECK(hurried->margin_error > usual.margin_error);
-	CHECK_NEAR(hurried->margin, 0.2884, hurried->margin_error);
+	CHECK_NEAR(hurried->margin, usual.margin, hurried->margin_error);
 	CHECK(solver->host.correction[MARGIN_IN_CACHE][MARGIN_STAGE_FACTOR] < 1e9);
 	margin_solver_destroy(solver);
 	geqdsk_free(&file);
+}
+
+static void short_of_time_the_answer_is_coarser_and_its_error_honest(void)
+{
+	check_hurried("tests/data/dshape_P1.10.geqdsk", 1);
+}
+
+static void coarse_rungs_that_agree_by_chance_keep_an_honest_error(void)
+{
+	check_needs_shared();
+	check_hurried("../shared/equilibria/public/diiidlike-hmode-tokamaker.geqdsk", 3);
 }
 
 static void the_weakest_n_goes_first_next_time(void)
@@ -78,6 +89,7 @@ int main(void)
 	RUN(a_tight_deadline_gets_a_coarser_plan);
 	RUN(more_cores_and_nodes_get_more_parts_and_less_time);
 	RUN(short_of_time_the_answer_is_coarser_and_its_error_honest);
+	RUN(coarse_rungs_that_agree_by_chance_keep_an_honest_error);
 	RUN(the_weakest_n_goes_first_next_time);
 	return check_finish();
 }

@@ -141,7 +141,23 @@ static void a_sawtooth_is_reported_or_tolerated(void)
 	CHECK(tolerated->verdict == MARGIN_STABLE && tolerated->lambda > 0 &&
 	      tolerated->lambda_lower >= 0);
 	CHECK_NEAR(tolerated->margin_core_pinned, reported.margin_core_pinned, 0.01);
+	double no_wall = tolerated->margin_no_wall;
+	options.wall.kind = MARGIN_WALL_NONE;
+	CHECK_NEAR(no_wall, solving_once(&snapshot, options)->modes[0].margin_core_pinned, 0.01);
 	arena_destroy(&arena);
+}
+
+static void a_sawtooth_does_not_hide_an_interchange(void)
+{
+	check_needs_shared();
+	const char *path = "../shared/equilibria/public/tcv-44826-snowflake-spider.geqdsk";
+	struct margin_options options = for_n(6, 0);
+	struct margin_mode reported = solving_file(path, options)->modes[0];
+	CHECK(reported.verdict == MARGIN_UNSTABLE && reported.kind == MARGIN_KIND_INTERNAL);
+	options.tolerate_sawtooth = true;
+	const struct margin_mode *tolerated = solving_file(path, options)->modes;
+	CHECK(tolerated->verdict == MARGIN_UNSTABLE && tolerated->kind == MARGIN_KIND_INTERNAL);
+	CHECK(tolerated->lambda < 0);
 }
 
 /* Without the integration by parts of current.h, quadrature invents an internal mode here. */
@@ -252,6 +268,21 @@ static void refuses_n_of_zero_in_words(void)
 	CHECK_CONTAINS(why, "vertical");
 }
 
+static void refuses_a_call_that_is_out_of_range(void)
+{
+	static struct margin_verdict verdict;
+	const struct margin_call calls[] = {{.only_n = MARGIN_N_MAX + 1}, {.edge_psi_n = 0.01}};
+	struct geqdsk file = solving_read(DSHAPE(0.80));
+	struct margin_solver *solver = solving_create(for_n(1, 0));
+	for (int i = 0; i < 2; i++) {
+		margin_solve(solver, &file.snapshot, &calls[i], &verdict);
+		CHECK(verdict.reason == MARGIN_REASON_BAD_INPUT && verdict.mode_count == 0);
+		CHECK_CONTAINS(verdict.detail, "must be from");
+	}
+	margin_solver_destroy(solver);
+	geqdsk_free(&file);
+}
+
 int main(void)
 {
 	RUN(agrees_with_dcon);
@@ -261,6 +292,7 @@ int main(void)
 	RUN(a_few_probes_give_the_margin_of_the_whole_edge);
 	RUN(too_little_resolution_is_never_stable);
 	RUN(a_sawtooth_is_reported_or_tolerated);
+	RUN(a_sawtooth_does_not_hide_an_interchange);
 	RUN(q_min_just_above_a_rational_invents_no_mode);
 	RUN(a_mercier_violation_is_unstable_on_any_mesh);
 	RUN(the_drive_follows_the_pressure);
@@ -269,5 +301,6 @@ int main(void)
 	RUN(a_map_that_ends_at_the_boundary_has_a_wider_error);
 	RUN(deadline_early_word_and_a_sudden_jump);
 	RUN(refuses_n_of_zero_in_words);
+	RUN(refuses_a_call_that_is_out_of_range);
 	return check_finish();
 }
