@@ -14,7 +14,7 @@ import zmq
 import wire
 from conftest import Daemon
 
-ROUNDS, SNAPSHOTS = 4, 100
+ROUNDS, SNAPSHOTS = 2, 60
 PATHS = ["/state", "/samples/0", "/picture", "/shots", "/shots/1", "/metrics"]
 CASES = {"no --http": None, "no browser": (0, 0), "120 stalled": (120, 0), "120 busy": (0, 120)}
 
