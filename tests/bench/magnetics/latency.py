@@ -25,6 +25,7 @@ def time_verdicts(folder, slices):
                 start = time.perf_counter()
                 answer = producer.ask({"version": 1, "kind": "magnetics", "measurements": each})
                 if answer["reason"] != "no_plasma":
+                    assert answer["modes"], answer["detail"]
                     times.append(1e3 * (time.perf_counter() - start))
             return times
         finally:
@@ -44,7 +45,8 @@ def report(name, folder):
     slices = [json.loads(line) for line in path.read_text().splitlines()]
     # A few real slices have to be cycled, which flatters: only their first pass is new.
     rounds = max(1, 200 // len(slices))
-    times = time_verdicts(folder, slices * rounds)
+    times = time_verdicts(folder, [{**each, "pulse": shot + 1}
+                                   for shot in range(rounds) for each in slices])
     median, p90, p99 = numpy.percentile(times, [50, 90, 99])
     print(f"  sensors to verdict {median:.1f} ms = 1/{1e3 * fit['yardstick_s'] / median:.0f} "
           f"yardstick (target 1/{VERDICT_TARGET}); mean {numpy.mean(times):.1f}, p90 {p90:.1f}, "
