@@ -24,6 +24,24 @@ static const double ERROR_SIGMAS = 3;
  * the unstable side of q = 1 is below it. */
 static const double OFF_THE_RATIONAL = 0.98;
 
+/* Where the measurements put no lower bound on a margin, its error reaches down to this. */
+static const double MARGIN_FLOOR = -20;
+
+/* Past the limit a margin runs off to minus infinity. On this scale it ends at -1 instead, and
+ * moves evenly enough for excursions to be added. */
+static double level_of(const struct margin_mode *mode)
+{
+	double margin = mode_deciding_margin(mode);
+	return margin < 0 ? margin / (1 - margin) : margin;
+}
+
+static double margin_at(double level)
+{
+	return level >= 0   ? level
+	       : level > -1 ? fmax(level / (1 + level), MARGIN_FLOOR)
+			    : MARGIN_FLOOR;
+}
+
 static double combined(const double excursions[DIRECTIONS])
 {
 	double sum = 0;
@@ -42,13 +60,12 @@ static bool serves(const struct spread *spread, const struct directions *directi
 	}
 	for (int m = 0; near && m < verdict->mode_count; m++) {
 		const struct mode_spread *mode = &spread->modes[m];
-		double margin = mode_deciding_margin(&verdict->modes[m]),
-		       moved = margin - mode->margin;
+		double level = level_of(&verdict->modes[m]), moved = level - mode->level;
 		double reach = fmin(combined(moved < 0 ? mode->fall : mode->rise) / 3,
-				    0.15 * (1 + fabs(margin)));
+				    0.15 * (1 + fabs(level)));
 		bool within = spread->pushes_done < PUSHES ? !isnan(moved) : fabs(moved) <= reach;
 		near = mode->n == verdict->modes[m].n &&
-		       (isnan(margin) ? isnan(mode->margin) : within);
+		       (isnan(level) ? isnan(mode->level) : within);
 	}
 	return near;
 }
@@ -70,7 +87,7 @@ static struct spread *find_spread(struct uncertainty *uncertainty,
 	memcpy(oldest->landmarks, directions->landmarks, sizeof oldest->landmarks);
 	for (int m = 0; m < verdict->mode_count; m++) {
 		oldest->modes[m].n = verdict->modes[m].n;
-		oldest->modes[m].margin = mode_deciding_margin(&verdict->modes[m]);
+		oldest->modes[m].level = level_of(&verdict->modes[m]);
 	}
 	return oldest;
 }
@@ -147,16 +164,17 @@ static void note_push(struct spread *spread, const struct margin_verdict *centre
 	struct push push = PUSH_LIST[spread->pushes_done++];
 	for (int m = 0; m < spread->mode_count; m++) {
 		struct mode_spread *mode = &spread->modes[m];
-		double margin =
-			m < pushed->mode_count ? mode_deciding_margin(&pushed->modes[m]) : NAN;
-		double moved =
-			(margin - mode_deciding_margin(&centre->modes[m])) / fabs(push.length);
-		mode->relief |= pushed->modes[m].verdict == MARGIN_STABLE;
-		if (isnan(moved) || (pushed->modes[m].verdict == MARGIN_UNSTABLE && margin > 0)) {
+		struct margin_mode found =
+			m < pushed->mode_count ? pushed->modes[m] : margin_mode_blank(mode->n);
+		double moved = (level_of(&found) - level_of(&centre->modes[m])) / fabs(push.length);
+		double *fall = &mode->fall[push.direction], *rise = &mode->rise[push.direction];
+		double *q_edge = &mode->q_edge_moved[push.direction];
+		*q_edge =
+			fmax(*q_edge, fabs((found.q_edge - centre->modes[m].q_edge) / push.length));
+		mode->relief |= found.verdict == MARGIN_STABLE;
+		if (isnan(moved) || (found.verdict == MARGIN_UNSTABLE && level_of(&found) > 0)) {
 			mode->cliff = true;
 		} else {
-			double *fall = &mode->fall[push.direction],
-			       *rise = &mode->rise[push.direction];
 			*fall = fmax(*fall, push.mirrored ? fabs(moved) : -moved);
 			*rise = fmax(*rise, push.mirrored ? fabs(moved) : moved);
 		}
@@ -171,61 +189,63 @@ static void withhold(struct margin_mode *mode, enum margin_reason reason)
 	mode->kind = mode->kind == MARGIN_KIND_SAWTOOTH ? mode->kind : MARGIN_KIND_NONE;
 }
 
-/* Past the limit the margin falls ever faster, to minus infinity at an internal mode. So only its
- * rise can overturn "unstable", and that is judged on margin / (1 - margin), which stays finite. */
-static bool may_be_stable(const struct mode_spread *spread, double margin, double own_error)
+/* Returns what the measurements leave room for, if that overturns the mode's verdict. */
+static const char *widen(struct margin_mode *mode, const struct mode_spread *spread, bool limited)
 {
-	return spread->relief ||
-	       (margin < 0 && -margin <= own_error + combined(spread->rise) / (1 - margin));
-}
-
-static void widen(struct margin_mode *mode, const struct mode_spread *spread)
-{
-	double margin = mode_deciding_margin(mode), own = fmax(mode->margin_error, 0);
-	double error = own + fmax(combined(spread->fall), combined(spread->rise));
+	/* A limited edge kinks while n q is just below a whole number, in a window so narrow that
+	 * the pushes step over it. */
+	double n_q = mode->n * mode->q_edge;
+	bool may_kink =
+		limited && fabs(n_q - round(n_q)) <= mode->n * combined(spread->q_edge_moved);
+	double margin = mode_deciding_margin(mode), level = level_of(mode),
+	       own = fmax(mode->margin_error, 0);
+	double lowest = may_kink ? MARGIN_FLOOR : margin_at(level - combined(spread->fall));
+	double highest = margin_at(level + combined(spread->rise));
 	if (!isnan(margin)) {
+		double error = own + fmax(margin - lowest, highest - margin);
 		mode->margin_error = spread->cliff ? fmax(error, fabs(margin)) : error;
 	}
+	/* "Unstable" is the safe side, so it needs less certainty than "stable". */
+	double likely_rise = combined(spread->rise) * PUSH_SIGMAS / ERROR_SIGMAS;
+	bool may_be_stable =
+		spread->relief || (margin < 0 && margin_at(level + likely_rise) + own >= 0);
 	if ((mode->verdict == MARGIN_STABLE && !(margin > mode->margin_error)) ||
-	    (mode->verdict == MARGIN_UNSTABLE && may_be_stable(spread, margin, own))) {
+	    (mode->verdict == MARGIN_UNSTABLE && may_be_stable)) {
 		withhold(mode, MARGIN_REASON_MARGINAL);
+		return spread->cliff && !(margin < 0) ? "both a stable and an unstable core"
+		       : may_kink ? "a kink of the limited edge, where n q is near a whole number"
+				  : "a margin of either sign";
 	}
+	return NULL;
 }
 
-static void conclude(const struct spread *spread, struct margin_verdict *verdict)
+static void conclude(const struct spread *spread, bool limited, struct margin_verdict *verdict)
 {
-	bool complete = spread->pushes_done == PUSHES;
-	enum margin_outcome before = verdict->verdict;
-	int doubted = -1;
+	char detail[MARGIN_DETAIL_SIZE] = "";
 	for (int m = verdict->mode_count - 1; m >= 0; m--) {
 		struct margin_mode *mode = &verdict->modes[m];
-		enum margin_outcome own = mode->verdict;
-		if (complete) {
-			widen(mode, &spread->modes[m]);
-		} else {
-			mode->margin_error = NAN;
-			if (own == MARGIN_STABLE) {
-				withhold(mode, MARGIN_REASON_LATE);
+		if (spread->pushes_done == PUSHES) {
+			const char *doubt = widen(mode, &spread->modes[m], limited);
+			if (doubt) {
+				snprintf(detail, sizeof detail,
+					 "n = %d: the measurements leave room for %s", mode->n,
+					 doubt);
 			}
+			continue;
 		}
-		doubted = mode->verdict != own ? m : doubted;
+		mode->margin_error = NAN;
+		if (mode->verdict == MARGIN_STABLE) {
+			withhold(mode, MARGIN_REASON_LATE);
+			snprintf(detail, sizeof detail,
+				 "the deadline passed before the fit's uncertainty was known");
+		}
 	}
 	/* The solver may have refused the whole for a reason that no mode shows. */
-	if (before == MARGIN_UNKNOWN || doubted < 0) {
-		return;
-	}
-	margin_verdict_combine(verdict);
-	if (verdict->verdict == before) {
-		return;
-	}
-	if (complete) {
-		snprintf(verdict->detail, sizeof verdict->detail,
-			 "n = %d: the measurements leave room for %s", verdict->modes[doubted].n,
-			 spread->modes[doubted].cliff ? "both a stable and an unstable core"
-						      : "a margin of either sign");
-	} else {
-		snprintf(verdict->detail, sizeof verdict->detail,
-			 "the deadline passed before the fit's uncertainty was known");
+	if (verdict->verdict != MARGIN_UNKNOWN && detail[0]) {
+		margin_verdict_combine(verdict);
+		if (verdict->verdict == MARGIN_UNKNOWN) {
+			memcpy(verdict->detail, detail, sizeof detail);
+		}
 	}
 }
 
@@ -257,6 +277,6 @@ int uncertainty_apply(struct uncertainty *uncertainty, struct fit *fit,
 			note_push(spread, verdict, &uncertainty->verdict);
 		}
 	}
-	conclude(spread, verdict);
+	conclude(spread, !solution->picard.plasma.diverted, verdict);
 	return uncertainty->solves;
 }

@@ -13,8 +13,9 @@ enum { SPREADS_KEPT = 128 };
 /* How far one n's margin moved. */
 struct mode_spread {
 	int n;
-	double margin; /* of the fit that was pushed */
-	double fall[DIRECTIONS], rise[DIRECTIONS];
+	double level; /* the margin of the fit that was pushed, compressed below zero */
+	double fall[DIRECTIONS], rise[DIRECTIONS]; /* of the level */
+	double q_edge_moved[DIRECTIONS];
 	bool cliff;  /* some push left no margin at all, as an internal mode does */
 	bool relief; /* some push was stable */
 };

@@ -33,9 +33,11 @@ static void the_true_margin_is_within_the_stated_error(void)
 		double time_s;
 		enum margin_outcome verdict;
 		double error_max;
-	} steps[] = {{0.8, MARGIN_STABLE, 1.3},	 {1.5, MARGIN_STABLE, 0.15},
-		     {2.2, MARGIN_STABLE, 0.3},	 {2.8, MARGIN_STABLE, 0.5},
-		     {3.6, MARGIN_UNKNOWN, 0.8}, {4.8, MARGIN_UNSTABLE, 4}};
+	} steps[] = {{1.5, MARGIN_STABLE, 0.15},
+		     {2.2, MARGIN_STABLE, 0.3},
+		     {2.8, MARGIN_STABLE, 0.5},
+		     {3.6, MARGIN_UNKNOWN, 2},
+		     {4.8, MARGIN_UNSTABLE, 21}};
 	shot = discharge_start(1, 0.01);
 	for (size_t k = 0; k < sizeof steps / sizeof *steps; k++) {
 		check_case("t = %g s", steps[k].time_s);
@@ -100,6 +102,25 @@ static void a_core_that_may_hold_a_sawtooth_is_not_stable(void)
 	CHECK_CONTAINS(verdict.detail, "core");
 }
 
+/* As the current rises, q at the limiter falls through 5. */
+static void a_limited_edge_near_a_rational_is_not_stable(void)
+{
+	shot = discharge_start(6, 0.01);
+	int near = 0, stable = 0;
+	for (int step = 0; step < 14; step++) {
+		check_case("step %d", step);
+		run_to(0.35 + 0.04 * step);
+		solve(&shot->magnetics, NULL);
+		check_against_truth();
+		stable += verdict.verdict == MARGIN_STABLE;
+		if (fabs(remainder(truth.modes[0].q_edge, 1)) < 0.08) {
+			CHECK(verdict.verdict != MARGIN_STABLE);
+			near++;
+		}
+	}
+	CHECK(near > 0 && stable > 0);
+}
+
 static void cancel_the_solve(const struct margin_verdict *so_far, void *cancel)
 {
 	*(atomic_bool *)cancel = so_far->verdict == MARGIN_UNSTABLE;
@@ -129,6 +150,7 @@ int main(void)
 	RUN(losing_any_one_sensor_stays_within_the_error);
 	RUN(knowing_the_core_narrows_the_error);
 	RUN(a_core_that_may_hold_a_sawtooth_is_not_stable);
+	RUN(a_limited_edge_near_a_rational_is_not_stable);
 	RUN(the_uncertainty_is_found_once_and_never_guessed);
 	margin_solver_destroy(solver);
 	return check_finish();
