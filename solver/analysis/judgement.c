@@ -33,6 +33,7 @@ static struct judgement doubt(struct judgement judgement, bool marginal, bool se
 	return decide(judgement, MARGIN_UNKNOWN, settled);
 }
 
+/* `unseen` is the share of 1 + |margin| by which both solutions may be off together. */
 static struct judgement compare(const struct solution *solution, const struct solution *other,
 				double safety, double unseen, double other_error)
 {
@@ -54,7 +55,7 @@ static struct judgement compare(const struct solution *solution, const struct so
 			     : doubt(judgement, fabs(lambda) < 1, false);
 	}
 	double removable = error - fixed;
-	bool adequate = removable <= ERROR_ADEQUATE * scale;
+	bool adequate = removable <= (ERROR_ADEQUATE + unseen) * scale;
 	bool good = removable <= ERROR_GOOD * (1 + scale) / 2;
 	if (fabs(solution->margin) <= error) {
 		return doubt(judgement, adequate, fabs(solution->margin) + 2 * distance < least);

@@ -80,7 +80,8 @@ static void explain_unknown(const struct analysis *analysis, const struct ladder
 	const struct margin_mode *mode = &finding->mode;
 	const struct rung *rung = ladder_result(ladder);
 	double margin = rung ? ladder_deciding(analysis, rung)->margin : NAN;
-	if (ladder->late) {
+	bool marginal = ladder->judged && ladder->judgement.reason == MARGIN_REASON_MARGINAL;
+	if (ladder->late && !marginal) {
 		conclude(finding, MARGIN_UNKNOWN, MARGIN_REASON_LATE,
 			 "the deadline came before a verdict was proved");
 	} else if (!ladder->judged) {

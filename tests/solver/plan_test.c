@@ -42,18 +42,20 @@ static void more_cores_and_nodes_get_more_parts_and_less_time(void)
 }
 
 /* The model is told that all takes ages, so the deadline is tight without being near. */
-static void check_hurried(const char *path, int n)
+static void check_hurried(const char *path, int n, double gap, enum margin_reason reason)
 {
 	struct geqdsk file = solving_read(path);
+	struct margin_wall wall = {gap > 0 ? MARGIN_WALL_CONFORMAL : MARGIN_WALL_NONE, .gap = gap};
 	struct margin_solver *solver =
-		solving_create((struct margin_options){.n_count = 1, .n = {n}});
+		solving_create((struct margin_options){.n_count = 1, .n = {n}, .wall = wall});
 	margin_solve(solver, &file.snapshot, NULL, &verdict);
 	struct margin_mode usual = verdict.modes[0];
 	solver->host.correction[MARGIN_IN_CACHE][MARGIN_STAGE_FACTOR] = 1e9;
 	struct margin_call call = {.deadline_mono_ns = clock_mono_ns() + INT64_C(600000000000)};
 	margin_solve(solver, &file.snapshot, &call, &verdict);
 	const struct margin_mode *hurried = &verdict.modes[0];
-	CHECK(verdict.verdict == MARGIN_STABLE && hurried->order < usual.order);
+	CHECK(verdict.verdict == (reason == MARGIN_REASON_NONE ? MARGIN_STABLE : MARGIN_UNKNOWN));
+	CHECK(verdict.reason == reason && hurried->order < usual.order);
 	CHECK(hurried->margin_error > usual.margin_error);
 	CHECK_NEAR(hurried->margin, usual.margin, hurried->margin_error);
 	CHECK(solver->host.correction[MARGIN_IN_CACHE][MARGIN_STAGE_FACTOR] < 1e9);
@@ -63,13 +65,20 @@ static void check_hurried(const char *path, int n)
 
 static void short_of_time_the_answer_is_coarser_and_its_error_honest(void)
 {
-	check_hurried("tests/data/dshape_P1.10.geqdsk", 1);
+	check_hurried("tests/data/dshape_P1.10.geqdsk", 1, 0, MARGIN_REASON_NONE);
+	check_hurried("tests/data/dshape_P1.10.geqdsk", 2, 0, MARGIN_REASON_NONE);
+}
+
+static void a_small_margin_with_no_time_to_refine_is_marginal(void)
+{
+	check_hurried("tests/data/solovev_A3_E2_q1.200.geqdsk", 1, 0.295, MARGIN_REASON_MARGINAL);
 }
 
 static void coarse_rungs_that_agree_by_chance_keep_an_honest_error(void)
 {
 	check_needs_shared();
-	check_hurried("../shared/equilibria/public/diiidlike-hmode-tokamaker.geqdsk", 3);
+	check_hurried("../shared/equilibria/public/diiidlike-hmode-tokamaker.geqdsk", 3, 0,
+		      MARGIN_REASON_NONE);
 }
 
 static void the_weakest_n_goes_first_next_time(void)
@@ -89,6 +98,7 @@ int main(void)
 	RUN(a_tight_deadline_gets_a_coarser_plan);
 	RUN(more_cores_and_nodes_get_more_parts_and_less_time);
 	RUN(short_of_time_the_answer_is_coarser_and_its_error_honest);
+	RUN(a_small_margin_with_no_time_to_refine_is_marginal);
 	RUN(coarse_rungs_that_agree_by_chance_keep_an_honest_error);
 	RUN(the_weakest_n_goes_first_next_time);
 	return check_finish();
