@@ -11,9 +11,13 @@ static const double ERROR_HURRIED = 0.02;  /* what the two coarsest rungs may bo
  * usually a fifth of the estimate, which is really the coarser solution's. */
 static const double ERROR_GOOD = 0.016;
 
-/* Every harmonic far from resonance has a margin a little below 2, so a margin that high may belong
- * to one that no rung carries. */
-static const double CROWD_FROM = 1.3, CROWD_DOUBT = 0.05;
+/* Harmonics far from resonance all have margins a little below 2, or nearer 1 behind a wall. A
+ * margin that high may belong to one that no rung carries, and is not worth chasing. */
+static double crowd_doubt(const struct solution *solution)
+{
+	return solution->walled ? 0.12 * fmax(solution->margin - 1, 0)
+				: 0.05 * fmax(solution->margin - 1.3, 0);
+}
 
 /* The error in units of the distance between two solutions. They can agree by chance, and near
  * Mercier's limit they converge slowly. */
@@ -39,8 +43,7 @@ static struct judgement compare(const struct solution *solution, const struct so
 {
 	double scale = 1 + fabs(solution->margin),
 	       distance = fabs(solution->margin - other->margin);
-	double fixed = solution->margin_doubt * scale +
-		       CROWD_DOUBT * fmax(solution->margin - CROWD_FROM, 0);
+	double fixed = solution->margin_doubt * scale + crowd_doubt(solution);
 	double least = ERROR_FLOOR * scale + fixed;
 	double error = safety * distance + unseen * scale + fmax(other_error, least);
 	struct judgement judgement = {.margin_error = error, .distance = distance};
@@ -56,7 +59,7 @@ static struct judgement compare(const struct solution *solution, const struct so
 	}
 	double removable = error - fixed;
 	bool adequate = removable <= (ERROR_ADEQUATE + unseen) * scale;
-	bool good = removable <= ERROR_GOOD * (1 + scale) / 2;
+	bool good = removable <= ERROR_GOOD * (1 + scale) / 2 + crowd_doubt(solution);
 	if (fabs(solution->margin) <= error) {
 		return doubt(judgement, adequate, fabs(solution->margin) + 2 * distance < least);
 	}

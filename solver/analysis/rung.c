@@ -64,6 +64,7 @@ static enum factor_status find_margin(struct solving *solving, struct core_pin p
 	const struct edge *edge = &solving->rung->edge;
 	int size = TILE * edge->probe_probe.rows;
 	*solution = (struct solution){.margin = NAN,
+				      .walled = analysis->options->wall.kind != MARGIN_WALL_NONE,
 				      .margin_doubt = analysis->equilibrium.margin_doubt,
 				      .pivot = dense_take(&analysis->kept, size, size),
 				      .eigenvalue = {.lambda = NAN, .lower = NAN}};

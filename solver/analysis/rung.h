@@ -8,6 +8,7 @@
 
 struct solution {
 	bool exists;
+	bool walled;
 	bool definite;		  /* the factorisation at shift 0 completed */
 	double margin;		  /* NaN when the plasma is unstable with its edge held */
 	double margin_doubt;	  /* as in struct equilibrium */
