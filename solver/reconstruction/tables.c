@@ -153,7 +153,8 @@ INLINED void respond_block(const float *block, const struct shapes *shapes, int 
 	const float(*current)[LATTICE_NODES] = shapes->current_a + first_shape;
 	lanes sums[TABLES_SHAPE_BLOCK][ROW_VECTORS] = {0};
 	for (int cell = 0; cell < shapes->cell_count; cell++) {
-		const lanes *row = (const lanes *)(block + shapes->node[cell] * TABLES_SENSOR_BLOCK);
+		const lanes *row =
+			(const lanes *)(block + shapes->node[cell] * TABLES_SENSOR_BLOCK);
 #pragma GCC unroll 16
 		for (int k = 0; k < ROW_VECTORS * TABLES_SHAPE_BLOCK; k++) {
 			int v = k / TABLES_SHAPE_BLOCK, s = k % TABLES_SHAPE_BLOCK;
