@@ -56,7 +56,7 @@ const struct setting settings_table[] = {
 		 "from a snapshot's arrival to its verdict's publication"),
 	 RANGE(0.01, 3.6e6), .heading = "Timing:"},
 	{SETTING("stale-ms", "MS", REAL, stale_ms, "auto",
-		 "how long a verdict is valid, from its snapshot's arrival; auto is four "
+		 "how long a verdict is valid, from its snapshot's sending; auto is four "
 		 "deadlines, "
 		 "and at least 1000"),
 	 RANGE(1, 8.64e7), .zero_word = "auto"},

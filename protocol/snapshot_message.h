@@ -24,6 +24,7 @@ struct snapshot_message {
 	enum snapshot_kind kind;
 	struct margin_snapshot equilibrium;
 	struct wire_span measurements; /* magnetics: a MessagePack map; see json_to_packed() */
+	int64_t sent_unix_ns;	       /* 0: not known. margin_submit() fills it in. */
 };
 
 /* A capacity that is enough to encode it. */

@@ -29,6 +29,7 @@ def read_geqdsk(path: str) -> Message:
     f_tm, pressure_pa, ff_prime, p_prime = (float64s(values, r_count) for _ in range(4))
     return {
         "version": 1, "kind": "equilibrium", "source": SOURCE, "id": 1,
+        "sent_unix_ns": time.time_ns(),
         "r_count": r_count, "r_min_m": r_min, "r_max_m": r_min + width,
         "z_count": z_count, "z_min_m": z_middle - height / 2, "z_max_m": z_middle + height / 2,
         "psi": float64s(values, r_count * z_count),

@@ -45,6 +45,7 @@ static bool encode(struct margin_submitter *submitter, const struct snapshot_mes
 {
 	struct snapshot_message numbered = *snapshot;
 	numbered.label.id = submitter->last_id + 1;
+	numbered.sent_unix_ns = instant_now().unix_ns;
 	*frame = (struct wire_buffer){submitter->frame, sizeof submitter->frame, 0};
 	return snapshot_message_encode(&numbered, frame) ||
 	       text_fail(why, "the snapshot does not fit in a message of %d MiB",

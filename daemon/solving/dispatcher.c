@@ -224,6 +224,33 @@ static bool decode(struct job *job, int frames, char why[MARGIN_DETAIL_SIZE])
 			   : text_fail(why, "the message has %d frames; a snapshot is one", frames);
 }
 
+/* A snapshot can wait in the sockets for as long as this process or the network is held up, and
+ * would then get a verdict that looks fresh. */
+static bool check_age(struct job *job, double stale_ms, char why[MARGIN_DETAIL_SIZE])
+{
+	int64_t sent = job->task.snapshot.sent_unix_ns, received = job->arrival.unix_ns;
+	int64_t age_ns = sent > 0 && sent < received ? received - sent : 0;
+	int64_t life_ns = ns_of_ms(stale_ms) - age_ns;
+	if (life_ns <= 0) {
+		return text_fail(
+			why, "the snapshot was %.0f ms old when it was read, or the clocks differ",
+			ms_of_ns(age_ns));
+	}
+	job->arrival.age_ns = age_ns;
+	if (job->arrival.mono_ns + life_ns < job->arrival.deadline_mono_ns) {
+		set_deadlines(job, life_ns); /* or its verdict could be published expired */
+	}
+	return true;
+}
+
+static void refuse(struct dispatcher *dispatcher, struct job *job, enum margin_reason reason,
+		   const char *detail)
+{
+	publisher_answer(dispatcher->parts.publisher, &job->arrival,
+			 unknown(dispatcher, reason, detail));
+	release(job);
+}
+
 static void enqueue(struct dispatcher *dispatcher, struct job *job)
 {
 	for (int i = 0; i < dispatcher->waiting_count;) {
@@ -259,6 +286,7 @@ static bool read_snapshot(void *context)
 	dispatcher->parts.counters->received++;
 	job->arrival.mono_ns = clock_mono_ns();
 	job->arrival.unix_ns = clock_unix_ns();
+	job->arrival.age_ns = 0;
 	job->arrival.label = (struct snapshot_label){.time_s = NAN};
 	set_deadlines(job, ns_of_ms(dispatcher->parts.settings->deadline_ms));
 
@@ -266,13 +294,13 @@ static bool read_snapshot(void *context)
 	struct producer *producer = producers_find(&dispatcher->producers, &job->arrival.peer);
 	job->standing = producer->standing;
 	if (!decode(job, frames, why)) {
-		publisher_answer(dispatcher->parts.publisher, &job->arrival,
-				 unknown(dispatcher, MARGIN_REASON_BAD_INPUT, why));
-		release(job);
+		refuse(dispatcher, job, MARGIN_REASON_BAD_INPUT, why);
 	} else if (dispatcher->stopping) {
 		skip(dispatcher, job, "the daemon is stopping");
 	} else if (!producer_accept(producer, &job->arrival.label, why)) {
 		skip(dispatcher, job, why);
+	} else if (!check_age(job, dispatcher->parts.settings->stale_ms, why)) {
+		refuse(dispatcher, job, MARGIN_REASON_LATE, why);
 	} else {
 		enqueue(dispatcher, job);
 	}

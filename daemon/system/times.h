@@ -1,4 +1,4 @@
-/* Times are nanoseconds. Every decision uses the monotonic clock; the wall clock only labels. */
+/* Times are nanoseconds. Timers use the monotonic clock; the wall clock labels and ages. */
 #ifndef DAEMON_SYSTEM_TIMES_H
 #define DAEMON_SYSTEM_TIMES_H
 

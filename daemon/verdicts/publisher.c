@@ -55,7 +55,7 @@ static struct verdict_message *begin(struct publisher *publisher, struct standin
 	return message;
 }
 
-/* A verdict ages from its snapshot's arrival, not from its own publication. */
+/* A verdict ages with its snapshot, not from its own publication. */
 static void stamp(struct publisher *publisher, struct standing_message *standing,
 		  const struct arrival *arrival)
 {
@@ -63,8 +63,8 @@ static void stamp(struct publisher *publisher, struct standing_message *standing
 	int64_t now = clock_mono_ns();
 	standing->stands = true;
 	standing->published_mono_ns = now;
-	standing->expires_mono_ns =
-		(arrival ? arrival->mono_ns : now) + ns_of_ms(publisher->parts.settings->stale_ms);
+	int64_t born_mono_ns = arrival ? arrival->mono_ns - arrival->age_ns : now;
+	standing->expires_mono_ns = born_mono_ns + ns_of_ms(publisher->parts.settings->stale_ms);
 	message->published_unix_ns = clock_unix_ns();
 	message->valid_until_unix_ns = message->published_unix_ns + standing->expires_mono_ns - now;
 	if (arrival) {

@@ -13,6 +13,7 @@ struct arrival {
 	struct peer peer;
 	struct snapshot_label label;
 	int64_t mono_ns, unix_ns, deadline_mono_ns;
+	int64_t age_ns; /* spent on the way, as far as the sender lets it be known */
 };
 
 /* All borrowed; limiter and page may be NULL. */

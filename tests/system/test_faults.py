@@ -6,11 +6,13 @@ import resource
 import signal
 import socket
 import sqlite3
+import subprocess
 import time
 
 import pytest
 
-from wire import scripted, snapshot, wait_until
+from conftest import BIN
+from wire import DATA, scripted, snapshot, wait_until
 
 
 def wait_for_faults(margind, *faults):
@@ -21,6 +23,36 @@ def test_real_solver_short_of_time_is_late(margind):
     margind.start("--deadline-ms", "2", "--elements", "512", "--harmonics", "64")
     verdict = margind.producer().ask(snapshot())
     assert (verdict["verdict"], verdict["reason"]) == ("unknown", "late")
+
+
+def test_time_on_the_way_comes_off_the_life_of_a_verdict(margind):
+    producer = margind.start("--stale-ms", "600000", rigged=True).producer()
+    sent = time.time_ns() - 200 * 10**9
+    verdict = producer.ask(scripted(sent_unix_ns=sent))
+    assert verdict["verdict"] == "stable" and verdict["valid_for_ms"] < 400000
+    assert verdict["valid_until_unix_ns"] == pytest.approx(sent + 600 * 10**9, rel=0, abs=10**9)
+    from_the_future = producer.ask(scripted(sent_unix_ns=2 * sent))
+    assert 500000 < from_the_future["valid_for_ms"] <= 600000
+    nearly_spent = scripted(seconds=0.4, sent_unix_ns=time.time_ns() - 599800 * 10**6)
+    assert producer.ask(nearly_spent)["reason"] == "late"
+
+
+def test_a_snapshot_that_waited_for_a_stopped_daemon_is_not_stable(margind):
+    margind.start("--n", "1", "--deadline-ms", "100", "--stale-ms", "200")
+    command = [BIN / "marginctl", *margind.directories, "replay", DATA / "dshape_P0.80.geqdsk",
+               "--rate", "1", "--count", "2"]
+    subscriber = margind.subscriber()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL):
+        first = subscriber.next(topic="verdict", id=1)
+        margind.process.send_signal(signal.SIGSTOP)
+        stopped_ns = time.time_ns()
+        time.sleep(1.6)
+        margind.process.send_signal(signal.SIGCONT)
+        second = subscriber.next(id=2)
+    if stopped_ns - first["received_unix_ns"] > 5 * 10**8:
+        pytest.skip("the machine was too busy to stop the daemon in time")
+    assert (second["verdict"], second["reason"]) == ("unknown", "late")
+    assert "ms old" in second["detail"]
 
 
 def test_hung_solver_keeps_the_deadline_and_starves_the_watchdog(margind):
