@@ -111,9 +111,10 @@ static void print_result(const struct analysis *analysis, const char *path,
 		print_verdict(message);
 	} else {
 		print_text(path, analysis->path_width);
-		printf("  %-8s %6s %6s %7.2f", cell_word(&outcome_names, verdict->verdict),
+		printf("  %-8s %6s %6s %7s", cell_word(&outcome_names, verdict->verdict),
 		       cell_real("%.2f", verdict->equilibrium.beta_n).text,
-		       cell_real("%.2f", verdict->equilibrium.q95).text, verdict->elapsed_ms);
+		       cell_real("%.2f", verdict->equilibrium.q95).text,
+		       cell_real("%.2f", verdict->elapsed_ms).text);
 		print_modes_briefly(verdict);
 	}
 }

@@ -71,8 +71,8 @@ static void say(const struct demo *demo, const char *text)
 /* The margin as a bar on either side of an axis at zero. */
 static void print_bar(double margin)
 {
-	enum { BELOW = 8, ABOVE = 26 };
-	double length = isnan(margin) ? 0 : copysign(ceil(fabs(margin) / 0.06), margin);
+	enum { BELOW = 8, ABOVE = 19 };
+	double length = isnan(margin) ? 0 : copysign(ceil(fabs(margin) / 0.08), margin);
 	for (int i = -BELOW; i <= ABOVE; i++) {
 		putchar(i == 0 ? '|' : (i > 0 ? i <= length : i >= length) ? '#' : ' ');
 	}
@@ -81,12 +81,13 @@ static void print_bar(double margin)
 static void print_step(const struct verdict_message *answer)
 {
 	const struct margin_verdict *verdict = &answer->result;
-	printf("%6.2f %6s  %-9s %-7s %6.1f %7s ", answer->label.time_s,
+	printf("%6.2f %6s  %-9s %-7s %6.1f %7s %6s ", answer->label.time_s,
 	       cell_real("%.2f", verdict->equilibrium.beta_n).text,
 	       verdict->reason ? cell_word(&reason_names, verdict->reason)
 			       : cell_word(&outcome_names, verdict->verdict),
 	       cell_word(&alarm_names, answer->alarm), answer->latency_ms,
-	       cell_real("%+.3f", answer->margin).text);
+	       cell_real("%+.3f", answer->margin).text,
+	       cell_real("%.2f", verdict->mode_count ? verdict->modes[0].margin_error : NAN).text);
 	print_bar(answer->margin);
 	putchar('\n');
 }
@@ -119,8 +120,8 @@ static bool goes_on(const struct demo *demo, double time_s)
 static bool run_discharge(struct demo *demo)
 {
 	if (!demo->json) {
-		printf("\n%6s %6s  %-9s %-7s %6s %7s\n", "TIME_S", "BETA_N", "VERDICT", "ALARM",
-		       "MS", "MARGIN");
+		printf("\n%6s %6s  %-9s %-7s %6s %7s %6s\n", "TIME_S", "BETA_N", "VERDICT", "ALARM",
+		       "MS", "MARGIN", "ERROR");
 	}
 	struct margin_magnetics magnetics;
 	char bytes[WIRE_MESSAGE_BYTES_MAX];
@@ -166,7 +167,8 @@ static bool stream(struct demo *demo)
 		say(demo,
 		    "2. Streaming a simulated discharge: its heating, and so its pressure, rises.\n"
 		    "   From the magnetic sensors alone, the daemon reconstructs each\n"
-		    "   equilibrium and judges its stability.");
+		    "   equilibrium and judges its stability. The margin is 0 at the limit.\n"
+		    "   Within its error of 0 the verdict is 'unknown', shown as 'marginal'.");
 		if (demo->http_port && !demo->json) {
 			printf("   Open http://127.0.0.1:%s/ to watch. Ctrl-C goes on to the "
 			       "log.\n\n",

@@ -120,7 +120,7 @@ static void print_mode_table(const struct margin_verdict *verdict)
 	       "MARGIN", "ERROR", "LAMBDA", "M", "PSI_N", "Q_EDGE", "BLOCKS");
 	for (int i = 0; i < verdict->mode_count; i++) {
 		const struct margin_mode *mode = &verdict->modes[i];
-		printf("  %2d  %-8s  %-10s %7s %7s %10s %3s %6s %7s  %d x %d\n", mode->n,
+		printf("  %2d  %-8s  %-10s %7s %7s %10s %3s %6s %7s  ", mode->n,
 		       cell_word(&outcome_names, mode->verdict),
 		       mode->reason ? cell_word(&reason_names, mode->reason)
 				    : cell_word(&kind_names, mode->kind),
@@ -129,7 +129,12 @@ static void print_mode_table(const struct margin_verdict *verdict)
 		       cell_real("%.4g", mode->lambda).text,
 		       cell_real("%.0f", isnan(mode->peak_psi_n) ? NAN : mode->dominant_m).text,
 		       cell_real("%.2f", mode->peak_psi_n).text,
-		       cell_real("%.2f", mode->q_edge).text, mode->blocks, mode->block_size);
+		       cell_real("%.2f", mode->q_edge).text);
+		if (mode->blocks) {
+			printf("%d x %d\n", mode->blocks, mode->block_size);
+		} else {
+			puts("-");
+		}
 	}
 	putchar('\n');
 }
@@ -208,10 +213,14 @@ static void describe_publication(const struct verdict_message *message)
 	if (!isnan(message->beta_n_limit)) {
 		printf(" The beta_N limit is %.2f.", message->beta_n_limit);
 	}
-	printf("\n  Shot %s, time %s; sequence %" PRId64 " of run %s.\n  Received %s",
-	       cell_count(message->label.shot).text,
-	       cell_real("%.3f s", message->label.time_s).text, message->sequence, message->run,
-	       cell_time(message->received_unix_ns).text);
+	printf("\n  Sequence %" PRId64 " of run %s", message->sequence, message->run);
+	if (message->label.shot) {
+		printf(", shot %" PRId64, message->label.shot);
+	}
+	if (!isnan(message->label.time_s)) {
+		printf(", at %.3f s", message->label.time_s);
+	}
+	printf(".\n  Received %s", cell_time(message->received_unix_ns).text);
 	if (message->label.source[0]) {
 		fputs(" from ", stdout);
 		print_text(message->label.source, 0);

@@ -48,6 +48,14 @@ def test_analyze_exits_with_the_highest_and_keeps_the_order(marginctl, tmp_path)
         ("unstable", None), ("unknown", "bad_input"), ("stable", None)]
 
 
+def test_tables_show_no_figure_that_was_not_found(margind, tmp_path):
+    refused = margind.ctl("analyze", tmp_path / "a", tmp_path / "b").stdout.splitlines()[1]
+    assert refused.split()[1:6] == ["unknown", "-", "-", "-", "bad_input:"]
+    late = margind.start("--n", "1", "--deadline-ms", "0.01").ctl("submit", STABLE)
+    assert late.returncode == 3 and re.search(r"^ +1 +unknown +late( +-){7}$", late.stdout, re.M)
+    assert re.search(r"Sequence 1 of run \w+\.$", late.stdout, re.M)
+
+
 def test_a_long_batch_matches_single_files(marginctl):
     files = [STABLE, UNSTABLE, DATA / "dshape_P1.10.geqdsk"]
     alone = lines_of(marginctl("analyze", "--json", "--n", "1", *files))
