@@ -34,9 +34,10 @@ double core_flat_zone(const struct q_profile *profile, int n, struct mode_peak p
 	       fabs(profile->q[outer + 1] - rational) < FLAT_WITHIN) {
 		outer++;
 	}
-	bool flat = profile->rho[inner] < FLAT_START_MAX &&
-		    profile->rho[outer] - profile->rho[inner] > FLAT_WIDTH_MIN;
-	return flat ? profile->rho[outer] : 0;
+	/* On the axis itself there is no shear, however narrow the zone. */
+	bool flat = inner == 0 || (profile->rho[inner] < FLAT_START_MAX &&
+				   profile->rho[outer] - profile->rho[inner] > FLAT_WIDTH_MIN);
+	return flat ? fmax(profile->rho[outer], peak.rho) : 0;
 }
 
 struct core_pin core_pin_within(const struct mesh *mesh, int m, double rho)

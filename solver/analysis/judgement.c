@@ -12,7 +12,7 @@ static const double ERROR_HURRIED = 0.02;  /* what the two coarsest rungs may bo
 static const double ERROR_GOOD = 0.016;
 
 /* Harmonics far from resonance all have margins a little below 2, or nearer 1 behind a wall. A
- * margin that high may belong to one that no rung carries, and is not worth chasing. */
+ * margin that high may belong to one that no rung carries. */
 static double crowd_doubt(const struct solution *solution)
 {
 	return solution->walled ? 0.12 * fmax(solution->margin - 1, 0)
@@ -59,7 +59,7 @@ static struct judgement compare(const struct solution *solution, const struct so
 	}
 	double removable = error - fixed;
 	bool adequate = removable <= (ERROR_ADEQUATE + unseen) * scale;
-	bool good = removable <= ERROR_GOOD * (1 + scale) / 2 + crowd_doubt(solution);
+	bool good = removable <= ERROR_GOOD * (1 + scale) / 2;
 	if (fabs(solution->margin) <= error) {
 		return doubt(judgement, adequate, fabs(solution->margin) + 2 * distance < least);
 	}

@@ -120,7 +120,7 @@ static void name_kind(const struct ladder *ladder, struct finding *finding)
 	}
 	if (mode->verdict != MARGIN_STABLE && mode->reason != MARGIN_REASON_LATE &&
 	    rung->beside_flat.definite) {
-		blame_flat_q(finding, rung->peak.m, rung->flat_rho);
+		blame_flat_q(finding, rung->flat_m, rung->flat_rho);
 	} else if (mode->verdict != MARGIN_UNKNOWN && rung->pinned.definite) {
 		mode->kind = MARGIN_KIND_SAWTOOTH;
 	} else if (mode->verdict == MARGIN_UNSTABLE) {

@@ -135,9 +135,12 @@ static enum factor_status solve_core(struct solving *solving, const struct rung 
 		}
 	}
 	if (status == FACTOR_DONE && guide && !rung->free.definite) {
-		rung->flat_rho = core_flat_zone(rung->profile, mesh->n, rung->peak);
+		/* The resonant y is so small there that a sideband may be the dominant harmonic. */
+		rung->flat_m = (int)lround(mesh->n * surfaces_q(mesh->surfaces, rung->peak.rho));
+		rung->flat_rho = core_flat_zone(rung->profile, mesh->n,
+						(struct mode_peak){rung->flat_m, rung->peak.rho});
 		if (rung->flat_rho > 0) {
-			pin = core_pin_within(mesh, rung->peak.m, rung->flat_rho);
+			pin = core_pin_within(mesh, rung->flat_m, rung->flat_rho);
 			status = find_margin(solving, pin, &rung->beside_flat);
 		}
 	}

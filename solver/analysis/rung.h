@@ -31,8 +31,9 @@ struct rung {
 	struct solution pinned; /* with the sawtooth held, if there is a q = 1 surface */
 	struct mode_peak peak;	/* of the free mode */
 
-	/* When the free mode is that of a flat q: the zone's outer rho, and the solution without
-	 * it. */
+	/* When the free mode is that of a flat q: the zone's resonant m and outer rho, and the
+	 * solution without it. */
+	int flat_m;
 	double flat_rho;
 	struct solution beside_flat;
 };

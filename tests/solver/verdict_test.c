@@ -171,6 +171,19 @@ static void q_min_just_above_a_rational_invents_no_mode(void)
 	arena_destroy(&arena);
 }
 
+/* A grid of 257 points shows this plasma to be stable. */
+static void a_rational_on_the_axis_of_a_coarse_grid_is_marginal(void)
+{
+	struct arena arena;
+	struct family_recipe recipe = family_recipe(353);
+	recipe.grid_points = 65;
+	struct margin_snapshot snapshot = family_member(recipe, &arena);
+	const struct margin_verdict *verdict = solving_once(&snapshot, for_n(1, 0.3));
+	CHECK(verdict->verdict == MARGIN_UNKNOWN && verdict->reason == MARGIN_REASON_MARGINAL);
+	CHECK_CONTAINS(verdict->detail, "q is flat at 1/1");
+	arena_destroy(&arena);
+}
+
 static void a_mercier_violation_is_unstable_on_any_mesh(void)
 {
 	static struct specimen specimen;
@@ -294,6 +307,7 @@ int main(void)
 	RUN(a_sawtooth_is_reported_or_tolerated);
 	RUN(a_sawtooth_does_not_hide_an_interchange);
 	RUN(q_min_just_above_a_rational_invents_no_mode);
+	RUN(a_rational_on_the_axis_of_a_coarse_grid_is_marginal);
 	RUN(a_mercier_violation_is_unstable_on_any_mesh);
 	RUN(the_drive_follows_the_pressure);
 	RUN(a_high_n_is_resolved);
