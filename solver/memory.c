@@ -32,6 +32,7 @@ struct memory_needs memory_needs_for(const struct margin_options *options)
 		/* The parts between the ends carry a spike, and cyclic reduction its copies too. */
 		work += factor + block * elements * (1.5 + 2 * order) + VECTOR_COUNT * vector;
 		kept += options->n_count * (2 * vector + 256 * elements * order + 16 * block);
+		factor *= options->preconditioner == MARGIN_PRECONDITIONER_CYCLIC ? 2 : 1;
 		bool all_given = options->elements && options->order && options->harmonics;
 		certain = all_given && options->backend != MARGIN_BACKEND_CUDA ? factor : 0;
 		certain /= options->backend == MARGIN_BACKEND_MPI ? margin_cluster_size() : 1;

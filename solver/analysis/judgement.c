@@ -23,6 +23,9 @@ static double crowd_doubt(const struct solution *solution)
  * Mercier's limit they converge slowly. */
 static const double SAFETY_MIN = 1.25, SAFETY_MAX = 3;
 
+/* A third solution settles a verdict whose margin is this far from zero, whatever its error. */
+static const double FAR_FROM_ZERO = 1;
+
 static struct judgement decide(struct judgement judgement, enum margin_outcome verdict,
 			       bool settled)
 {
@@ -79,7 +82,11 @@ struct judgement judgement_of_refined(const struct solution *solution,
 	if (before && distance > before->distance / 2) {
 		safety = SAFETY_MIN * distance / fmax(before->distance - distance, 0);
 	}
-	return compare(solution, coarser, fmin(safety, SAFETY_MAX), hurried ? ERROR_HURRIED : 0, 0);
+	struct judgement judgement = compare(solution, coarser, fmin(safety, SAFETY_MAX),
+					     hurried ? ERROR_HURRIED : 0, 0);
+	judgement.settled |= before && judgement.verdict != MARGIN_UNKNOWN && isfinite(distance) &&
+			     fabs(solution->margin) > FAR_FROM_ZERO;
+	return judgement;
 }
 
 struct judgement judgement_of_given(const struct solution *solution, const struct solution *chosen,

@@ -25,6 +25,12 @@ typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
 #define AT(entries, row) (*(lanes *)&(entries)[row])
 #define UNROLLED _Pragma("GCC unroll 8")
 
+INLINED void prefetch(const struct strip *strip)
+{
+	__builtin_prefetch(strip->re, 0, 2);
+	__builtin_prefetch(strip->im, 0, 2);
+}
+
 /* One register-sized patch of result -= left right^H, over `depth` columns of each. */
 INLINED void subtract_patch(struct strip *result, const struct strip *left,
 			    const struct strip *right, int depth, int row, int column,
@@ -177,6 +183,7 @@ INLINED void apply_row(const struct tile *row, int start, int end, const struct 
 		UNROLLED
 		for (int j = 0; j < TILE; j++) {
 			const struct strip *a = &row[t].column[j];
+			prefetch(a + 3 * TILE);
 			UNROLLED
 			for (int i = 0; i < TILE; i += LANES) {
 				sums[i / LANES][0] += AT(a->re, i) * x[t].re[j];
@@ -223,8 +230,7 @@ INLINED void apply_column(struct block block, int column, int start, const struc
 			/* The tiles of a column lie apart, which the processor cannot foresee. */
 			UNROLLED
 			for (int j = 0; j < LANES; j++) {
-				__builtin_prefetch(a[TILE + j].re);
-				__builtin_prefetch(a[TILE + j].im);
+				prefetch(a + TILE + j);
 			}
 			for (int i = 0; i < TILE; i += LANES) {
 				lanes x_re = AT(x[t].re, i), x_im = AT(x[t].im, i);
@@ -297,6 +303,10 @@ static void solve_adjoint(struct block factor, struct strip *x)
 
 static void blend(const struct blend *blend, struct tile *result)
 {
+	/* Blocks are filled along their rows, into memory that is not in cache. */
+	for (int j = 0; j < TILE; j++) {
+		prefetch(&result[1].column[j]);
+	}
 	for (int row = 0; row < TILE; row += LANES) {
 		for (int column = 0; column < TILE; column += COLUMNS) {
 			lanes re[COLUMNS] = {0}, im[COLUMNS] = {0}, rows = 1 - (lanes){0};

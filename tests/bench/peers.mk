@@ -7,12 +7,11 @@ $(PEERS_BENCH): $(BUILD)/obj/tests/bench/peers_bench.o $(TEST_SUPPORT) $(SOLVER)
 .PHONY: bench-peers plot-convergence
 bench: bench-peers
 
-# Debian's Python finds the complex builds through these two variables.
+# Debian keeps the complex builds off Python's path.
+SLEPC_PATH = $(subst $() ,:,$(wildcard /usr/lib/*cdir/*/*-complex/lib/python3/dist-packages))
 bench-peers: $(PEERS_BENCH)
 	$< $(BUILD)/matrix.bands
-	PETSC_DIR=$(firstword $(wildcard /usr/lib/petscdir/petsc*/*-complex)) \
-		SLEPC_DIR=$(firstword $(wildcard /usr/lib/slepcdir/slepc*/*-complex)) \
-		$(PYTHON) tests/bench/slepc_bench.py $(BUILD)/matrix.bands
+	PYTHONPATH=$(SLEPC_PATH) $(PYTHON) tests/bench/slepc_bench.py $(BUILD)/matrix.bands
 	rm $(BUILD)/matrix.bands
 
 plot-convergence: $(BUILD)/tests/bench/solver/convergence_bench
