@@ -147,7 +147,11 @@ static double fill_ns(const struct margin_host *host, const struct matrix_size *
 {
 	double gathered = 4.0 * size->order * size->stencil;
 	double summed = gathered + square(size->order + 1) * (4 * size->order + 8);
-	double fetched = gathered * TILE_BYTES / host->cache_gb_s;
+	/* The stations in use compete for the cache with the factor as it streams out. */
+	double crowding =
+		fmin(1, 2 * busy * gathered * triangle(size->tiles) * TILE_BYTES / CACHE_BYTES);
+	double fetched = gathered * ((1 - crowding) * TILE_BYTES / host->cache_gb_s +
+				     crowding * fetch_ns(host, size, busy));
 	return triangle(size->tiles) * (summed * TILE_BYTES / host->assembly_gb_s + fetched) +
 	       stored_tiles(size, 0) * fetch_ns(host, size, busy) / 2;
 }

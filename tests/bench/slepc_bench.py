@@ -22,7 +22,10 @@ def hermitian(bands, offsets):
 
 
 a, b = hermitian(bands_a, range(BAND)), hermitian(bands_b, [0, SIZE])
-a.setOption(PETSc.Mat.Option.HERMITIAN, True)
+for matrix in a, b:
+    matrix.setOption(PETSc.Mat.Option.HERMITIAN, True)
+    matrix.setOption(PETSc.Mat.Option.SYMMETRIC, False)
+    matrix.setOption(PETSc.Mat.Option.SYMMETRY_ETERNAL, True)
 for package, factorisation in ("cholmod", "cholesky"), ("mumps", "lu"):
     solver = SLEPc.EPS().create()
     solver.setOperators(a, b)
