@@ -114,11 +114,6 @@ json_t *verdict_message_to_json(const struct verdict_message *message)
 	return record_to_json(&verdict_fields, message);
 }
 
-json_t *heartbeat_to_json(const struct heartbeat *heartbeat)
-{
-	return record_to_json(&heartbeat_fields, heartbeat);
-}
-
 json_t *status_to_json(const struct status *status)
 {
 	return record_to_json(&status_fields, status);

@@ -14,7 +14,6 @@
 
 /* Each returns a new reference. */
 json_t *verdict_message_to_json(const struct verdict_message *message);
-json_t *heartbeat_to_json(const struct heartbeat *heartbeat);
 json_t *status_to_json(const struct status *status);
 json_t *log_shot_to_json(const struct log_shot *shot);
 json_t *log_event_to_json(const struct log_event *event);

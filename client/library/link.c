@@ -2,6 +2,7 @@
 
 #include "protocol/directories.h"
 #include "protocol/keys.h"
+#include "protocol/socket_options.h"
 #include "protocol/text.h"
 #include "solver/support/clock.h"
 
@@ -33,16 +34,6 @@ static bool find_endpoint(struct link *link, const struct margin_address *addres
 	return wire_endpoint(directory, which, link->endpoint, why);
 }
 
-static bool set_integer(void *socket, int option, int value)
-{
-	return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
-}
-
-static bool set_text(void *socket, int option, const char *text)
-{
-	return zmq_setsockopt(socket, option, text, strlen(text)) == 0;
-}
-
 static bool set_keys(void *socket, const struct margin_address *address,
 		     char why[MARGIN_DETAIL_SIZE])
 {
@@ -63,9 +54,9 @@ static bool set_keys(void *socket, const struct margin_address *address,
 	if (!keys_read_secret(address->secret_key_file, &own, why)) {
 		return false;
 	}
-	return (set_text(socket, ZMQ_CURVE_SERVERKEY, server.keys[0]) &&
-		set_text(socket, ZMQ_CURVE_PUBLICKEY, own.public_key) &&
-		set_text(socket, ZMQ_CURVE_SECRETKEY, own.secret_key)) ||
+	return (socket_set_text(socket, ZMQ_CURVE_SERVERKEY, server.keys[0]) &&
+		socket_set_text(socket, ZMQ_CURVE_PUBLICKEY, own.public_key) &&
+		socket_set_text(socket, ZMQ_CURVE_SECRETKEY, own.secret_key)) ||
 	       text_fail(why, "cannot use the keys: %s", zmq_strerror(errno));
 }
 
@@ -74,18 +65,21 @@ static bool make_socket(struct link *link, enum wire_socket which)
 	link->context = zmq_ctx_new();
 	link->socket = zmq_socket(link->context, which == WIRE_PUBLISH ? ZMQ_SUB : ZMQ_DEALER);
 	void *socket = link->socket;
-	if (!socket || !set_integer(socket, ZMQ_LINGER, 0) ||
-	    !set_integer(socket, ZMQ_RECONNECT_IVL, RECONNECT_MS)) {
+	if (!socket || !socket_set_number(socket, ZMQ_LINGER, 0) ||
+	    !socket_set_number(socket, ZMQ_RECONNECT_IVL, RECONNECT_MS)) {
 		return false;
 	}
 	if (which == WIRE_PUBLISH) {
-		return set_text(socket, ZMQ_SUBSCRIBE, wire_topic_prefix(WIRE_TOPIC_VERDICT)) &&
-		       set_text(socket, ZMQ_SUBSCRIBE, wire_topic_prefix(WIRE_TOPIC_EARLY)) &&
-		       set_text(socket, ZMQ_SUBSCRIBE, wire_topic_prefix(WIRE_TOPIC_HEARTBEAT));
+		return socket_set_text(socket, ZMQ_SUBSCRIBE,
+				       wire_topic_prefix(WIRE_TOPIC_VERDICT)) &&
+		       socket_set_text(socket, ZMQ_SUBSCRIBE,
+				       wire_topic_prefix(WIRE_TOPIC_EARLY)) &&
+		       socket_set_text(socket, ZMQ_SUBSCRIBE,
+				       wire_topic_prefix(WIRE_TOPIC_HEARTBEAT));
 	}
 	/* A snapshot queued for an absent daemon would later get a verdict that looks fresh. */
-	return set_integer(socket, ZMQ_IMMEDIATE, 1) &&
-	       set_integer(socket, ZMQ_SNDHWM, SEND_QUEUE_MAX);
+	return socket_set_number(socket, ZMQ_IMMEDIATE, 1) &&
+	       socket_set_number(socket, ZMQ_SNDHWM, SEND_QUEUE_MAX);
 }
 
 static bool make_descriptor(struct link *link)

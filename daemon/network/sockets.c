@@ -1,6 +1,7 @@
 #include "daemon/network/sockets.h"
 
 #include "daemon/system/times.h"
+#include "protocol/socket_options.h"
 #include "protocol/text.h"
 
 #include <string.h>
@@ -107,26 +108,16 @@ static bool answer_gate(void *context)
 	return asked;
 }
 
-static bool set_number(void *socket, int option, int value)
-{
-	return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
-}
-
-static bool set_text(void *socket, int option, const char *value)
-{
-	return zmq_setsockopt(socket, option, value, strlen(value)) == 0;
-}
-
 static bool set_limits(void *socket, const struct socket_kind *kind)
 {
-	bool good = set_number(socket, ZMQ_LINGER, LINGER_MS) &&
-		    set_number(socket, ZMQ_SNDHWM, UNREAD_MESSAGES_MAX) &&
-		    set_number(socket, ZMQ_RCVHWM, kind->incoming_max) &&
-		    set_number(socket, ZMQ_TCP_KEEPALIVE, 1) &&
-		    set_number(socket, ZMQ_TCP_KEEPALIVE_IDLE, 30) &&
+	bool good = socket_set_number(socket, ZMQ_LINGER, LINGER_MS) &&
+		    socket_set_number(socket, ZMQ_SNDHWM, UNREAD_MESSAGES_MAX) &&
+		    socket_set_number(socket, ZMQ_RCVHWM, kind->incoming_max) &&
+		    socket_set_number(socket, ZMQ_TCP_KEEPALIVE, 1) &&
+		    socket_set_number(socket, ZMQ_TCP_KEEPALIVE_IDLE, 30) &&
 		    zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &kind->frame_bytes_max,
 				   sizeof(int64_t)) == 0;
-	return good && (kind->type != ZMQ_XPUB || set_number(socket, ZMQ_XPUB_VERBOSE, 1));
+	return good && (kind->type != ZMQ_XPUB || socket_set_number(socket, ZMQ_XPUB_VERBOSE, 1));
 }
 
 /* Options apply to the binds that follow them, so the ipc socket stays without CURVE. */
@@ -137,11 +128,12 @@ static bool bind_tcp(struct sockets *sockets, enum wire_socket which, char why[M
 	void *socket = sockets->channels[which].socket;
 	char endpoint[SETTINGS_PATH_SIZE + sizeof "tcp://"];
 	snprintf(endpoint, sizeof endpoint, "tcp://%s", address);
-	bool good = set_number(socket, ZMQ_IPV6, address[0] == '[');
+	bool good = socket_set_number(socket, ZMQ_IPV6, address[0] == '[');
 	if (*configuration->settings.secret_key) {
-		good = good && set_text(socket, ZMQ_ZAP_DOMAIN, kinds[which].role) &&
-		       set_number(socket, ZMQ_CURVE_SERVER, 1) &&
-		       set_text(socket, ZMQ_CURVE_SECRETKEY, configuration->own_key.secret_key);
+		good = good && socket_set_text(socket, ZMQ_ZAP_DOMAIN, kinds[which].role) &&
+		       socket_set_number(socket, ZMQ_CURVE_SERVER, 1) &&
+		       socket_set_text(socket, ZMQ_CURVE_SECRETKEY,
+				       configuration->own_key.secret_key);
 	}
 	return (good && zmq_bind(socket, endpoint) == 0) ||
 	       text_fail(why, "%s-tcp: cannot listen on %s: %s", kinds[which].role, address,
@@ -176,7 +168,7 @@ bool sockets_open(struct sockets *sockets, struct event_base *loop,
 	/* Without the gate ZeroMQ would accept any key, so it comes first and goes last. */
 	struct channel *gate = &sockets->gate;
 	if (!sockets->zmq || !channel_open(gate, loop, sockets->zmq, ZMQ_REP) ||
-	    !set_number(gate->socket, ZMQ_LINGER, 0) ||
+	    !socket_set_number(gate->socket, ZMQ_LINGER, 0) ||
 	    zmq_bind(gate->socket, "inproc://zeromq.zap.01") != 0) {
 		return text_fail(why, "cannot start ZeroMQ: %s", zmq_strerror(errno));
 	}
