@@ -5,7 +5,11 @@ $(RIGGED): $(BUILD)/obj/tests/system/rig/faults.o $(DAEMON_OBJECTS) $(PROTOCOL) 
 	$(LINK) -Wl,--wrap=margin_solve,--wrap=clock_gettime $(DAEMON_LIBS) $(PROTOCOL_LIBS) \
 		$(SOLVER_LIBS)
 
-test-system: $(RIGGED)
+$(BUILD)/tests/paced_reader: $(BUILD)/obj/tests/system/rig/paced_reader.o $(CLIENT) $(PROTOCOL) \
+		$(SOLVER)
+	$(LINK) $(CLIENT_LIBS) $(PROTOCOL_LIBS) $(SOLVER_LIBS)
+
+test-system: $(RIGGED) $(BUILD)/tests/paced_reader
 
 # Parts of the daemon that unit tests and benchmarks use by themselves.
 $(BUILD)/tests/unit/warning_test: $(call objects,daemon/verdicts/trend.c daemon/verdicts/alarm.c)

@@ -3,6 +3,7 @@ import json
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -56,6 +57,31 @@ def test_the_descriptor_wakes_a_poll_loop_for_verdicts_and_for_silence(margind):
             assert follower.stdout.readline().startswith(b"unknown")
         finally:
             follower.kill()
+
+
+def test_a_paced_loop_passes_over_old_verdicts_but_not_over_silence(margind):
+    producer = margind.start("--stale-ms", "600000", rigged=True).producer()
+    with subprocess.Popen([BIN.parent / "tests/paced_reader", margind.runtime_dir], bufsize=0,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as reader:
+        cycles = []
+
+        def latest():
+            time.sleep(0.05)
+            reader.stdin.write(b"\n")
+            cycles.append(reader.stdout.readline().decode().strip())
+            return cycles[-1]
+
+        assert latest().startswith("unknown")
+        producer.ask(scripted(0.9))
+        wait_until(lambda: latest() == "stable 0.90")
+        cycles.clear()
+        for hundredths in range(89, 29, -1):
+            producer.ask(scripted(hundredths / 100))
+        wait_until(lambda: latest() == "stable 0.30")
+        assert len(cycles) < 30
+        margind.stop(signal.SIGKILL)
+        wait_until(lambda: latest().startswith("unknown"))
+    assert reader.returncode == 0
 
 
 @whole_discharge
