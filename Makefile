@@ -58,10 +58,10 @@ $(KERNEL_OBJECTS): $(BUILD)/obj/solver/blocks/kernels_%.o: solver/blocks/kernels
 # The page's and the report's files are built in, with the plotting library from libjs-dygraphs.
 DYGRAPHS ?= /usr/share/javascript/dygraphs
 LANGUAGE += -DDYGRAPHS=\"$(DYGRAPHS)\"
-$(call objects,protocol/drawing/embedded.c): $(wildcard protocol/drawing/*.js protocol/drawing/*.css \
+$(call objects,protocol/web/embedded.c): $(wildcard protocol/web/*.js protocol/web/*.css \
 	$(DYGRAPHS)/dygraph.min.js $(DYGRAPHS)/dygraph.css)
 $(call objects,daemon/page/answers.c): $(wildcard daemon/page/web/*)
-$(call objects,client/marginctl/report/html.c): $(wildcard client/marginctl/report/report.*)
+$(call objects,client/marginctl/output/report/html.c): $(wildcard client/marginctl/output/report/report.*)
 
 $(BUILD)/lib/%.a:
 	@mkdir -p $(@D)
@@ -99,7 +99,7 @@ clean:
 include deploy/install.mk
 include tests/tests.mk
 include solver/backends/cuda/cuda.mk
-include tests/cuda/cuda.mk
+include tests/solver/backends/cuda/cuda.mk
 include solver/backends/mpi/mpi.mk
-include tests/mpi/mpi.mk
+include tests/solver/backends/mpi/mpi.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

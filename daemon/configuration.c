@@ -1,7 +1,7 @@
 #include "daemon/configuration.h"
 
-#include "protocol/directories.h"
-#include "protocol/text.h"
+#include "protocol/codec/text.h"
+#include "protocol/store/directories.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef DAEMON_CONFIGURATION_H
 #define DAEMON_CONFIGURATION_H
 
-#include "protocol/keys.h"
-#include "protocol/settings.h"
+#include "protocol/files/keys.h"
+#include "protocol/settings/settings.h"
 
 struct configuration {
 	struct settings settings; /* with the directories and stale_ms worked out */

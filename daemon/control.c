@@ -2,7 +2,7 @@
 
 #include "daemon/system/threads.h"
 #include "daemon/system/times.h"
-#include "protocol/text.h"
+#include "protocol/codec/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -48,8 +48,8 @@ static bool replace_engine(struct control *control, const struct settings *next,
 {
 	struct service *service = control->service;
 	struct margin_limit_finder *finder =
-		service->limiter ? limiter_make_finder(next, why) : NULL;
-	if (service->limiter && !finder) {
+		service->limit_search ? limit_search_make_finder(next, why) : NULL;
+	if (service->limit_search && !finder) {
 		return false;
 	}
 	struct engine *engine = engine_create(next, service->priority, ROLE_HELPER, why);
@@ -64,7 +64,7 @@ static bool replace_engine(struct control *control, const struct settings *next,
 	}
 	engine_destroy(engine);
 	if (finder && replaced) {
-		limiter_replace_finder(service->limiter, finder);
+		limit_search_replace_finder(service->limit_search, finder);
 	} else if (finder) {
 		margin_limit_finder_destroy(finder);
 	}

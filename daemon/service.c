@@ -1,10 +1,10 @@
 #include "daemon/service.h"
 
 #include "daemon/control.h"
-#include "daemon/system/claim.h"
+#include "daemon/system/directory_lock.h"
 #include "daemon/system/threads.h"
 #include "daemon/system/times.h"
-#include "protocol/text.h"
+#include "protocol/codec/text.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -118,7 +118,8 @@ static bool start_solving(struct service *service, char why[MARGIN_DETAIL_SIZE])
 	service->realtime.pinning = threads_pin(settings->cpus);
 	service->realtime.priority = thread_take_role(ROLE_LOOP, settings->priority);
 	service->priority = service->realtime.priority == GRANT_GRANTED ? settings->priority : 0;
-	if (settings->limit_every_s > 0 && !(service->limiter = limiter_create(settings, why))) {
+	if (settings->limit_every_s > 0 &&
+	    !(service->limit_search = limit_search_create(settings, why))) {
 		return false;
 	}
 	if (settings->http_port &&
@@ -136,7 +137,7 @@ static bool start_solving(struct service *service, char why[MARGIN_DETAIL_SIZE])
 	}
 	service->solver_facts = engine->facts;
 	service->worker = worker_create(engine, service->priority, &service->solved,
-					service->limiter, service->page);
+					service->limit_search, service->page);
 	return service->worker || out_of_resources(why);
 }
 
@@ -153,7 +154,7 @@ static bool start_serving(struct service *service)
 		.publish = &channels[WIRE_PUBLISH],
 		.submit = &channels[WIRE_SUBMIT],
 		.logger = service->logger,
-		.limiter = service->limiter,
+		.limit_search = service->limit_search,
 		.page = service->page,
 		.faults = &service->faults,
 		.counters = &service->counters,
@@ -189,8 +190,8 @@ static void report_refusals(struct service *service)
 static bool start(struct service *service, char why[MARGIN_DETAIL_SIZE])
 {
 	const struct settings *settings = &service->configuration.settings;
-	if (!claim_directory(settings->runtime_dir, "runtime", why) ||
-	    !claim_directory(settings->state_dir, "state", why) ||
+	if (!directory_lock_take(settings->runtime_dir, "runtime", why) ||
+	    !directory_lock_take(settings->state_dir, "state", why) ||
 	    !(start_loop(service) || out_of_resources(why)) || !start_solving(service, why) ||
 	    !sockets_open(&service->sockets, service->loop, &service->configuration,
 			  service->journal, why) ||
@@ -233,7 +234,7 @@ static bool stop(struct service *service)
 	}
 	dispatcher_destroy(service->dispatcher);
 	publisher_destroy(service->publisher);
-	limiter_destroy(service->limiter);
+	limit_search_destroy(service->limit_search);
 	page_stop(service->page);
 	bell_destroy(&service->solved);
 	event_release(service->tick);

@@ -39,7 +39,7 @@ struct service {
 	struct publisher *publisher;
 	struct logger *logger;
 	struct recorder *recorder;
-	struct limiter *limiter;
+	struct limit_search *limit_search;
 	struct page *page;
 	struct control *control;
 };

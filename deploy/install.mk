@@ -24,7 +24,7 @@ comma := ,
 $(BUILD)/lib/libmargin.so: $(SOLVER_OBJECTS) deploy/libmargin.map
 	$(LINK_SHARED) $(SOLVER_LIBS)
 
-$(BUILD)/lib/libmargin-client.so: $(call objects,$(call sources,client/library) protocol/geqdsk.c) \
+$(BUILD)/lib/libmargin-client.so: $(call objects,$(call sources,client/library) protocol/files/geqdsk.c) \
 		$(PROTOCOL) $(SOLVER) deploy/libmargin-client.map
 	$(LINK_SHARED) -Wl,--gc-sections $(CLIENT_LIBS) $(PROTOCOL_LIBS) -lm
 

@@ -1,12 +1,12 @@
 # Each NAME_test.c and NAME_bench.c is a program. Those in tests/solver and tests/bench/solver need
 # only the solver's own libraries.
-programs = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)))
-SOLVER_TESTS := $(call programs,tests/solver/*_test.c)
-UNIT_TESTS := $(call programs,tests/unit/*_test.c)
-SOLVER_BENCHES := $(call programs,tests/bench/solver/*_bench.c)
+programs = $(patsubst %.c,$(BUILD)/%,$(filter %_$(1).c,$(call sources,$(2))))
+SOLVER_TESTS := $(filter-out $(BUILD)/tests/solver/backends/%,$(call programs,test,tests/solver))
+UNIT_TESTS := $(call programs,test,tests/protocol tests/daemon tests/client)
+SOLVER_BENCHES := $(call programs,bench,tests/bench/solver)
 TEST_SUPPORT := $(BUILD)/lib/libtest-support.a
 
-$(TEST_SUPPORT): $(call objects,$(call sources,tests/support) $(wildcard protocol/geqdsk*.c))
+$(TEST_SUPPORT): $(call objects,$(call sources,tests/support) $(wildcard protocol/files/geqdsk*.c))
 
 $(SOLVER_TESTS) $(SOLVER_BENCHES): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_SUPPORT) $(SOLVER)
 	$(LINK) $(SOLVER_LIBS)
@@ -29,7 +29,7 @@ test-system: all $(EXAMPLES) $(if $(SANITIZE),,installable)
 	MARGIND_BUILD=$(BUILD) $(PYTHON) -m pytest -q -rs tests/system
 
 # What runs on several threads, for `make SANITIZE=thread`.
-test-threads: all $(addprefix $(BUILD)/tests/solver/,eigen_test plan_test) $(BUILD)/bin/margind-rigged
+test-threads: all $(addprefix $(BUILD)/tests/solver/,eigen/eigen_test driver/plan_test) $(BUILD)/bin/margind-rigged
 	$(call run_each,$(filter %_test,$^))
 	MARGIND_BUILD=$(BUILD) $(PYTHON) -m pytest -q -rs \
 		$(addprefix tests/system/test_,daemon.py faults.py recording.py)

@@ -1,5 +1,5 @@
 #include "client/library/link.h"
-#include "protocol/text.h"
+#include "protocol/codec/text.h"
 
 bool margin_control(const struct margin_address *address, enum control_command command,
 		    int timeout_ms, struct status *status, char why[MARGIN_DETAIL_SIZE])

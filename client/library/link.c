@@ -1,9 +1,9 @@
 #include "client/library/link.h"
 
-#include "protocol/directories.h"
-#include "protocol/keys.h"
-#include "protocol/socket_options.h"
-#include "protocol/text.h"
+#include "protocol/codec/text.h"
+#include "protocol/files/keys.h"
+#include "protocol/messages/socket_options.h"
+#include "protocol/store/directories.h"
 #include "solver/support/clock.h"
 
 #include <errno.h>

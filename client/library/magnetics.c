@@ -1,5 +1,5 @@
 #include "client/library/margin_client.h"
-#include "protocol/measurements.h"
+#include "protocol/messages/measurements.h"
 
 bool margin_pack_magnetics(const struct margin_magnetics *magnetics, struct wire_buffer *buffer,
 			   struct snapshot_message *snapshot)

@@ -1,6 +1,6 @@
 #include "client/library/link.h"
 #include "client/library/trust.h"
-#include "protocol/text.h"
+#include "protocol/codec/text.h"
 
 #include <stdlib.h>
 

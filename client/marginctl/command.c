@@ -1,7 +1,7 @@
 #include "client/marginctl/command.h"
 
-#include "protocol/directories.h"
-#include "protocol/text.h"
+#include "protocol/codec/text.h"
+#include "protocol/store/directories.h"
 #include "solver/cluster.h"
 
 #include <errno.h>

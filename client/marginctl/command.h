@@ -3,7 +3,7 @@
 #define CLIENT_MARGINCTL_COMMAND_H
 
 #include "client/library/margin_client.h"
-#include "protocol/settings.h"
+#include "protocol/settings/settings.h"
 
 #include <argp.h>
 

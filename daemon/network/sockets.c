@@ -1,8 +1,8 @@
 #include "daemon/network/sockets.h"
 
 #include "daemon/system/times.h"
-#include "protocol/socket_options.h"
-#include "protocol/text.h"
+#include "protocol/codec/text.h"
+#include "protocol/messages/socket_options.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 #include "daemon/page/answers.h"
 
-#include "protocol/drawing/embedded.h"
-#include "protocol/drawing/picture_json.h"
-#include "protocol/json.h"
+#include "protocol/codec/json.h"
+#include "protocol/web/embedded.h"
+#include "protocol/web/picture_json.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,7 +47,7 @@ static json_t *public_status(const struct status *status)
 	return object;
 }
 
-static json_t *state(const struct reading *reading)
+static json_t *state(const struct feed_view *reading)
 {
 	const struct posted_verdict *verdict = reading->verdict;
 	return json_pack(
@@ -62,7 +62,7 @@ static json_t *state(const struct reading *reading)
 
 static json_t *samples_from(const struct answers *answers, int64_t from)
 {
-	const struct reading *reading = &answers->reading;
+	const struct feed_view *reading = &answers->reading;
 	int64_t next = from > reading->first_sample ? from : reading->first_sample;
 	json_t *rows = json_array();
 	while (next < reading->sample_end && json_array_size(rows) < SAMPLES_PER_REPLY) {

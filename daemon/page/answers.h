@@ -12,7 +12,7 @@ struct answers {
 	struct feed *feed;
 	char state_dir[PATH_MAX];
 
-	struct reading reading;
+	struct feed_view reading;
 	struct latency_histogram histogram;
 	int64_t samples_counted;
 	char *picture_text; /* kept, as every browser asks for the same */

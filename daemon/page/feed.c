@@ -33,14 +33,14 @@ void feed_post_status(struct feed *feed, const struct status *status)
 	latest_give(&feed->status);
 }
 
-struct reading feed_read(struct feed *feed)
+struct feed_view feed_read(struct feed *feed)
 {
 	latest_take(&feed->verdict);
 	latest_take(&feed->status);
 	latest_take(&feed->picture);
 	int64_t written = feed->written;
 	feed->first_kept = written > FEED_KEPT ? written - FEED_KEPT : 0;
-	return (struct reading){
+	return (struct feed_view){
 		.verdict = &feed->verdicts[feed->verdict.reading],
 		.status = &feed->statuses[feed->status.reading],
 		.picture = &feed->pictures[feed->picture.reading],

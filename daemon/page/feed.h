@@ -41,7 +41,7 @@ struct feed {
 };
 
 /* The newest of each, valid until the next call of feed_read(). */
-struct reading {
+struct feed_view {
 	const struct posted_verdict *verdict;
 	const struct posted_status *status;
 	const struct posted_picture *picture;
@@ -52,7 +52,7 @@ struct reading {
 void feed_start(struct feed *feed);
 void feed_post_verdict(struct feed *feed, const struct verdict_message *message);
 void feed_post_status(struct feed *feed, const struct status *status);
-struct reading feed_read(struct feed *feed);
+struct feed_view feed_read(struct feed *feed);
 
 /* False when there is none, or it is past its time or says that the snapshots have stopped. */
 bool posted_verdict_is_current(const struct posted_verdict *verdict);

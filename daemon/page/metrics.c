@@ -139,7 +139,7 @@ static void write_histogram(struct evbuffer *out, const struct latency_histogram
 	put((struct family){out, "latency_seconds_count"}, (double)histogram->count);
 }
 
-void metrics_write(struct evbuffer *out, struct reading reading,
+void metrics_write(struct evbuffer *out, struct feed_view reading,
 		   const struct latency_histogram *histogram)
 {
 	struct verdict_message stale;

@@ -17,7 +17,7 @@ struct latency_histogram {
 
 void latency_histogram_add(struct latency_histogram *histogram, double latency_ms);
 
-void metrics_write(struct evbuffer *out, struct reading reading,
+void metrics_write(struct evbuffer *out, struct feed_view reading,
 		   const struct latency_histogram *histogram);
 
 #endif

@@ -1,8 +1,8 @@
 #include "daemon/page/page.h"
 
 #include "daemon/page/server.h"
-#include "protocol/drawing/picture_json.h"
-#include "protocol/text.h"
+#include "protocol/codec/text.h"
+#include "protocol/web/picture_json.h"
 #include "solver/support/clock.h"
 
 #include <errno.h>
@@ -18,7 +18,7 @@ struct page {
 	struct answers answers;
 	struct event_base *base;
 	struct server *server;
-	struct ration ration;
+	struct cpu_throttle throttle;
 	struct event *wake; /* for the stop, and now and then to keep up with the feed */
 	pthread_t thread;
 };
@@ -40,7 +40,7 @@ static void *serve(void *context)
 	pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0});
 	pthread_setname_np(pthread_self(), "margind-page");
 	while (event_base_loop(page->base, EVLOOP_ONCE) == 0 && !event_base_got_break(page->base)) {
-		ration_wait(&page->ration);
+		cpu_throttle_wait(&page->throttle);
 	}
 	return NULL;
 }
@@ -59,10 +59,10 @@ static bool start_thread(struct page *page)
 
 static bool prepare_loop(struct page *page)
 {
-	page->ration.stop_descriptor = eventfd(0, EFD_CLOEXEC);
-	page->base = page->ration.stop_descriptor >= 0 ? event_base_new() : NULL;
+	page->throttle.stop_descriptor = eventfd(0, EFD_CLOEXEC);
+	page->base = page->throttle.stop_descriptor >= 0 ? event_base_new() : NULL;
 	if (page->base) {
-		page->wake = event_new(page->base, page->ration.stop_descriptor,
+		page->wake = event_new(page->base, page->throttle.stop_descriptor,
 				       EV_READ | EV_PERSIST, on_wake, page);
 	}
 	return page->wake && event_add(page->wake, &(struct timeval){.tv_usec = 250000}) == 0;
@@ -77,8 +77,8 @@ static void release(struct page *page)
 	if (page->base) {
 		event_base_free(page->base);
 	}
-	if (page->ration.stop_descriptor >= 0) {
-		close(page->ration.stop_descriptor);
+	if (page->throttle.stop_descriptor >= 0) {
+		close(page->throttle.stop_descriptor);
 	}
 	answers_release(&page->answers);
 	free(page);
@@ -96,8 +96,8 @@ struct page *page_start(int port, const char *state_dir, char why[MARGIN_DETAIL_
 	snprintf(page->answers.state_dir, sizeof page->answers.state_dir, "%s", state_dir);
 	if (!prepare_loop(page)) {
 		text_fail(why, "cannot start the page: %s", strerror(errno));
-	} else if ((page->server =
-			    server_create(page->base, port, &page->answers, &page->ration, why))) {
+	} else if ((page->server = server_create(page->base, port, &page->answers, &page->throttle,
+						 why))) {
 		if (start_thread(page)) {
 			return page;
 		}
@@ -110,7 +110,7 @@ struct page *page_start(int port, const char *state_dir, char why[MARGIN_DETAIL_
 void page_stop(struct page *page)
 {
 	if (page) {
-		eventfd_write(page->ration.stop_descriptor, 1);
+		eventfd_write(page->throttle.stop_descriptor, 1);
 		pthread_join(page->thread, NULL);
 		release(page);
 	}

@@ -1,6 +1,6 @@
 #include "daemon/page/sample.h"
 
-#include "protocol/json.h"
+#include "protocol/codec/json.h"
 
 #include <math.h>
 

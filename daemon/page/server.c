@@ -1,6 +1,6 @@
 #include "daemon/page/server.h"
 
-#include "protocol/text.h"
+#include "protocol/codec/text.h"
 
 #include <errno.h>
 #include <event2/bufferevent.h>
@@ -22,7 +22,7 @@ struct server {
 	struct evhttp *http;
 	struct event_base *base;
 	struct answers *answers;
-	struct ration *ration;
+	struct cpu_throttle *throttle;
 	int count;
 	struct bufferevent *connections[CONNECTIONS_MAX]; /* oldest first; a reference to each */
 };
@@ -47,7 +47,7 @@ static bool names_loopback(const char *host)
 static void answer(struct evhttp_request *request, void *context)
 {
 	struct server *server = context;
-	if (!ration_wait(server->ration)) {
+	if (!cpu_throttle_wait(server->throttle)) {
 		event_base_loopbreak(server->base);
 	}
 	if (!names_loopback(evhttp_request_get_host(request))) {
@@ -129,14 +129,14 @@ static bool listen_on_loopback(struct server *server, int port)
 }
 
 struct server *server_create(struct event_base *base, int port, struct answers *answers,
-			     struct ration *ration, char why[MARGIN_DETAIL_SIZE])
+			     struct cpu_throttle *throttle, char why[MARGIN_DETAIL_SIZE])
 {
 	struct server *server = calloc(1, sizeof *server);
 	if (server) {
 		*server = (struct server){.http = evhttp_new(base),
 					  .base = base,
 					  .answers = answers,
-					  .ration = ration};
+					  .throttle = throttle};
 	}
 	if (!server || !server->http || !listen_on_loopback(server, port)) {
 		text_fail(why, "cannot serve the page on 127.0.0.1:%d: %s", port, strerror(errno));

@@ -3,7 +3,7 @@
 #define DAEMON_PAGE_SERVER_H
 
 #include "daemon/page/answers.h"
-#include "daemon/page/ration.h"
+#include "daemon/page/cpu_throttle.h"
 
 #include <event2/event.h>
 
@@ -11,7 +11,7 @@ struct server;
 
 /* Borrows its arguments. On failure returns NULL and says why. */
 struct server *server_create(struct event_base *base, int port, struct answers *answers,
-			     struct ration *ration, char why[MARGIN_DETAIL_SIZE]);
+			     struct cpu_throttle *throttle, char why[MARGIN_DETAIL_SIZE]);
 void server_destroy(struct server *server);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "daemon/solving/producers.h"
 #include "daemon/system/times.h"
-#include "protocol/text.h"
+#include "protocol/codec/text.h"
 
 #include <math.h>
 #include <stdlib.h>

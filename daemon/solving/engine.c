@@ -1,10 +1,10 @@
 #include "daemon/solving/engine.h"
 
-#include "protocol/host_file.h"
-#include "protocol/json.h"
-#include "protocol/machine_file.h"
-#include "protocol/measurements.h"
-#include "protocol/text.h"
+#include "protocol/codec/json.h"
+#include "protocol/codec/text.h"
+#include "protocol/files/host_file.h"
+#include "protocol/files/machine_file.h"
+#include "protocol/messages/measurements.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

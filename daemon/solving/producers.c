@@ -1,6 +1,6 @@
 #include "daemon/solving/producers.h"
 
-#include "protocol/text.h"
+#include "protocol/codec/text.h"
 
 #include <inttypes.h>
 #include <math.h>

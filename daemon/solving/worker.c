@@ -18,7 +18,7 @@ struct worker {
 	pthread_mutex_t engine_lock;
 	struct engine *engine;
 	struct bell *bell;
-	struct limiter *limiter;
+	struct limit_search *limit_search;
 	struct page *page;
 
 	/* The last solve, which the solver may go on using until it has been drawn. */
@@ -48,8 +48,8 @@ static void solve(struct worker *worker, struct task *task)
 		engine_solve(worker->engine, &task->snapshot, &call, &worker->verdict);
 	worker->label = task->snapshot.label;
 	worker->undrawn = solved && worker->page;
-	if (solved && worker->limiter && worker->verdict.verdict != MARGIN_UNKNOWN) {
-		limiter_offer(worker->limiter, solved, worker->label.shot);
+	if (solved && worker->limit_search && worker->verdict.verdict != MARGIN_UNKNOWN) {
+		limit_search_offer(worker->limit_search, solved, worker->label.shot);
 	}
 	task->verdict = worker->verdict;
 	atomic_store(&task->done, true);
@@ -92,7 +92,7 @@ static void *work(void *argument)
 }
 
 struct worker *worker_create(struct engine *engine, int priority, struct bell *bell,
-			     struct limiter *limiter, struct page *page)
+			     struct limit_search *limit_search, struct page *page)
 {
 	struct worker *worker = malloc(sizeof *worker);
 	if (worker) {
@@ -100,7 +100,7 @@ struct worker *worker_create(struct engine *engine, int priority, struct bell *b
 					  .engine_lock = PTHREAD_MUTEX_INITIALIZER,
 					  .engine = engine,
 					  .bell = bell,
-					  .limiter = limiter,
+					  .limit_search = limit_search,
 					  .page = page};
 		if (sem_init(&worker->woken, 0, 0) == 0 &&
 		    thread_start(&worker->thread, "solver", work, worker)) {

@@ -4,7 +4,7 @@
 
 #include "daemon/page/page.h"
 #include "daemon/solving/engine.h"
-#include "daemon/solving/limiter.h"
+#include "daemon/solving/limit_search.h"
 #include "daemon/system/loop.h"
 
 /* Lent to the worker from worker_start() until `done` is set. Each flag is set once what it stands
@@ -20,9 +20,9 @@ struct task {
 
 struct worker;
 
-/* Takes the engine, even on failure. The rest are borrowed; limiter and page may be NULL. */
+/* Takes the engine, even on failure. The rest are borrowed; limit_search and page may be NULL. */
 struct worker *worker_create(struct engine *engine, int priority, struct bell *bell,
-			     struct limiter *limiter, struct page *page);
+			     struct limit_search *limit_search, struct page *page);
 
 /* False when it is hung, and must be left to the end of the process. */
 bool worker_destroy(struct worker *worker);

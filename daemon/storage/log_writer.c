@@ -1,6 +1,6 @@
 #include "daemon/storage/log_writer.h"
 
-#include "protocol/text.h"
+#include "protocol/codec/text.h"
 
 #include <string.h>
 #include <sys/stat.h>

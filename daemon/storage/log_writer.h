@@ -2,7 +2,7 @@
 #ifndef DAEMON_STORAGE_LOG_WRITER_H
 #define DAEMON_STORAGE_LOG_WRITER_H
 
-#include "protocol/log_schema.h"
+#include "protocol/store/log_schema.h"
 
 /* All zero: closed. After a failure, state is LOG_BUSY or LOG_UNUSABLE and why has the cause. */
 struct log_writer {

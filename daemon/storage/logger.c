@@ -83,14 +83,14 @@ static int64_t retention_due(struct logger *logger)
 	return due ? retention_ns : 0;
 }
 
-static bool add_parcel(struct logger *logger, const struct parcel *parcel)
+static bool add_parcel(struct logger *logger, const struct letter *letter)
 {
 	char why[MARGIN_DETAIL_SIZE];
-	if (parcel->kind == PARCEL_EVENT) {
+	if (letter->kind == PARCEL_EVENT) {
 		return log_writer_add_event(&logger->writer,
-					    (const struct log_event *)parcel->bytes);
+					    (const struct log_event *)letter->bytes);
 	}
-	verdict_message_decode(parcel->bytes, parcel->size, &logger->row, why);
+	verdict_message_decode(letter->bytes, letter->size, &logger->row, why);
 	return log_writer_add_row(&logger->writer, &logger->row);
 }
 
@@ -104,14 +104,14 @@ static bool write_batch(struct logger *logger)
 	    (retention_ns && !expire(logger, retention_ns))) {
 		return false;
 	}
-	struct parcel *last = NULL, *parcel;
+	struct letter *last = NULL, *letter;
 	int rows = 0;
-	for (int i = 0; i < BATCH_PARCELS && (parcel = mailbox_next(&logger->mailbox, last)); i++) {
-		if (!add_parcel(logger, parcel)) {
+	for (int i = 0; i < BATCH_PARCELS && (letter = mailbox_next(&logger->mailbox, last)); i++) {
+		if (!add_parcel(logger, letter)) {
 			return false;
 		}
-		rows += parcel->kind == PARCEL_ROW;
-		last = parcel;
+		rows += letter->kind == PARCEL_ROW;
+		last = letter;
 	}
 	if (!log_writer_commit(writer)) {
 		return false;

@@ -4,7 +4,7 @@
 #define DAEMON_STORAGE_LOGGER_H
 
 #include "daemon/system/faults.h"
-#include "protocol/settings.h"
+#include "protocol/settings/settings.h"
 
 struct logger;
 

@@ -1,6 +1,6 @@
 #include "daemon/storage/recorder.h"
 
-#include "daemon/storage/shelf.h"
+#include "daemon/storage/recording_store.h"
 #include "daemon/system/mailbox.h"
 #include "daemon/system/threads.h"
 #include "daemon/system/times.h"
@@ -17,7 +17,7 @@ enum {
 /* A pause this long ends a recording, and what came before it is no part of the next event. */
 static const int64_t PAUSE_NS = 60 * SECOND;
 
-/* A parcel's contents. */
+/* A letter's contents. */
 struct kept {
 	bool starts_file;
 	int64_t received_mono_ns, shot, cap_bytes;
@@ -32,19 +32,19 @@ struct recorder {
 	struct mailbox mailbox;
 	atomic_bool stopping;
 	_Atomic int64_t written;
-	struct shelf shelf;
+	struct recording_store store;
 
 	/* The event loop's: the latest snapshots that have not been recorded, oldest first. */
-	struct parcel *recent[RING];
+	struct letter *recent[RING];
 	int first, count;
 	size_t recent_bytes;
 	bool unstable, file_continues;
 	int64_t shot, last_mono_ns, still_to_record;
 };
 
-static struct kept *kept_in(struct parcel *parcel)
+static struct kept *kept_in(struct letter *letter)
 {
-	return (struct kept *)parcel->bytes;
+	return (struct kept *)letter->bytes;
 }
 
 static void write_kept(struct recorder *recorder, const struct kept *kept)
@@ -53,9 +53,9 @@ static void write_kept(struct recorder *recorder, const struct kept *kept)
 	struct recording_entry entry = {kept->received_mono_ns, kept->frames, kept->snapshot_size,
 					kept->frames + kept->snapshot_size, kept->verdict_size};
 	if (kept->starts_file) {
-		shelf_close(&recorder->shelf);
+		recording_store_close(&recorder->store);
 	}
-	if (shelf_add(&recorder->shelf, &entry, kept->shot, kept->cap_bytes, why)) {
+	if (recording_store_add(&recorder->store, &entry, kept->shot, kept->cap_bytes, why)) {
 		atomic_fetch_add(&recorder->written, 1);
 		faults_clear(recorder->faults, FAULT_RECORDING_FAILING);
 	} else {
@@ -71,22 +71,22 @@ static void *run(void *argument)
 		mailbox_wait(&recorder->mailbox, clock_mono_ns() + PAUSE_NS);
 		sleep_for(MILLISECOND / 4); /* let the verdict reach its subscribers first */
 		last = atomic_load(&recorder->stopping);
-		for (struct parcel *parcel; (parcel = mailbox_next(&recorder->mailbox, NULL));) {
-			write_kept(recorder, kept_in(parcel));
-			mailbox_release(&recorder->mailbox, parcel);
+		for (struct letter *letter; (letter = mailbox_next(&recorder->mailbox, NULL));) {
+			write_kept(recorder, kept_in(letter));
+			mailbox_release(&recorder->mailbox, letter);
 		}
 	}
-	shelf_close(&recorder->shelf);
+	recording_store_close(&recorder->store);
 	return NULL;
 }
 
-static struct parcel *take_oldest(struct recorder *recorder)
+static struct letter *take_oldest(struct recorder *recorder)
 {
-	struct parcel *parcel = recorder->recent[recorder->first];
+	struct letter *letter = recorder->recent[recorder->first];
 	recorder->first = (recorder->first + 1) % RING;
 	recorder->count--;
-	recorder->recent_bytes -= parcel->size;
-	return parcel;
+	recorder->recent_bytes -= letter->size;
+	return letter;
 }
 
 static void keep_recent(struct recorder *recorder, int most)
@@ -101,12 +101,12 @@ static void keep_recent(struct recorder *recorder, int most)
 static void record_recent(struct recorder *recorder)
 {
 	while (recorder->count) {
-		struct parcel *parcel = take_oldest(recorder);
-		struct kept *kept = kept_in(parcel);
+		struct letter *letter = take_oldest(recorder);
+		struct kept *kept = kept_in(letter);
 		kept->starts_file = !recorder->file_continues;
 		kept->shot = recorder->shot;
 		kept->cap_bytes = recorder->settings->record_max_mb * INT64_C(1000000);
-		recorder->file_continues = mailbox_post(&recorder->mailbox, parcel);
+		recorder->file_continues = mailbox_post(&recorder->mailbox, letter);
 		if (!recorder->file_continues) {
 			faults_raise(recorder->faults, FAULT_RECORDING_FAILING,
 				     "snapshots come faster than they can be written");
@@ -116,19 +116,19 @@ static void record_recent(struct recorder *recorder)
 
 static void remember(struct recorder *recorder, const struct recording_entry *entry)
 {
-	struct parcel *parcel = parcel_create(
+	struct letter *letter = parcel_create(
 		0, NULL, sizeof(struct kept) + entry->snapshot_size + entry->verdict_size);
-	if (!parcel) {
+	if (!letter) {
 		return;
 	}
-	struct kept *kept = kept_in(parcel);
+	struct kept *kept = kept_in(letter);
 	*kept = (struct kept){.received_mono_ns = entry->received_mono_ns,
 			      .snapshot_size = entry->snapshot_size,
 			      .verdict_size = entry->verdict_size};
 	memcpy(kept->frames, entry->snapshot, entry->snapshot_size);
 	memcpy(kept->frames + entry->snapshot_size, entry->verdict, entry->verdict_size);
-	recorder->recent[(recorder->first + recorder->count++) % RING] = parcel;
-	recorder->recent_bytes += parcel->size;
+	recorder->recent[(recorder->first + recorder->count++) % RING] = letter;
+	recorder->recent_bytes += letter->size;
 }
 
 /* A verdict that is merely unknown neither starts an event nor ends one. */
@@ -180,7 +180,7 @@ struct recorder *recorder_create(const struct settings *settings, struct faults 
 	if (recorder && mailbox_create(&recorder->mailbox, BACKLOG_BYTES)) {
 		recorder->settings = settings;
 		recorder->faults = faults;
-		shelf_init(&recorder->shelf, settings->state_dir);
+		recording_store_init(&recorder->store, settings->state_dir);
 		if (thread_start(&recorder->thread, "recorder", run, recorder)) {
 			return recorder;
 		}

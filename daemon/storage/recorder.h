@@ -4,8 +4,8 @@
 #define DAEMON_STORAGE_RECORDER_H
 
 #include "daemon/system/faults.h"
-#include "protocol/recording.h"
-#include "protocol/settings.h"
+#include "protocol/settings/settings.h"
+#include "protocol/store/recording.h"
 
 struct recorder;
 

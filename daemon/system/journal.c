@@ -3,7 +3,7 @@
 #include "daemon/system/mailbox.h"
 #include "daemon/system/threads.h"
 #include "daemon/system/times.h"
-#include "protocol/text.h"
+#include "protocol/codec/text.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -34,9 +34,9 @@ static void *carry(void *argument)
 	for (bool last = false; !last;) {
 		mailbox_wait(&courier->mailbox, clock_mono_ns() + 60 * SECOND);
 		last = atomic_load(&courier->stopping);
-		for (struct parcel *parcel; (parcel = mailbox_next(&courier->mailbox, NULL));) {
-			courier->deliver(parcel->bytes);
-			mailbox_release(&courier->mailbox, parcel);
+		for (struct letter *letter; (letter = mailbox_next(&courier->mailbox, NULL));) {
+			courier->deliver(letter->bytes);
+			mailbox_release(&courier->mailbox, letter);
 		}
 	}
 	return NULL;

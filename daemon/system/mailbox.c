@@ -5,33 +5,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct parcel *parcel_create(int kind, const void *contents, size_t size)
+struct letter *parcel_create(int kind, const void *contents, size_t size)
 {
-	struct parcel *parcel = malloc(sizeof *parcel + size);
-	if (parcel) {
-		*parcel = (struct parcel){.kind = kind, .size = size};
+	struct letter *letter = malloc(sizeof *letter + size);
+	if (letter) {
+		*letter = (struct letter){.kind = kind, .size = size};
 		if (contents) {
-			memcpy(parcel->bytes, contents, size);
+			memcpy(letter->bytes, contents, size);
 		}
 	}
-	return parcel;
+	return letter;
 }
 
 bool mailbox_create(struct mailbox *mailbox, size_t budget)
 {
-	struct parcel *start = parcel_create(0, NULL, 0);
+	struct letter *start = parcel_create(0, NULL, 0);
 	*mailbox = (struct mailbox){
 		.oldest = start, .newest = start, .released = start, .budget = budget};
 	return start && sem_init(&mailbox->posted, 0, 0) == 0;
 }
 
-static void free_before(struct mailbox *mailbox, const struct parcel *end)
+static void free_before(struct mailbox *mailbox, const struct letter *end)
 {
 	while (mailbox->oldest != end) {
-		struct parcel *parcel = mailbox->oldest;
-		mailbox->oldest = atomic_load(&parcel->next);
-		mailbox->held -= parcel->size;
-		free(parcel);
+		struct letter *letter = mailbox->oldest;
+		mailbox->oldest = atomic_load(&letter->next);
+		mailbox->held -= letter->size;
+		free(letter);
 	}
 }
 
@@ -41,16 +41,16 @@ void mailbox_destroy(struct mailbox *mailbox)
 	sem_destroy(&mailbox->posted);
 }
 
-bool mailbox_post(struct mailbox *mailbox, struct parcel *parcel)
+bool mailbox_post(struct mailbox *mailbox, struct letter *letter)
 {
 	free_before(mailbox, atomic_load(&mailbox->released));
-	if (!parcel || mailbox->held + parcel->size > mailbox->budget) {
-		free(parcel);
+	if (!letter || mailbox->held + letter->size > mailbox->budget) {
+		free(letter);
 		return false;
 	}
-	mailbox->held += parcel->size;
-	atomic_store(&mailbox->newest->next, parcel);
-	mailbox->newest = parcel;
+	mailbox->held += letter->size;
+	atomic_store(&mailbox->newest->next, letter);
+	mailbox->newest = letter;
 	mailbox_wake(mailbox);
 	return true;
 }
@@ -69,13 +69,13 @@ void mailbox_wait(struct mailbox *mailbox, int64_t until_mono_ns)
 	sem_clockwait(&mailbox->posted, CLOCK_MONOTONIC, &until);
 }
 
-struct parcel *mailbox_next(struct mailbox *mailbox, struct parcel *after)
+struct letter *mailbox_next(struct mailbox *mailbox, struct letter *after)
 {
-	struct parcel *before = after ? after : atomic_load(&mailbox->released);
+	struct letter *before = after ? after : atomic_load(&mailbox->released);
 	return atomic_load(&before->next);
 }
 
-void mailbox_release(struct mailbox *mailbox, struct parcel *parcel)
+void mailbox_release(struct mailbox *mailbox, struct letter *letter)
 {
-	atomic_store(&mailbox->released, parcel);
+	atomic_store(&mailbox->released, letter);
 }

@@ -2,7 +2,7 @@
 #ifndef DAEMON_SYSTEM_THREADS_H
 #define DAEMON_SYSTEM_THREADS_H
 
-#include "protocol/settings.h"
+#include "protocol/settings/settings.h"
 
 #include <pthread.h>
 

@@ -2,7 +2,7 @@
 #ifndef DAEMON_VERDICTS_ALARM_H
 #define DAEMON_VERDICTS_ALARM_H
 
-#include "protocol/settings.h"
+#include "protocol/settings/settings.h"
 #include "protocol/verdict_message.h"
 
 /* All zero: nothing seen yet. */

@@ -79,9 +79,9 @@ static void judge(struct publisher *publisher, struct verdict_message *message, 
 	trend_update(&publisher->trend, settings->trend_snapshots, (double)mono_ns / 1e9, message);
 	publisher->alarm = alarm_next(publisher->alarm, settings, message);
 	message->alarm = publisher->early.stands ? ALARM_ALARM : publisher->alarm.level;
-	if (publisher->parts.limiter && message->result.mode_count) {
+	if (publisher->parts.limit_search && message->result.mode_count) {
 		message->beta_n_limit =
-			limiter_latest(publisher->parts.limiter, message->label.shot);
+			limit_search_latest(publisher->parts.limit_search, message->label.shot);
 	}
 }
 

@@ -5,7 +5,7 @@
 
 #include "daemon/network/channel.h"
 #include "daemon/page/page.h"
-#include "daemon/solving/limiter.h"
+#include "daemon/solving/limit_search.h"
 #include "daemon/storage/logger.h"
 
 /* All that must be known of a snapshot to answer it. */
@@ -16,14 +16,14 @@ struct arrival {
 	int64_t age_ns; /* spent on the way, as far as the sender lets it be known */
 };
 
-/* All borrowed; limiter and page may be NULL. */
+/* All borrowed; limit_search and page may be NULL. */
 struct publisher_parts {
 	struct event_base *loop;
 	const struct settings *settings;
 	const char *run;
 	struct channel *publish, *submit;
 	struct logger *logger;
-	struct limiter *limiter;
+	struct limit_search *limit_search;
 	struct page *page;
 	struct faults *faults;
 	struct status_counters *counters;

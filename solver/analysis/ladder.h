@@ -2,7 +2,7 @@
 #ifndef SOLVER_ANALYSIS_LADDER_H
 #define SOLVER_ANALYSIS_LADDER_H
 
-#include "solver/analysis/judgement.h"
+#include "solver/judging/judgement.h"
 #include "solver/vacuum/vacuum.h"
 
 struct ladder {

@@ -31,7 +31,7 @@ struct ray_table {
 };
 
 /* Where the last node was found, as a start for the next. */
-struct cursor {
+struct sample_place {
 	int ray, element;
 };
 
@@ -111,8 +111,9 @@ INLINED double side(const struct ray_table *table, int j, double r, double z)
 
 /* Finds the rays around a point that is not the axis, and the weights that blend them into its own.
  */
-INLINED void find_ray(const struct ray_table *table, double r, double z, struct cursor *cursor,
-		      const struct ray *rays[STENCIL], double weights[STENCIL])
+INLINED void find_ray(const struct ray_table *table, double r, double z,
+		      struct sample_place *cursor, const struct ray *rays[STENCIL],
+		      double weights[STENCIL])
 {
 	int j = cursor->ray;
 	for (int steps = 0; steps < RAYS && side(table, j, r, z) < 0; steps++) {
@@ -153,7 +154,8 @@ INLINED double psi_n_outside(const struct ray *rays[STENCIL], const double weigh
 }
 
 /* r and z are measured from the axis. */
-INLINED double psi_n_at(const struct ray_table *table, double r, double z, struct cursor *cursor)
+INLINED double psi_n_at(const struct ray_table *table, double r, double z,
+			struct sample_place *cursor)
 {
 	if (r == 0 && z == 0) {
 		return 0;
@@ -192,7 +194,7 @@ VECTORISED static void sample_nodes(const struct ray_table *table,
 				    const struct fixed_solution *solution,
 				    const struct flux_map *map)
 {
-	struct cursor cursor = {0};
+	struct sample_place cursor = {0};
 	for (int j = 0; j < map->z_count; j++) {
 		double z = map->z_min_m + j * map->z_step_m - solution->axis_z_m;
 		for (int step = 0; step < map->r_count; step++) {

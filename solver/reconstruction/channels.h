@@ -3,9 +3,9 @@
 #ifndef SOLVER_RECONSTRUCTION_CHANNELS_H
 #define SOLVER_RECONSTRUCTION_CHANNELS_H
 
+#include "solver/free_boundary/tables.h"
 #include "solver/reconstruction/reconstruction.h"
 #include "solver/reconstruction/regression.h"
-#include "solver/reconstruction/tables.h"
 
 struct channels {
 	const struct tables *tables;

@@ -71,7 +71,7 @@ static void add_profile_landmarks(const struct fit *fit, const struct model *mod
 	}
 }
 
-void directions_find(const struct fit *fit, const struct solution *solution,
+void directions_find(const struct fit *fit, const struct fit_solution *solution,
 		     struct directions *directions)
 {
 	/* Residuals larger than the sigmas allow mean that the sigmas are too small. */

@@ -30,7 +30,7 @@ struct directions {
 };
 
 /* For the solution that was converged last. */
-void directions_find(const struct fit *fit, const struct solution *solution,
+void directions_find(const struct fit *fit, const struct fit_solution *solution,
 		     struct directions *directions);
 
 #endif

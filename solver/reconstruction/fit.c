@@ -7,7 +7,7 @@ enum { ITERATIONS_MAX = 60 };
 /* Some thirty times below what 1% noise on the sensors does to the flux. */
 static const double TOLERANCE = 2e-4;
 
-static bool fit_amplitudes(struct fit *fit, struct solution *solution, enum screening screening,
+static bool fit_amplitudes(struct fit *fit, struct fit_solution *solution, enum screening screening,
 			   const double *push)
 {
 	struct regression *regression = &fit->channels.regression;
@@ -42,8 +42,8 @@ static bool fit_amplitudes(struct fit *fit, struct solution *solution, enum scre
 	return true;
 }
 
-enum fit_status fit_converge(struct fit *fit, struct solution *solution, enum screening screening,
-			     const double *push)
+enum fit_status fit_converge(struct fit *fit, struct fit_solution *solution,
+			     enum screening screening, const double *push)
 {
 	struct picard *picard = &solution->picard;
 	const struct regression *regression = &fit->channels.regression;
@@ -71,14 +71,14 @@ enum fit_status fit_converge(struct fit *fit, struct solution *solution, enum sc
 	return FIT_UNCONVERGED;
 }
 
-bool fit_record(const struct fit *fit, const struct solution *solution, double r_bt_tm,
-		struct record *record)
+bool fit_record(const struct fit *fit, const struct fit_solution *solution, double r_bt_tm,
+		struct free_snapshot *record)
 {
 	struct sources sources;
 	model_sample(&solution->model, &sources);
 	double ip = solution->ip_a;
-	if (!(ip > 0) || !record_fill(record, &fit->tables, &solution->picard, &sources,
-				      fit->channels.sign * ip, r_bt_tm)) {
+	if (!(ip > 0) || !free_snapshot_fill(record, &fit->tables, &solution->picard, &sources,
+					     fit->channels.sign * ip, r_bt_tm)) {
 		return false;
 	}
 	/* The bounds hold at a dozen points; between them the pressure can dip by a trace. */

@@ -23,7 +23,7 @@ struct fit {
 };
 
 /* An answer, or a guess on the way to one. */
-struct solution {
+struct fit_solution {
 	struct picard picard;
 	struct model model;
 	double ip_a;   /* positive */
@@ -34,11 +34,11 @@ enum fit_status { FIT_LOST, FIT_UNCONVERGED, FIT_LATE, FIT_CONVERGED };
 
 /* Iterates from a solution whose plasma has been found. `push`, if any, is added to the amplitudes
  * that each iteration finds, just as an error in the data or the prior would add to them. */
-enum fit_status fit_converge(struct fit *fit, struct solution *solution, enum screening screening,
-			     const double *push);
+enum fit_status fit_converge(struct fit *fit, struct fit_solution *solution,
+			     enum screening screening, const double *push);
 
 /* False when the solution is not physical. */
-bool fit_record(const struct fit *fit, const struct solution *solution, double r_bt_tm,
-		struct record *record);
+bool fit_record(const struct fit *fit, const struct fit_solution *solution, double r_bt_tm,
+		struct free_snapshot *record);
 
 #endif

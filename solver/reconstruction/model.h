@@ -8,9 +8,9 @@
 #ifndef SOLVER_RECONSTRUCTION_MODEL_H
 #define SOLVER_RECONSTRUCTION_MODEL_H
 
+#include "solver/free_boundary/picard.h"
+#include "solver/free_boundary/to_snapshot.h"
 #include "solver/magnetics.h"
-#include "solver/reconstruction/picard.h"
-#include "solver/reconstruction/record.h"
 #include "solver/reconstruction/regression.h"
 
 enum { PROFILE_TERMS = 4, CURRENT_TERM = 0, PRESSURE_TERM = PROFILE_TERMS, SHIFT_TERM = 8 };

@@ -66,7 +66,7 @@ const struct margin_snapshot *
 margin_reconstructor_export(struct margin_reconstructor *reconstructor)
 {
 	if (reconstructor->report.snapshot) {
-		record_trace(&reconstructor->record, &reconstructor->fit.tables.lattice);
+		free_snapshot_trace(&reconstructor->record, &reconstructor->fit.tables.lattice);
 	}
 	return reconstructor->report.snapshot;
 }

@@ -9,9 +9,9 @@ struct margin_reconstructor {
 	struct arena arena; /* holds this struct too */
 	struct fit fit;
 	struct shapes survey_shapes;
-	struct solution solution;
+	struct fit_solution solution;
 	double warm_sign; /* of the solution's current; 0 when it is nothing to start from */
-	struct record record;
+	struct free_snapshot record;
 	struct margin_fit report;
 	struct uncertainty uncertainty;
 };

@@ -121,7 +121,7 @@ void uncertainty_solve(struct margin_solver *solver, const struct margin_snapsho
 }
 
 static void solve_at_field(struct uncertainty *uncertainty, const struct fit *fit,
-			   const struct solution *solution, double field_factor)
+			   const struct fit_solution *solution, double field_factor)
 {
 	double r_bt = field_factor * fit->magnetics->r_bt_tm.value;
 	if (fit_record(fit, solution, r_bt, &uncertainty->record)) {
@@ -133,7 +133,7 @@ static void solve_at_field(struct uncertainty *uncertainty, const struct fit *fi
 
 /* Leaves the outcome in the uncertainty's verdict, which has no modes if the push lost the fit. */
 static void solve_pushed(struct uncertainty *uncertainty, struct fit *fit,
-			 const struct solution *solution, const struct directions *directions,
+			 const struct fit_solution *solution, const struct directions *directions,
 			 struct push push)
 {
 	double field_factor = 1;
@@ -250,7 +250,7 @@ static void conclude(const struct spread *spread, bool limited, struct margin_ve
 }
 
 int uncertainty_apply(struct uncertainty *uncertainty, struct fit *fit,
-		      const struct solution *solution, struct margin_solver *solver,
+		      const struct fit_solution *solution, struct margin_solver *solver,
 		      const struct margin_call *call, struct margin_verdict *verdict)
 {
 	if (verdict->mode_count == 0) {

@@ -34,8 +34,8 @@ struct uncertainty {
 	int64_t uses;
 	int solves; /* for the last slice */
 	struct spread spreads[SPREADS_KEPT];
-	struct solution pushed;
-	struct record record;
+	struct fit_solution pushed;
+	struct free_snapshot record;
 	struct margin_verdict verdict;
 };
 
@@ -47,7 +47,7 @@ void uncertainty_solve(struct margin_solver *solver, const struct margin_snapsho
  * they no longer decide. Returns the count of solves that it made; before any, an unstable
  * verdict goes out as the early word. call may be NULL. */
 int uncertainty_apply(struct uncertainty *uncertainty, struct fit *fit,
-		      const struct solution *solution, struct margin_solver *solver,
+		      const struct fit_solution *solution, struct margin_solver *solver,
 		      const struct margin_call *call, struct margin_verdict *verdict);
 
 #endif

@@ -41,7 +41,7 @@ VECTORISED static void convolve(const double *stencil, double parity, int count,
 	}
 }
 
-static bool take_edge(int count, struct arena *arena, struct edge *edge)
+static bool take_edge(int count, struct arena *arena, struct vacuum_edge *edge)
 {
 	edge->count = count;
 	double **arrays[] = {&edge->r,	  &edge->z,	&edge->dr,	&edge->dz, &edge->arc,
@@ -53,7 +53,7 @@ static bool take_edge(int count, struct arena *arena, struct edge *edge)
 }
 
 /* Fills in everything else from r, z, theta and nu. */
-VECTORISED static void differentiate(struct edge *edge)
+VECTORISED static void differentiate(struct vacuum_edge *edge)
 {
 	int count = edge->count;
 	double *ddr = edge->arc, *ddz = edge->turn;
@@ -75,7 +75,8 @@ VECTORISED static void differentiate(struct edge *edge)
 	}
 }
 
-bool edge_from_problem(const struct vacuum_problem *problem, struct arena *arena, struct edge *edge)
+bool edge_from_problem(const struct vacuum_problem *problem, struct arena *arena,
+		       struct vacuum_edge *edge)
 {
 	if (!take_edge(problem->count, arena, edge)) {
 		return false;
@@ -91,8 +92,8 @@ bool edge_from_problem(const struct vacuum_problem *problem, struct arena *arena
 }
 
 /* The longest step at each given point, in units of the given steps. */
-VECTORISED static void limit_steps(const struct vacuum_problem *problem, const struct edge *given,
-				   double *step)
+VECTORISED static void limit_steps(const struct vacuum_problem *problem,
+				   const struct vacuum_edge *given, double *step)
 {
 	double half_band = 0.5 * (problem->harmonics - 1), centre = problem->m_low + half_band;
 	double n = problem->n, least = (double)POINTS_MIN / given->count;
@@ -106,7 +107,8 @@ VECTORISED static void limit_steps(const struct vacuum_problem *problem, const s
 	}
 }
 
-static void limit_steps_by_wall(const struct edge *given, const struct polygon *wall, double *step)
+static void limit_steps_by_wall(const struct vacuum_edge *given, const struct polygon *wall,
+				double *step)
 {
 	struct polygon sides = edge_polygon(given);
 	for (int i = 0; i < given->count; i++) {
@@ -144,7 +146,7 @@ static double count_points(int count, double *step, double *points)
 }
 
 /* The quadrature is spectral only if theta is a smooth function of the point's number. */
-static void place_points(int given_count, const double *points, struct edge *edge)
+static void place_points(int given_count, const double *points, struct vacuum_edge *edge)
 {
 	for (int j = 0, i = 0; j < edge->count; j++) {
 		double wanted = points[given_count] * j / edge->count;
@@ -157,7 +159,7 @@ static void place_points(int given_count, const double *points, struct edge *edg
 	convolve(SMOOTH, 1, edge->count, edge->theta, TAU, edge->theta);
 }
 
-static void interpolate(const struct edge *given, struct edge *edge)
+static void interpolate(const struct vacuum_edge *given, struct vacuum_edge *edge)
 {
 	static const double BARYCENTRIC[LAGRANGE_POINTS] = {1, -7, 21, -35, 35, -21, 7, -1};
 	for (int j = 0; j < edge->count; j++) {
@@ -178,9 +180,9 @@ static void interpolate(const struct edge *given, struct edge *edge)
 	}
 }
 
-bool edge_resample(const struct vacuum_problem *problem, const struct edge *given,
+bool edge_resample(const struct vacuum_problem *problem, const struct vacuum_edge *given,
 		   const struct polygon *wall, double refinement, struct arena *arena,
-		   struct edge *edge, struct margin_verdict *verdict)
+		   struct vacuum_edge *edge, struct margin_verdict *verdict)
 {
 	double *step = ARENA_ARRAY(arena, double, given->count + 1);
 	double *points = ARENA_ARRAY(arena, double, given->count + 1);

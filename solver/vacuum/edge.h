@@ -9,7 +9,7 @@ enum { EDGE_POINTS_MAX = 2048 };
 
 /* Derivatives are per step from point to point. r, z, dr and dz go round twice, so that any point
  * can be paired with one further on. */
-struct edge {
+struct vacuum_edge {
 	int count;
 	double *r, *z, *dr, *dz;
 	double *arc, *turn; /* of the tangent, in radians; positive where the edge is convex */
@@ -18,16 +18,16 @@ struct edge {
 
 /* The problem's own points. False when the arena is full. */
 bool edge_from_problem(const struct vacuum_problem *problem, struct arena *arena,
-		       struct edge *edge);
+		       struct vacuum_edge *edge);
 
 /* Points spaced to follow the harmonics, the Green's function, the curvature and the distance to
  * the wall, which may be empty; then `refinement` times as many. False, with the cause in the
  * verdict, when they are too many. */
-bool edge_resample(const struct vacuum_problem *problem, const struct edge *given,
+bool edge_resample(const struct vacuum_problem *problem, const struct vacuum_edge *given,
 		   const struct polygon *wall, double refinement, struct arena *arena,
-		   struct edge *edge, struct margin_verdict *verdict);
+		   struct vacuum_edge *edge, struct margin_verdict *verdict);
 
-static inline struct polygon edge_polygon(const struct edge *edge)
+static inline struct polygon edge_polygon(const struct vacuum_edge *edge)
 {
 	return (struct polygon){edge->count, edge->r, edge->z};
 }

@@ -17,7 +17,7 @@ static const double ZETA_WEIGHT[CORRECTED + 1] = {
 };
 
 struct layer {
-	const struct edge *edge;
+	const struct vacuum_edge *edge;
 	int n;
 	double *potential, *flux;
 };
@@ -26,7 +26,7 @@ struct layer {
  * serves both directions. */
 VECTORISED static void fill_pairs(const struct layer *layer, int apart, int first, int count)
 {
-	const struct edge *edge = layer->edge;
+	const struct vacuum_edge *edge = layer->edge;
 	const double *r = edge->r + first, *z = edge->z + first;
 	const double *dr = edge->dr + first, *dz = edge->dz + first;
 	double inverse[BATCH], excess[BATCH], value[BATCH], below[BATCH], back[BATCH], forth[BATCH];
@@ -78,7 +78,7 @@ static void fill_diagonals(void *context, int task, int member)
 	}
 }
 
-void layer_matrices(const struct edge *edge, int n, struct team *team, double *potential,
+void layer_matrices(const struct vacuum_edge *edge, int n, struct team *team, double *potential,
 		    double *flux)
 {
 	struct layer layer = {edge, n, potential, flux};

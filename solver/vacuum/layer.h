@@ -6,7 +6,7 @@
 
 /* Column j of each square matrix is the effect of a unit charge at point j: the potential at each
  * point, and the outward flux through its step. */
-void layer_matrices(const struct edge *edge, int n, struct team *team, double *potential,
+void layer_matrices(const struct vacuum_edge *edge, int n, struct team *team, double *potential,
 		    double *flux);
 
 #endif

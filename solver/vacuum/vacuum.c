@@ -38,13 +38,13 @@ struct factors {
 };
 
 struct field {
-	struct edge given, edge;     /* at the problem's points, and at those of the integrals */
-	struct polygon wall;	     /* empty when there is none */
-	struct matrix potential;     /* on the edge, of its charges */
-	struct factors flux;	     /* through the edge, of its charges */
-	struct matrix wanted;	     /* the flux of each harmonic */
-	struct matrix charge, image; /* that gives it, and the potential of that charge */
-	struct matrix products;	     /* of each column with each other */
+	struct vacuum_edge given, edge; /* at the problem's points, and at those of the integrals */
+	struct polygon wall;		/* empty when there is none */
+	struct matrix potential;	/* on the edge, of its charges */
+	struct factors flux;		/* through the edge, of its charges */
+	struct matrix wanted;		/* the flux of each harmonic */
+	struct matrix charge, image;	/* that gives it, and the potential of that charge */
+	struct matrix products;		/* of each column with each other */
 
 	struct factors potential_factors;
 	struct matrix wall_potential;	     /* on the edge, of the wall's currents */
@@ -108,7 +108,7 @@ static void solve(struct factors factors, struct matrix given, struct matrix out
 /* exp(i (m theta + n nu)) d theta, by rotation from one m to the next. */
 VECTORISED static void fill_harmonics(const struct vacuum_problem *problem, struct field *field)
 {
-	const struct edge *edge = &field->edge;
+	const struct vacuum_edge *edge = &field->edge;
 	int count = edge->count;
 	double *restrict step = field->charge.at, *wave = field->wanted.at;
 	for (int i = 0; i < count; i++) {
@@ -319,7 +319,8 @@ static bool has_wall(const struct vacuum_problem *problem)
 
 /* The edge as given, and the wall's panels if there is a wall. */
 static bool find_shapes(const struct vacuum_problem *problem, struct arena *arena,
-			struct edge *given, struct polygon *wall, struct margin_verdict *verdict)
+			struct vacuum_edge *given, struct polygon *wall,
+			struct margin_verdict *verdict)
 {
 	assert(problem->n >= 1 && problem->count >= 32 && problem->count <= EDGE_POINTS_MAX);
 	if (!edge_from_problem(problem, arena, given)) {
@@ -354,7 +355,7 @@ int vacuum_wall_outline(const struct vacuum_problem *problem, struct arena scrat
 			float *r_m, float *z_m)
 {
 	struct margin_verdict unread;
-	struct edge given;
+	struct vacuum_edge given;
 	struct polygon wall = {0};
 	margin_verdict_clear(&unread);
 	if (!find_shapes(problem, &scratch, &given, &wall, &unread)) {

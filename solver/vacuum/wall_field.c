@@ -36,7 +36,7 @@ static const double CROWDED_INDUCTANCE = 0.015;
 
 struct wall_field {
 	const struct polygon *wall;
-	const struct edge *edge;
+	const struct vacuum_edge *edge;
 	int n;
 	double *from_start, *from_end; /* what each panel adds to the columns of its two vertices */
 	double *potential;
@@ -306,7 +306,7 @@ static void fill_rows(void *context, int task, int member)
 	}
 }
 
-bool wall_field_matrices(const struct polygon *wall, const struct edge *edge, int n,
+bool wall_field_matrices(const struct polygon *wall, const struct vacuum_edge *edge, int n,
 			 struct team *team, struct arena scratch, double *inductance,
 			 double *potential)
 {

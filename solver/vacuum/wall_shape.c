@@ -18,7 +18,7 @@ struct extent {
 	double least_r, half_width;
 };
 
-static struct extent extent_of(const struct edge *edge)
+static struct extent extent_of(const struct vacuum_edge *edge)
 {
 	struct polygon sides = edge_polygon(edge);
 	struct box box = polygon_box(&sides);
@@ -36,7 +36,7 @@ static bool already_noted(const struct margin_verdict *verdict, const char *word
 	return false;
 }
 
-static void trace_conformal(const struct edge *edge, struct extent extent, double gap,
+static void trace_conformal(const struct vacuum_edge *edge, struct extent extent, double gap,
 			    struct polygon *wall)
 {
 	/* The column thins as the gap grows, so that a far wall tends to none. */
@@ -156,7 +156,7 @@ static bool keep_clear(struct polygon *panels, const struct polygon *edge, struc
 	return true;
 }
 
-static bool trace_wall(const struct margin_wall *asked, const struct edge *edge,
+static bool trace_wall(const struct margin_wall *asked, const struct vacuum_edge *edge,
 		       struct extent extent, struct arena *arena, struct polygon *wall,
 		       struct margin_verdict *verdict)
 {
@@ -190,7 +190,7 @@ static bool trace_wall(const struct margin_wall *asked, const struct edge *edge,
 	return true;
 }
 
-bool wall_shape_panels(const struct vacuum_problem *problem, const struct edge *edge,
+bool wall_shape_panels(const struct vacuum_problem *problem, const struct vacuum_edge *edge,
 		       struct arena *arena, struct polygon *panels, struct margin_verdict *verdict)
 {
 	struct extent extent = extent_of(edge);

@@ -6,7 +6,7 @@
 
 /* The problem has a wall. The panels run either way round, in the arena. False, with the cause and
  * the place in the verdict, unless the wall goes once round the plasma without touching it. */
-bool wall_shape_panels(const struct vacuum_problem *problem, const struct edge *edge,
+bool wall_shape_panels(const struct vacuum_problem *problem, const struct vacuum_edge *edge,
 		       struct arena *arena, struct polygon *panels, struct margin_verdict *verdict);
 
 #endif

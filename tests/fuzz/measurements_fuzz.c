@@ -1,7 +1,7 @@
 /* Any bytes, as a machine description or as measurements, are refused in words or fitted. */
-#include "protocol/machine_file.h"
-#include "protocol/measurement_file.h"
-#include "protocol/measurements.h"
+#include "protocol/files/machine_file.h"
+#include "protocol/files/measurement_file.h"
+#include "protocol/messages/measurements.h"
 #include "solver/reconstruction/reconstruction.h"
 
 #include <assert.h>

@@ -1,5 +1,5 @@
 /* Any bytes, given to every decoder, are either refused in words or can be written back. */
-#include "protocol/json.h"
+#include "protocol/codec/json.h"
 
 #include <assert.h>
 #include <stdlib.h>

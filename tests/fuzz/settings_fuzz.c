@@ -1,6 +1,6 @@
 /* Any configuration file is either refused with its line, or gives settings that can be typed
  * again. */
-#include "protocol/settings.h"
+#include "protocol/settings/settings.h"
 
 #include <assert.h>
 #include <string.h>

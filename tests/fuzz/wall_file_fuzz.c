@@ -1,5 +1,5 @@
 /* Any bytes are either refused in words, or give a wall whose points are all possible. */
-#include "protocol/wall_file.h"
+#include "protocol/files/wall_file.h"
 
 #include <assert.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "tests/support/solving.h"
 
-#include "solver/solver.h"
+#include "solver/driver/solver.h"
 
 #include <err.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "solver/backends/cuda/device_pencil.h"
 #include "solver/backends/module.h"
-#include "solver/memory.h"
+#include "solver/driver/memory.h"
 #include "solver/planning/gpu_model.h"
 
 #include <stdio.h>

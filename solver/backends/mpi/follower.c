@@ -1,6 +1,6 @@
 #include "solver/backends/mpi/roles.h"
 
-#include "solver/backends/mpi/portion.h"
+#include "solver/backends/mpi/local_pencil.h"
 #include "solver/backends/mpi/tracing.h"
 
 #include <cblas.h>
@@ -13,7 +13,7 @@ struct follower {
 	struct ranks *ranks;
 	struct provision provision;
 	struct arena kept, work;
-	struct portion portion;
+	struct local_pencil local;
 
 	/* Of the snapshot in hand. Rank 0 finds the same faults, so the verdict is never read. */
 	struct arena unused_kept;
@@ -28,25 +28,25 @@ static void release(struct follower *follower)
 {
 	arena_destroy(&follower->work);
 	arena_destroy(&follower->kept);
-	team_destroy(follower->portion.team);
-	follower->portion.team = NULL;
+	team_destroy(follower->local.team);
+	follower->local.team = NULL;
 }
 
 static bool provide(struct follower *follower, struct provision wanted,
 		    char why[MARGIN_DETAIL_SIZE])
 {
 	const struct provision *has = &follower->provision;
-	if (follower->portion.team && has->threads == wanted.threads &&
+	if (follower->local.team && has->threads == wanted.threads &&
 	    has->memory.kept_bytes == wanted.memory.kept_bytes &&
 	    has->memory.work_bytes == wanted.memory.work_bytes) {
 		return true;
 	}
 	release(follower);
 	follower->provision = wanted;
-	follower->portion.team = team_create(cluster_threads(wanted.threads));
+	follower->local.team = team_create(cluster_threads(wanted.threads));
 	snprintf(why, MARGIN_DETAIL_SIZE, "there is no memory or no thread for the solver");
-	return follower->portion.team && memory_reserve(wanted.memory, follower->portion.team,
-							&follower->kept, &follower->work, why);
+	return follower->local.team && memory_reserve(wanted.memory, follower->local.team,
+						      &follower->kept, &follower->work, why);
 }
 
 static void take_snapshot(struct follower *follower)
@@ -55,9 +55,10 @@ static void take_snapshot(struct follower *follower)
 	follower->unused_kept = follower->kept;
 	follower->table_count = 0;
 	margin_verdict_clear(&follower->verdict);
-	struct parcel parcel = parcel_receive(ranks, ranks_parent(ranks), &follower->unused_kept);
-	parcel_tell_children(ranks, parcel);
-	const struct margin_snapshot *snapshot = parcel_open_snapshot(parcel);
+	struct serialised packed =
+		serialised_receive(ranks, ranks_parent(ranks), &follower->unused_kept);
+	serialised_tell_children(ranks, packed);
+	const struct margin_snapshot *snapshot = deserialise_snapshot(packed);
 	follower->built = snapshot && equilibrium_build(snapshot, &follower->unused_kept,
 							&follower->equilibrium, &follower->verdict);
 }
@@ -83,7 +84,7 @@ static struct surfaces *table_for(struct follower *follower, struct surfaces_req
 	return table;
 }
 
-static bool trace(struct follower *follower, struct slice *slice, struct arena scratch)
+static bool trace(struct follower *follower, struct rank_slice *slice, struct arena scratch)
 {
 	struct layout *layout = &slice->layout;
 	struct surfaces *table = table_for(follower, slice->tracing);
@@ -91,26 +92,26 @@ static bool trace(struct follower *follower, struct slice *slice, struct arena s
 	return table && (layout->station_count == 0 ||
 			 surfaces_trace_range(table, layout->stations[0].rho,
 					      layout->stations[layout->station_count - 1].rho,
-					      follower->portion.team, scratch, &follower->verdict));
+					      follower->local.team, scratch, &follower->verdict));
 }
 
 static void load(struct follower *follower, int active, const struct deadline *deadline)
 {
 	struct arena work = follower->work;
-	struct slice *slice = parcel_open_slice(parcel_receive(follower->ranks, 0, &work));
-	if (portion_plan(&follower->portion, active, slice, &work) &&
+	struct rank_slice *slice = deserialise_slice(serialised_receive(follower->ranks, 0, &work));
+	if (local_pencil_plan(&follower->local, active, slice, &work) &&
 	    trace(follower, slice, work)) {
-		portion_make_densities(&follower->portion, deadline, &work);
+		local_pencil_make_densities(&follower->local, deadline, &work);
 	}
 }
 
 static void obey(struct follower *follower, const struct order *order)
 {
 	struct ranks *ranks = follower->ranks;
-	struct portion *portion = &follower->portion;
+	struct local_pencil *local = &follower->local;
 	struct deadline deadline = {.mono_ns =
 					    order->left_ns ? clock_mono_ns() + order->left_ns : 0};
-	size_t vector_bytes = portion->local.length * sizeof(struct strip);
+	size_t vector_bytes = local->local.length * sizeof(struct strip);
 	double complex products[PENCIL_DOTS_MAX];
 	switch (order->kind) {
 	case ORDER_ROLL_CALL:
@@ -121,25 +122,25 @@ static void obey(struct follower *follower, const struct order *order)
 		break;
 	case ORDER_TRACE:
 		tracing_share(ranks, order->active, table_for(follower, order->tracing),
-			      portion->team, follower->work);
+			      local->team, follower->work);
 		break;
 	case ORDER_LOAD:
 		load(follower, order->active, &deadline);
 		break;
 	case ORDER_WRITE:
-		ranks_receive(ranks, 0, portion_vector(portion, order->to), vector_bytes);
+		ranks_receive(ranks, 0, local_pencil_vector(local, order->to), vector_bytes);
 		break;
 	case ORDER_READ:
-		ranks_send(ranks, 0, portion_vector(portion, order->from), vector_bytes);
+		ranks_send(ranks, 0, local_pencil_vector(local, order->from), vector_bytes);
 		break;
 	case ORDER_FACTOR:
-		portion_factor(portion, order, &deadline);
+		local_pencil_factor(local, order, &deadline);
 		break;
 	case ORDER_DOT:
-		portion_dot(portion, order, products);
+		local_pencil_dot(local, order, products);
 		break;
 	default:
-		portion_work_on_vectors(portion, order);
+		local_pencil_work_on_vectors(local, order);
 	}
 }
 
@@ -168,7 +169,7 @@ bool follower_serve(struct ranks *ranks, const struct margin_options *options,
 		    char why[MARGIN_DETAIL_SIZE])
 {
 	openblas_set_num_threads(1);
-	struct follower follower = {.ranks = ranks, .portion = {.ranks = ranks}};
+	struct follower follower = {.ranks = ranks, .local = {.ranks = ranks}};
 	struct provision expected = {options->threads, memory_needs_for(options)};
 	/* If the options cannot be met, rank 0 finds the same and is the one to say so. */
 	if (!provide(&follower, expected, why)) {

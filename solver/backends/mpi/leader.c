@@ -1,6 +1,6 @@
 #include "solver/backends/mpi/roles.h"
 
-#include "solver/backends/mpi/portion.h"
+#include "solver/backends/mpi/local_pencil.h"
 #include "solver/backends/mpi/tracing.h"
 #include "solver/blocks/cost.h"
 #include "solver/support/numeric.h"
@@ -19,7 +19,7 @@ static const double STATION_SHARE = 0.5;
 struct leader {
 	struct backend backend;
 	struct provision provision;
-	struct portion portion;
+	struct local_pencil local;
 	bool has_turn; /* the followers hold this solver's snapshot; for a mere plan they do not */
 
 	/* Of the pencil that is loaded. Rank r has elements bounds[r] to bounds[r + 1] - 1. */
@@ -48,17 +48,16 @@ static enum factor_status factor(void *self, const struct factoring_request *req
 	struct leader *leader = self;
 	struct order order = {ORDER_FACTOR, .left_ns = time_left(request->deadline),
 			      .factoring = {request->shift, request->cut_every, leader->pin}};
-	issue(leader->portion.ranks, leader->active, &order);
-	enum factor_status status = portion_factor(&leader->portion, &order, request->deadline);
-	return status == FACTOR_DONE
-		       ? host_pencil_factor_last(leader->portion.interface.top, request)
-		       : status;
+	issue(leader->local.ranks, leader->active, &order);
+	enum factor_status status = local_pencil_factor(&leader->local, &order, request->deadline);
+	return status == FACTOR_DONE ? host_pencil_factor_last(leader->local.interface.top, request)
+				     : status;
 }
 
 static void work_on_vectors(const struct leader *leader, struct order *order)
 {
-	issue(leader->portion.ranks, leader->active, order);
-	portion_work_on_vectors(&leader->portion, order);
+	issue(leader->local.ranks, leader->active, order);
+	local_pencil_work_on_vectors(&leader->local, order);
 }
 
 static void solve(void *self, enum vector from, enum vector to)
@@ -88,8 +87,8 @@ static void dot(void *self, int count, const struct vector_pair *pairs, double c
 	const struct leader *leader = self;
 	struct order order = {ORDER_DOT, .count = count};
 	memcpy(order.pairs, pairs, count * sizeof *pairs);
-	issue(leader->portion.ranks, leader->active, &order);
-	portion_dot(&leader->portion, &order, products);
+	issue(leader->local.ranks, leader->active, &order);
+	local_pencil_dot(&leader->local, &order, products);
 }
 
 /* A rank's strips within a whole vector. */
@@ -103,25 +102,24 @@ static struct span span_of(const struct leader *leader, int rank)
 static void write_vector(void *self, const struct strip *values, enum vector to)
 {
 	const struct leader *leader = self;
-	const struct portion *portion = &leader->portion;
-	issue(portion->ranks, leader->active, &(struct order){ORDER_WRITE, .to = to});
+	const struct local_pencil *local = &leader->local;
+	issue(local->ranks, leader->active, &(struct order){ORDER_WRITE, .to = to});
 	for (int rank = 1; rank < leader->active; rank++) {
 		struct span span = span_of(leader, rank);
-		ranks_send(portion->ranks, rank, values + span.offset, span.size * sizeof *values);
+		ranks_send(local->ranks, rank, values + span.offset, span.size * sizeof *values);
 	}
-	portion->local.methods->write(portion->local.self, values, to);
+	local->local.methods->write(local->local.self, values, to);
 }
 
 static void read_vector(void *self, enum vector from, struct strip *values)
 {
 	const struct leader *leader = self;
-	const struct portion *portion = &leader->portion;
-	issue(portion->ranks, leader->active, &(struct order){ORDER_READ, .from = from});
-	portion->local.methods->read(portion->local.self, from, values);
+	const struct local_pencil *local = &leader->local;
+	issue(local->ranks, leader->active, &(struct order){ORDER_READ, .from = from});
+	local->local.methods->read(local->local.self, from, values);
 	for (int rank = 1; rank < leader->active; rank++) {
 		struct span span = span_of(leader, rank);
-		ranks_receive(portion->ranks, rank, values + span.offset,
-			      span.size * sizeof *values);
+		ranks_receive(local->ranks, rank, values + span.offset, span.size * sizeof *values);
 	}
 }
 
@@ -158,12 +156,12 @@ static const double *density_costs(const struct layout *layout, struct arena *ar
  * parts. The two end ranks get most, since their sweeps carry little or no anchor. */
 static bool divide(struct leader *leader, bool cyclic, struct arena *arena)
 {
-	const struct portion *portion = &leader->portion;
+	const struct local_pencil *local = &leader->local;
 	struct energy whole = {.layout = leader->layout};
 	struct elements elements = energy_elements(&whole);
 	int active =
-		int_clamp(elements.count / ELEMENTS_PER_RANK_MIN, 1, portion->ranks->place.count);
-	int threads = int_min(team_size(portion->team), elements.count / active);
+		int_clamp(elements.count / ELEMENTS_PER_RANK_MIN, 1, local->ranks->place.count);
+	int threads = int_min(team_size(local->team), elements.count / active);
 	leader->active = active;
 	leader->bounds = ARENA_ARRAY(arena, int, active *threads + 1);
 	if (!leader->bounds) {
@@ -182,29 +180,29 @@ static enum factor_status load(struct backend *self, const struct backend_proble
 			       struct arena *arena, struct pencil *pencil)
 {
 	struct leader *leader = (struct leader *)self;
-	struct portion *portion = &leader->portion;
+	struct local_pencil *local = &leader->local;
 	const struct layout *layout = leader->layout = problem->layout;
 	bool cyclic = problem->parts > layout->mesh.count;
 	leader->pin = (struct core_pin){0};
-	if (portion->ranks->broken || !divide(leader, cyclic, arena)) {
+	if (local->ranks->broken || !divide(leader, cyclic, arena)) {
 		return FACTOR_FAILED;
 	}
 	const int *bounds = leader->bounds;
-	issue(portion->ranks, leader->active,
+	issue(local->ranks, leader->active,
 	      &(struct order){ORDER_LOAD, .left_ns = time_left(problem->deadline)});
 	for (int rank = leader->active - 1; rank > 0; rank--) {
 		struct arena scratch = *arena;
-		parcel_send(
-			portion->ranks, rank,
-			parcel_of_slice(problem, bounds[rank], bounds[rank + 1], cyclic, &scratch));
+		serialised_send(
+			local->ranks, rank,
+			serialise_slice(problem, bounds[rank], bounds[rank + 1], cyclic, &scratch));
 	}
-	struct parcel own = parcel_of_slice(problem, 0, bounds[1], cyclic, arena);
-	if (!portion_plan(portion, leader->active, own.contents, arena)) {
+	struct serialised own = serialise_slice(problem, 0, bounds[1], cyclic, arena);
+	if (!local_pencil_plan(local, leader->active, own.contents, arena)) {
 		return FACTOR_FAILED;
 	}
-	portion_make_densities(portion, problem->deadline, arena);
+	local_pencil_make_densities(local, problem->deadline, arena);
 	*pencil = (struct pencil){&METHODS, leader, layout->mesh.count + 1, layout->length};
-	return portion->readiness;
+	return local->readiness;
 }
 
 static void set_pin(struct backend *self, struct core_pin pin)
@@ -217,23 +215,23 @@ static void begin(struct backend *self, const struct margin_snapshot *snapshot,
 		  struct arena scratch)
 {
 	struct leader *leader = (struct leader *)self;
-	struct ranks *ranks = leader->portion.ranks;
+	struct ranks *ranks = leader->local.ranks;
 	pthread_mutex_lock(&ranks->turn);
 	leader->has_turn = true;
 	issue(ranks, ranks->place.count,
 	      &(struct order){ORDER_SNAPSHOT, .provision = leader->provision});
-	parcel_tell_children(ranks, parcel_of_snapshot(snapshot, &scratch));
+	serialised_tell_children(ranks, serialise_snapshot(snapshot, &scratch));
 }
 
 static void trace(struct backend *self, struct surfaces *table, struct arena scratch)
 {
 	const struct leader *leader = (struct leader *)self;
-	const struct portion *portion = &leader->portion;
+	const struct local_pencil *local = &leader->local;
 	if (leader->has_turn) {
-		int active = tracing_rank_count(portion->ranks, portion->team);
-		issue(portion->ranks, active,
+		int active = tracing_rank_count(local->ranks, local->team);
+		issue(local->ranks, active,
 		      &(struct order){ORDER_TRACE, .tracing = surfaces_request_of(table)});
-		tracing_share(portion->ranks, active, table, portion->team, scratch);
+		tracing_share(local->ranks, active, table, local->team, scratch);
 	}
 }
 
@@ -249,7 +247,7 @@ static bool call_roll(struct ranks *ranks)
 static void review(struct backend *self, struct margin_verdict *verdict)
 {
 	struct leader *leader = (struct leader *)self;
-	struct ranks *ranks = leader->portion.ranks;
+	struct ranks *ranks = leader->local.ranks;
 	if (!call_roll(ranks)) {
 		verdict->mode_count = verdict->rational_count = 0;
 		margin_verdict_refuse(verdict, MARGIN_REASON_UNRESOLVED,
@@ -289,7 +287,7 @@ struct backend *leader_create(const struct margin_options *options, struct team 
 			    .trace = trace,
 			    .review = review},
 		.provision = {options->threads, memory_needs_for(options)},
-		.portion = {.ranks = ranks, .team = team},
+		.local = {.ranks = ranks, .team = team},
 	};
 	return &leader->backend;
 }

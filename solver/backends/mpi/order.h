@@ -4,16 +4,16 @@
 #ifndef SOLVER_BACKENDS_MPI_ORDER_H
 #define SOLVER_BACKENDS_MPI_ORDER_H
 
+#include "solver/driver/memory.h"
 #include "solver/eigen/pencil.h"
 #include "solver/energy/layout.h"
-#include "solver/memory.h"
 
 enum order_kind {
 	ORDER_LEAVE,
 	ORDER_ROLL_CALL,
-	ORDER_SNAPSHOT, /* followed by a parcel, down the tree */
+	ORDER_SNAPSHOT, /* followed by a packed, down the tree */
 	ORDER_TRACE,
-	ORDER_LOAD, /* followed by a parcel for each rank, from rank 0 */
+	ORDER_LOAD, /* followed by a packed for each rank, from rank 0 */
 	ORDER_WRITE,
 	ORDER_READ,
 	ORDER_FACTOR,

@@ -1,7 +1,7 @@
 /* Times the fit alone, and prints one JSON object. Usage: fit_bench MACHINE MEASUREMENTS */
-#include "protocol/machine_file.h"
-#include "protocol/measurement_file.h"
-#include "protocol/measurements.h"
+#include "protocol/files/machine_file.h"
+#include "protocol/files/measurement_file.h"
+#include "protocol/messages/measurements.h"
 #include "solver/reconstruction/reconstructor.h"
 #include "tests/support/yardstick.h"
 

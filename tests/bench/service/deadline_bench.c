@@ -2,9 +2,9 @@
  * checked against a finer solve and the machine's own stalls measured beside it. Usage:
  * deadline_bench MARGIND COUNT */
 #include "client/marginctl/command.h"
-#include "client/marginctl/local_daemon.h"
-#include "client/marginctl/replay_report.h"
-#include "protocol/log.h"
+#include "client/marginctl/output/replay_report.h"
+#include "client/marginctl/streaming/local_daemon.h"
+#include "protocol/store/log.h"
 #include "solver/margin.h"
 #include "tests/bench/service/stalls.h"
 
@@ -46,7 +46,7 @@ static void find_truth(const struct stream_plan *plan, struct run *run)
 		.n_count = 1, .n = {1}, .elements = 48, .order = 4, .harmonics = 32};
 	struct margin_solver *solver = margin_solver_create(&fine, why);
 	need(solver, why);
-	struct blend blend = {0};
+	struct snapshot_blend blend = {0};
 	for (int i = 0; i < DISTINCT && i < plan->count; i++) {
 		struct margin_verdict verdict;
 		margin_solve(solver, &stream_snapshot(plan, i, &blend)->equilibrium, NULL,

@@ -1,8 +1,8 @@
 /* Times what users call: send to verdict through the daemon, and `analyze` as a whole process.
  * Usage: interface_bench PROGRAM_DIR */
 #include "client/marginctl/command.h"
-#include "client/marginctl/local_daemon.h"
-#include "client/marginctl/stream.h"
+#include "client/marginctl/streaming/local_daemon.h"
+#include "client/marginctl/streaming/stream.h"
 #include "solver/reconstruction/simulation.h"
 #include "solver/support/clock.h"
 #include "tests/support/yardstick.h"

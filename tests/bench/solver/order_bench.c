@@ -1,7 +1,7 @@
 /* Order against size: the fewest elements of each order from which the margin stays within a
  * tolerance of its limit, and the time to build and factor that matrix. */
 #include "solver/backends/host_pencil.h"
-#include "solver/solver.h"
+#include "solver/driver/solver.h"
 #include "tests/support/solving.h"
 
 #include <err.h>

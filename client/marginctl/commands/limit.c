@@ -1,0 +1,189 @@
+/* marginctl limit: how far the pressure of a plasma may be raised. */
+#include "solver/limit/limit.h"
+#include "client/marginctl/command.h"
+#include "client/marginctl/output/print.h"
+#include "protocol/codec/json.h"
+#include "protocol/codec/text.h"
+#include "protocol/geqdsk.h"
+#include "protocol/settings/settings.h"
+
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+static const struct names limit_outcome_names =
+	NAMES("unknown", "found", "none", "always_unstable");
+
+struct request {
+	struct settings settings;
+	char **paths;
+	int count;
+};
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+	(void)value;
+	struct request *request = state->input;
+	if (key == ARGP_KEY_INIT) {
+		state->child_inputs[0] = &request->settings;
+	} else if (key == ARGP_KEY_ARGS) {
+		request->paths = state->argv + state->next;
+		request->count = state->argc - state->next;
+	} else if (key == ARGP_KEY_NO_ARGS) {
+		argp_error(state, "name at least one G-EQDSK file");
+	} else {
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static void parse(struct invocation *invocation, struct request *request)
+{
+	const struct argp_child children[] = {{settings_solver_argp(), 0, NULL, 0}, {0}};
+	const struct argp argp = {
+		.parser = parse_option,
+		.args_doc = "FILE...",
+		.doc = "Find the beta_N at which the plasma in a G-EQDSK file would go unstable if "
+		       "its pressure were scaled at fixed shape and q profile.\v"
+		       "Gives a limit for each n; with --wall, both with and without the wall. "
+		       "Exit "
+		       "status: 0 answered, 2 a usage error or refused input, 3 some limit is "
+		       "unknown; with several files, the highest.\n\n"
+		       "Examples:\n"
+		       "  marginctl limit g145419.02100\n"
+		       "  marginctl limit --n 1 --wall conformal:0.3 --json g145419.02100",
+		.children = children,
+	};
+	settings_default(&request->settings);
+	command_parse(invocation, &argp, request);
+}
+
+static json_t *text_or_null(const char *text)
+{
+	char clean[PATH_MAX];
+	text_clean(clean, sizeof clean, text ? text : "", text ? strlen(text) : 0);
+	return clean[0] ? json_string(clean) : json_null();
+}
+
+/* Zero, for a plasma that is unstable at any pressure, keeps "beta_n < beta_n_limit" safe. */
+static void add_limit(json_t *mode, const struct margin_limit *limit, const char *suffix)
+{
+	bool never = limit->outcome == MARGIN_LIMIT_ALWAYS_UNSTABLE;
+	const struct {
+		const char *key;
+		json_t *value;
+	} members[] = {
+		{"beta_n_limit", json_real_or_null(never ? 0 : limit->beta_n)},
+		{"outcome", json_string(names_word(&limit_outcome_names, limit->outcome))},
+		{"kind", text_or_null(names_word(&kind_names, limit->kind))},
+		{"beta_n_stable", json_real_or_null(limit->beta_n_stable)},
+		{"detail", text_or_null(limit->detail)},
+	};
+	for (size_t i = 0; i < sizeof members / sizeof *members; i++) {
+		char key[32];
+		snprintf(key, sizeof key, "%s%s", members[i].key, suffix);
+		json_object_set_new(mode, key, members[i].value);
+	}
+}
+
+static void print_json(const char *path, const struct margin_limits *limits)
+{
+	json_t *modes = json_array();
+	for (int i = 0; i < limits->mode_count; i++) {
+		json_t *mode = json_pack("{si}", "n", limits->modes[i].n);
+		add_limit(mode, &limits->modes[i].limit, "");
+		add_limit(mode, &limits->modes[i].no_wall, "_no_wall");
+		json_array_append_new(modes, mode);
+	}
+	json_print_line(stdout,
+			json_pack("{so so so so so so sf si so}", "file", text_or_null(path),
+				  "beta_n", json_real_or_null(limits->beta_n), "beta_n_limit",
+				  json_real_or_null(limits->beta_n_limit), "beta_n_limit_no_wall",
+				  json_real_or_null(limits->beta_n_limit_no_wall), "reason",
+				  text_or_null(names_word(&reason_names, limits->reason)), "detail",
+				  text_or_null(limits->detail), "elapsed_ms", limits->elapsed_ms,
+				  "trials", limits->trials, "modes", modes));
+}
+
+static void print_limit(int n, const char *wall, const struct margin_limit *limit, double beta_n)
+{
+	printf("%3d  %-4s  %12s  %11s  %s%s%s\n", n, wall, cell_real("%.2f", limit->beta_n).text,
+	       cell_real("%.0f%%", 100 * beta_n / limit->beta_n).text,
+	       limit->kind ? cell_word(&kind_names, limit->kind) : "",
+	       limit->kind && limit->detail[0] ? "; " : "", limit->detail);
+}
+
+static void print_least(const char *condition, double beta_n_limit)
+{
+	if (beta_n_limit > 0) {
+		printf("; %sthe limit is %.2f", condition, beta_n_limit);
+	} else {
+		printf("; %s%s", condition,
+		       isnan(beta_n_limit) ? "no limit was found"
+					   : "no lower pressure was found stable");
+	}
+}
+
+static void print_table(const char *path, const struct margin_limits *limits)
+{
+	print_text(path, 0);
+	if (limits->reason) {
+		printf(": unknown (%s): ", cell_word(&reason_names, limits->reason));
+		print_text(limits->detail, 0);
+	} else {
+		printf(": beta_N is %.2f", limits->beta_n);
+		print_least(limits->has_wall ? "with no wall, " : "", limits->beta_n_limit_no_wall);
+		if (limits->has_wall) {
+			print_least("with the wall, ", limits->beta_n_limit);
+		}
+	}
+	printf(limits->mode_count ? "\n  N  WALL  BETA_N_LIMIT  SHARE_USED  MODE\n" : "\n");
+	for (int i = 0; i < limits->mode_count; i++) {
+		const struct margin_mode_limit *mode = &limits->modes[i];
+		print_limit(mode->n, "no", &mode->no_wall, limits->beta_n);
+		if (limits->has_wall) {
+			print_limit(mode->n, "yes", &mode->limit, limits->beta_n);
+		}
+	}
+}
+
+static int limit_file(struct margin_limit_finder *finder, const char *path, bool json)
+{
+	struct margin_limits limits = {.reason = MARGIN_REASON_BAD_INPUT,
+				       .beta_n = NAN,
+				       .beta_n_limit = NAN,
+				       .beta_n_limit_no_wall = NAN};
+	struct geqdsk file;
+	if (geqdsk_read(path, &file, limits.detail)) {
+		margin_limit_find(finder, &file.snapshot, NULL, &limits);
+		geqdsk_free(&file);
+	}
+	(json ? print_json : print_table)(path, &limits);
+	fflush(stdout);
+	const struct margin_verdict as_verdict = {
+		.verdict = limits.reason ? MARGIN_UNKNOWN : MARGIN_STABLE, .reason = limits.reason};
+	return command_exit_for(EXIT_STABLE, &as_verdict);
+}
+
+int command_limit(struct invocation *invocation)
+{
+	struct request request = {0};
+	parse(invocation, &request);
+	char why[MARGIN_DETAIL_SIZE];
+	struct margin_options options;
+	if (!settings_load_solver(&request.settings, &options, why)) {
+		return command_fail("%s", why);
+	}
+	struct margin_limit_finder *finder = margin_limit_finder_create(&options, why);
+	settings_release_solver(&options);
+	if (!finder) {
+		return command_fail("%s", why);
+	}
+	int worst = EXIT_STABLE;
+	for (int i = 0; i < request.count; i++) {
+		int status = limit_file(finder, request.paths[i], invocation->json);
+		worst = status > worst ? status : worst;
+	}
+	margin_limit_finder_destroy(finder);
+	return worst;
+}

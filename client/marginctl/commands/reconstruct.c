@@ -1,0 +1,246 @@
+/* marginctl reconstruct: from measurements to verdicts in this process. */
+#include "client/marginctl/command.h"
+#include "client/marginctl/output/fit_report.h"
+#include "client/marginctl/output/print.h"
+#include "protocol/codec/json.h"
+#include "protocol/files/machine_file.h"
+#include "protocol/files/measurement_file.h"
+#include "protocol/geqdsk.h"
+#include "protocol/messages/measurements.h"
+#include "protocol/settings/settings.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MACHINE = 0x400, OUT_DIR, CHANNELS, DIAMAGNETIC, NEGATIVE_PRESSURE };
+
+struct run {
+	struct settings settings;
+	const char *machine_path, *out_dir, *path;
+	bool json, show_channels, fit_diamagnetic_flux, allow_negative_pressure;
+
+	struct margin_machine *machine;
+	struct margin_reconstructor *reconstructor;
+	struct margin_solver *solver;
+	struct margin_magnetics magnetics;
+	json_t *names_written; /* as a set */
+	long slices;
+	int status;
+};
+
+static error_t parse_option(int key, char *value, struct argp_state *state)
+{
+	struct run *run = state->input;
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &run->settings;
+		return 0;
+	case MACHINE:
+		run->machine_path = value;
+		return 0;
+	case OUT_DIR:
+		run->out_dir = value;
+		return 0;
+	case CHANNELS:
+		run->show_channels = true;
+		return 0;
+	case DIAMAGNETIC:
+		run->fit_diamagnetic_flux = true;
+		return 0;
+	case NEGATIVE_PRESSURE:
+		run->allow_negative_pressure = true;
+		return 0;
+	case ARGP_KEY_ARG:
+		run->path = value;
+		return state->arg_num == 0 ? 0 : ARGP_ERR_UNKNOWN;
+	case ARGP_KEY_END:
+		if (!run->path || !run->machine_path) {
+			argp_error(state,
+				   "name the machine with --machine, and one file of measurements");
+		}
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static void parse(struct invocation *invocation, struct run *run)
+{
+	static const struct argp_option options[] = {
+		{"machine", MACHINE, "FILE", 0, "The machine description (required)", 0},
+		{"out-dir", OUT_DIR, "DIR", 0, "Write each equilibrium here as G-EQDSK", 0},
+		{"channels", CHANNELS, NULL, 0,
+		 "List every channel's reading, fit and chi-squared (--json always does)", 0},
+		{"diamagnetic", DIAMAGNETIC, NULL, 0, "Fit the diamagnetic flux too", 0},
+		{"allow-negative-pressure", NEGATIVE_PRESSURE, NULL, 0,
+		 "Let the fitted pressure go below zero", 0},
+		{0},
+	};
+	const struct argp_child children[] = {{settings_solver_argp(), 0, NULL, 0}, {0}};
+	const struct argp argp = {
+		.options = options,
+		.parser = parse_option,
+		.args_doc = "--machine FILE MEASUREMENTS",
+		.doc = "Fit an equilibrium to each time slice of magnetic measurements, and solve "
+		       "it "
+		       "here, with no daemon and no deadline.\v"
+		       "MEASUREMENTS is JSON Lines, or CSV with a column for each channel. Prints "
+		       "one "
+		       "result a slice. The exit status is that of analyze: the highest over the "
+		       "slices.\n\n"
+		       "Examples:\n"
+		       "  marginctl simulate --out-dir shot\n"
+		       "  marginctl reconstruct --machine shot/machine.json "
+		       "shot/measurements.jsonl",
+		.children = children,
+	};
+	settings_default(&run->settings);
+	command_parse(invocation, &argp, run);
+	run->json = invocation->json;
+}
+
+/* EFIT's name, gSHOT.MILLISECONDS, with the slice's number added if that is taken. */
+static void choose_name(struct run *run, char *name, size_t size)
+{
+	double time_s = run->magnetics.time_s;
+	long microseconds = fabs(time_s) < 1e6 ? lround(1e6 * time_s) : 0;
+	int used = snprintf(name, size, "g%06" PRId64 ".%s%05ld", run->magnetics.shot,
+			    microseconds < 0 ? "-" : "", labs(microseconds) / 1000);
+	if (microseconds % 1000 != 0) {
+		used += snprintf(name + used, size - used, "_%03ld", labs(microseconds) % 1000);
+	}
+	if (json_object_get(run->names_written, name)) {
+		snprintf(name + used, size - used, "-%ld", run->slices);
+	}
+	json_object_set_new(run->names_written, name, json_true());
+}
+
+/* Leaves the path empty if nothing was written. */
+static void write_equilibrium(struct run *run, char path[PATH_MAX])
+{
+	const struct margin_snapshot *snapshot = margin_reconstructor_export(run->reconstructor);
+	if (!snapshot) {
+		return;
+	}
+	char name[80];
+	choose_name(run, name, sizeof name);
+	snprintf(path, PATH_MAX, "%s/%s", run->out_dir, name);
+	FILE *stream = fopen(path, "we");
+	bool written = stream &&
+		       geqdsk_write(stream, snapshot, run->magnetics.shot, run->magnetics.time_s);
+	if (!stream || fclose(stream) != 0 || !written) {
+		int status = command_fail("%s: %s", path, strerror(errno));
+		run->status = status > run->status ? status : run->status;
+		path[0] = '\0';
+	}
+}
+
+static void print_slice(const struct run *run, long line, const struct verdict_message *message,
+			const struct margin_fit *fit, const char *geqdsk_path)
+{
+	if (!run->json) {
+		fit_report_print(message, fit, run->slices == 1);
+		if (run->show_channels && fit) {
+			fit_report_print_channels(run->machine, fit);
+		}
+		return;
+	}
+	json_t *object = file_result_to_json(run->path, message);
+	json_object_set_new(object, "line", json_integer(line));
+	json_object_set_new(object, "geqdsk",
+			    geqdsk_path[0] ? json_string(geqdsk_path) : json_null());
+	json_object_set_new(object, "fit",
+			    fit ? fit_report_to_json(run->machine, fit) : json_null());
+	json_print_line(stdout, object);
+}
+
+/* slice is NULL for a line that was refused, and `why` then says why. */
+static void handle_slice(struct run *run, const json_t *slice, long line, char *why)
+{
+	struct verdict_message message;
+	struct margin_verdict verdict;
+	const struct margin_fit *fit = NULL;
+	char geqdsk_path[PATH_MAX] = "";
+	run->slices++;
+	verdict_message_clear(&message);
+	margin_verdict_clear(&verdict);
+	margin_magnetics_clear(&run->magnetics);
+	if (!slice) {
+		margin_verdict_refuse(&verdict, MARGIN_REASON_BAD_INPUT, "%s", why);
+	} else if (!measurements_decode(slice, run->machine, &run->magnetics, why)) {
+		margin_verdict_refuse(&verdict, MARGIN_REASON_BAD_INPUT, "line %ld: %s", line, why);
+	} else {
+		run->magnetics.fit_diamagnetic_flux |= run->fit_diamagnetic_flux;
+		run->magnetics.allow_negative_pressure |= run->allow_negative_pressure;
+		margin_solve_magnetics(run->reconstructor, run->solver, &run->magnetics, NULL,
+				       &verdict);
+		fit = margin_reconstructor_fit(run->reconstructor);
+		if (run->out_dir) {
+			write_equilibrium(run, geqdsk_path);
+		}
+	}
+	verdict_message_set_result(&message, &verdict);
+	message.label.shot = run->magnetics.shot;
+	message.label.time_s = run->magnetics.time_s;
+	print_slice(run, line, &message, fit && fit->channels[0] ? fit : NULL, geqdsk_path);
+	fflush(stdout);
+	run->status = command_exit_for(run->status, &verdict);
+}
+
+static int handle_file(struct run *run)
+{
+	char why[MARGIN_DETAIL_SIZE];
+	struct measurement_file *file = measurement_file_open(run->path, why);
+	if (!file && !run->json) {
+		return command_fail("%s: %s", run->path, why);
+	}
+	json_t *slice = NULL;
+	enum measurement_status status;
+	while (file && (status = measurement_file_next(file, &slice, why)) != MEASUREMENT_END) {
+		slice = status == MEASUREMENT_SLICE ? slice : NULL;
+		handle_slice(run, slice, measurement_file_line(file), why);
+		json_decref(slice);
+	}
+	if (run->slices == 0) {
+		handle_slice(run, NULL, 0,
+			     file ? "the file has a header and no measurements" : why);
+	}
+	measurement_file_close(file);
+	return run->status;
+}
+
+static int prepare(struct run *run)
+{
+	char why[MARGIN_DETAIL_SIZE];
+	run->machine = machine_file_read(run->machine_path, why);
+	if (!run->machine ||
+	    !(run->reconstructor = margin_reconstructor_create(run->machine, why))) {
+		return command_fail("%s: %s", run->machine_path, why);
+	}
+
+	command_join_ranks(&run->settings.solver);
+	run->solver = settings_create_solver(&run->settings, why);
+	if (!run->solver) {
+		return command_fail("%s", why);
+	}
+	return run->out_dir && !command_make_folder(run->out_dir) ? EXIT_REFUSED : 0;
+}
+
+int command_reconstruct(struct invocation *invocation)
+{
+	struct run *run = command_need(calloc(1, sizeof *run));
+	parse(invocation, run);
+	run->names_written = command_need(json_object());
+	int status = prepare(run);
+	status = status ? status : handle_file(run);
+	json_decref(run->names_written);
+	margin_solver_destroy(run->solver);
+	margin_reconstructor_destroy(run->reconstructor);
+	machine_file_free(run->machine);
+	free(run);
+	return status;
+}

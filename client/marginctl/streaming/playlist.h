@@ -1,0 +1,31 @@
+/* Snapshots from files of any kind, held in memory so that reading never disturbs the sending. */
+#ifndef CLIENT_MARGINCTL_STREAMING_PLAYLIST_H
+#define CLIENT_MARGINCTL_STREAMING_PLAYLIST_H
+
+#include "protocol/verdict_message.h"
+
+struct slice {
+	struct snapshot_message message;
+	void *storage; /* what the message points into */
+	double gap_s;  /* since the slice before, as it happened; NaN when that is not known */
+
+	/* From a recording. MARGIN_SKIPPED when there is no judgement to compare with. */
+	enum margin_outcome recorded;
+	double recorded_margin;
+};
+
+/* All zero but `wanted` is an empty list. */
+struct playlist {
+	int64_t wanted; /* reading stops at this many */
+	struct slice *slices;
+	int64_t count, capacity;
+	size_t bytes;
+	int64_t passed_over; /* recorded messages that were never valid snapshots */
+};
+
+/* Adds a G-EQDSK file, a measurement file, a recording, or those in a folder in the order of their
+ * names. why names the file. */
+bool playlist_add(struct playlist *playlist, const char *path, char why[MARGIN_DETAIL_SIZE]);
+void playlist_free(struct playlist *playlist);
+
+#endif

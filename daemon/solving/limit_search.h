@@ -1,0 +1,29 @@
+/* Finds the beta limit of a recent snapshot, on a thread that runs only on an idle processor and
+ * with a solver of its own. Nothing here makes another thread wait. */
+#ifndef DAEMON_SOLVING_LIMIT_SEARCH_H
+#define DAEMON_SOLVING_LIMIT_SEARCH_H
+
+#include "protocol/settings/settings.h"
+#include "solver/limit/limit.h"
+
+struct limit_search;
+
+/* The finder for these settings. It starts no threads. */
+struct margin_limit_finder *limit_search_make_finder(const struct settings *settings,
+						     char why[MARGIN_DETAIL_SIZE]);
+
+struct limit_search *limit_search_create(const struct settings *settings,
+					 char why[MARGIN_DETAIL_SIZE]);
+void limit_search_destroy(struct limit_search *search);
+
+/* From the thread that reloads: takes the finder, and forgets the limit found with the old one. */
+void limit_search_replace_finder(struct limit_search *search, struct margin_limit_finder *finder);
+
+/* From the solving thread. Copies the snapshot if a search is due and none is under way. */
+void limit_search_offer(struct limit_search *search, const struct margin_snapshot *snapshot,
+			int64_t shot);
+
+/* From the event loop. NaN unless a recent snapshot of this shot gave one. */
+double limit_search_latest(struct limit_search *search, int64_t shot);
+
+#endif

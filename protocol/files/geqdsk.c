@@ -1,0 +1,297 @@
+/* Syntax alone: signs, units and contradictions are for the solver to settle. */
+#include "protocol/geqdsk.h"
+
+#include "protocol/files/geqdsk_layout.h"
+#include "protocol/files/geqdsk_outlines.h"
+#include "protocol/files/geqdsk_scan.h"
+#include "protocol/files/geqdsk_title.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { PROFILES = 5, TITLE_LINES_MAX = 32, QUOTE_SIZE = 25, PIPE_BYTES_FIRST = 1 << 20 };
+
+__attribute__((format(printf, 2, 3))) static bool refuse(char *why, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(why, MARGIN_DETAIL_SIZE, format, arguments);
+	va_end(arguments);
+	return false;
+}
+
+/* The start of the rest of the line, safe to print. */
+static const char *quote(struct geqdsk_scan scan, char text[QUOTE_SIZE])
+{
+	struct geqdsk_scan line = geqdsk_scan_line(&scan);
+	int length = 0;
+	for (; length < QUOTE_SIZE - 1 && line.at < line.end; line.at++) {
+		text[length++] = *line.at >= ' ' && *line.at <= '~' ? *line.at : '?';
+	}
+	text[length] = '\0';
+	return text;
+}
+
+/* A whole number may be a value, but a line of just two is the outline counts, come too soon. */
+static bool is_count_line(struct geqdsk_scan after_first, double first, int line_before)
+{
+	struct geqdsk_scan rest = geqdsk_scan_line(&after_first);
+	double second;
+	return rest.line != line_before && first > 2 &&
+	       geqdsk_scan_number(&rest, &second) == GEQDSK_TOKEN_INTEGER &&
+	       !geqdsk_scan_to_word(&rest);
+}
+
+static bool read_array(struct geqdsk_scan *scan, const char *name, int count, bool last,
+		       double *values, char *why)
+{
+	for (int i = 0; i < count; i++) {
+		int line = scan->line;
+		enum geqdsk_token token = geqdsk_scan_number(scan, &values[i]);
+		if (token == GEQDSK_TOKEN_REAL) {
+			continue;
+		}
+		char text[QUOTE_SIZE];
+		if (token == GEQDSK_TOKEN_END) {
+			return refuse(why,
+				      "line %d: the file ends inside %s, after %d of its %d "
+				      "values; it is truncated",
+				      line, name, i, count);
+		}
+		if (token == GEQDSK_TOKEN_TEXT) {
+			return refuse(why, "line %d: value %d of %d in %s is not a number: \"%s\"",
+				      scan->line, i + 1, count, name, quote(*scan, text));
+		}
+		if (last && is_count_line(*scan, values[i], line)) {
+			return refuse(why,
+				      "line %d: the outline counts come after %d of the %d values "
+				      "of %s; lines are missing, or the title's grid size is wrong",
+				      scan->line, i, count, name);
+		}
+	}
+	return true;
+}
+
+static void set_scalars(struct margin_snapshot *snapshot, const double *scalars)
+{
+	snapshot->r_min_m = scalars[GEQDSK_RLEFT];
+	snapshot->r_max_m = scalars[GEQDSK_RLEFT] + scalars[GEQDSK_RDIM];
+	snapshot->z_min_m = scalars[GEQDSK_ZMID] - scalars[GEQDSK_ZDIM] / 2;
+	snapshot->z_max_m = scalars[GEQDSK_ZMID] + scalars[GEQDSK_ZDIM] / 2;
+	snapshot->psi_axis = scalars[GEQDSK_SIMAG];
+	snapshot->psi_boundary = scalars[GEQDSK_SIBRY];
+	snapshot->psi_axis_repeated = scalars[GEQDSK_SIMAG_REPEATED];
+	snapshot->psi_boundary_repeated = scalars[GEQDSK_SIBRY_REPEATED];
+	snapshot->axis_r_m = scalars[GEQDSK_RMAXIS];
+	snapshot->axis_z_m = scalars[GEQDSK_ZMAXIS];
+	snapshot->ip_a = scalars[GEQDSK_CURRENT];
+}
+
+static bool read_arrays(struct geqdsk_scan *scan, double *storage, struct margin_snapshot *snapshot,
+			char *why)
+{
+	double scalars[GEQDSK_SCALARS];
+	if (!read_array(scan, "the header (rdim to sibry)", GEQDSK_SCALARS, false, scalars, why)) {
+		return false;
+	}
+	set_scalars(snapshot, scalars);
+	int count = snapshot->profile_count;
+	const struct {
+		const char *name;
+		const double **values;
+		int count;
+	} arrays[] = {
+		{"F (fpol)", &snapshot->f_tm, count},
+		{"the pressure (pres)", &snapshot->pressure_pa, count},
+		{"FF' (ffprim)", &snapshot->ff_prime, count},
+		{"p' (pprime)", &snapshot->p_prime, count},
+		{"the flux map (psirz)", &snapshot->psi, count * snapshot->z_count},
+		{"q (qpsi)", &snapshot->q, count},
+	};
+	for (int i = 0; i <= PROFILES; i++) {
+		if (!read_array(scan, arrays[i].name, arrays[i].count, i >= PROFILES - 1, storage,
+				why)) {
+			return false;
+		}
+		*arrays[i].values = storage;
+		storage += arrays[i].count;
+	}
+	return true;
+}
+
+/* With `exact`, the arrays must end just where the outline counts or the file's end say. */
+static bool read_body(struct geqdsk_scan scan, struct geqdsk_grid grid, bool exact,
+		      struct geqdsk *file, char *why)
+{
+	size_t values = (size_t)grid.r_count * (grid.z_count + PROFILES);
+	double *storage = malloc((values + GEQDSK_OUTLINE_STORAGE) * sizeof *storage);
+	if (!storage) {
+		return refuse(why, "out of memory");
+	}
+	struct margin_snapshot snapshot = {
+		.r_count = grid.r_count, .z_count = grid.z_count, .profile_count = grid.r_count};
+	if (read_arrays(&scan, storage, &snapshot, why) &&
+	    (!exact || geqdsk_outlines_counted(scan) || !geqdsk_scan_to_word(&scan)) &&
+	    geqdsk_outlines_read(scan, storage + values, &snapshot, why)) {
+		file->snapshot = snapshot;
+		file->storage = storage;
+		return true;
+	}
+	free(storage);
+	return false;
+}
+
+static bool holds_only_reals(struct geqdsk_scan line)
+{
+	double value;
+	enum geqdsk_token token = geqdsk_scan_number(&line, &value);
+	if (token != GEQDSK_TOKEN_REAL) {
+		return false;
+	}
+	while (token >= GEQDSK_TOKEN_INTEGER) {
+		token = geqdsk_scan_number(&line, &value);
+	}
+	return token == GEQDSK_TOKEN_END;
+}
+
+/* The title is the line before the first of reals, so that remarks may stand above it. Where no
+ * such line comes, it is the first. Leaves the scan after the title. */
+static struct geqdsk_scan find_title(struct geqdsk_scan *scan)
+{
+	const char *start = scan->at;
+	geqdsk_scan_to_word(scan);
+	struct geqdsk_scan first = geqdsk_scan_line(scan), ahead = *scan;
+	first.at = first.line == 1 ? start : first.at;
+	struct geqdsk_scan title = first;
+	for (int i = 0; i < TITLE_LINES_MAX; i++) {
+		struct geqdsk_scan after_title = ahead;
+		geqdsk_scan_to_word(&ahead);
+		struct geqdsk_scan line = geqdsk_scan_line(&ahead);
+		if (holds_only_reals(line)) {
+			if (geqdsk_title_read(title.at, title.end - title.at).grid_count == 0) {
+				break;
+			}
+			*scan = after_title;
+			return title;
+		}
+		title = line;
+	}
+	return first;
+}
+
+static bool refuse_title(struct geqdsk_scan line, struct geqdsk_grid grid, char *why)
+{
+	char text[QUOTE_SIZE];
+	if (grid.r_count > 0) {
+		return refuse(
+			why, "line %d: the grid size (nw, nh) is %d x %d; each must be %d to %d",
+			line.line, grid.r_count, grid.z_count, MARGIN_GRID_MIN, MARGIN_GRID_MAX);
+	}
+	return refuse(
+		why,
+		"line %d: not a G-EQDSK file: its title should end in the grid size (nw, nh), "
+		"but it begins \"%s\"",
+		line.line, quote(line, text));
+}
+
+static bool refuse_size(char *why)
+{
+	return refuse(why, "the file is larger than the limit of %d MiB", GEQDSK_BYTES_MAX >> 20);
+}
+
+bool geqdsk_parse(const char *text, size_t size, struct geqdsk *file, char why[MARGIN_DETAIL_SIZE])
+{
+	*file = (struct geqdsk){.time_s = NAN};
+	if (size > GEQDSK_BYTES_MAX) {
+		return refuse_size(why);
+	}
+	if (size == 0) {
+		return refuse(why,
+			      "line 1: the file is empty, with no title or grid size (nw, nh)");
+	}
+	if (size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0)) {
+		return refuse(why,
+			      "line 1: the title is in UTF-16; save the file as ASCII or UTF-8");
+	}
+	struct geqdsk_scan scan = {text, text + size, 1};
+	if (size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
+		scan.at += 3;
+	}
+	struct geqdsk_scan line = find_title(&scan);
+	struct geqdsk_title title = geqdsk_title_read(line.at, line.end - line.at);
+	file->shot = title.shot;
+	file->time_s = title.time_s;
+
+	/* A title may hold several pairs of numbers: the grid is the one that the arrays fit. */
+	for (int i = 0; i < title.grid_count; i++) {
+		if (read_body(scan, title.grids[i], true, file, why)) {
+			return true;
+		}
+	}
+	if (title.grid_count == 0 || title.out_of_range.r_count > 0) {
+		return refuse_title(line, title.out_of_range, why);
+	}
+	return read_body(scan, title.grids[0], false, file, why);
+}
+
+/* Stops one byte past the limit, so an endless pipe is refused too. The caller frees *text. */
+static bool read_all(int descriptor, char **text, size_t *size, char *why)
+{
+	struct stat status;
+	if (fstat(descriptor, &status) != 0) {
+		return refuse(why, "cannot read it: %s", strerror(errno));
+	}
+	if (S_ISREG(status.st_mode) && status.st_size > GEQDSK_BYTES_MAX) {
+		return refuse_size(why);
+	}
+	size_t capacity = 0;
+	while (*size <= GEQDSK_BYTES_MAX) {
+		if (*size == capacity) {
+			size_t first = status.st_size > 0 ? status.st_size + 1 : PIPE_BYTES_FIRST;
+			capacity = capacity ? 2 * capacity : first;
+			capacity = capacity > GEQDSK_BYTES_MAX ? GEQDSK_BYTES_MAX + 1 : capacity;
+			char *grown = realloc(*text, capacity);
+			if (!grown) {
+				return refuse(why, "out of memory");
+			}
+			*text = grown;
+		}
+		ssize_t got = read(descriptor, *text + *size, capacity - *size);
+		if (got == 0) {
+			return true;
+		}
+		if (got < 0 && errno != EINTR) {
+			return refuse(why, "cannot read it: %s", strerror(errno));
+		}
+		*size += got > 0 ? got : 0;
+	}
+	return refuse_size(why);
+}
+
+bool geqdsk_read(const char *path, struct geqdsk *file, char why[MARGIN_DETAIL_SIZE])
+{
+	*file = (struct geqdsk){.time_s = NAN};
+	int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+	if (descriptor < 0) {
+		return refuse(why, "cannot open it: %s", strerror(errno));
+	}
+	char *text = NULL;
+	size_t size = 0;
+	bool parsed =
+		read_all(descriptor, &text, &size, why) && geqdsk_parse(text, size, file, why);
+	free(text);
+	close(descriptor);
+	return parsed;
+}
+
+void geqdsk_free(struct geqdsk *file)
+{
+	free(file->storage);
+	*file = (struct geqdsk){.time_s = NAN};
+}

@@ -1,0 +1,32 @@
+/* Files of measurements, read a slice at a time: JSON Lines, or CSV with a column a channel. */
+#ifndef PROTOCOL_FILES_MEASUREMENT_FILE_H
+#define PROTOCOL_FILES_MEASUREMENT_FILE_H
+
+#include "solver/verdict.h"
+
+#include <jansson.h>
+
+struct measurement_file;
+
+enum measurement_status {
+	MEASUREMENT_END,
+	MEASUREMENT_REFUSED, /* this line is bad, and `why` names it; later ones can still be read
+			      */
+	MEASUREMENT_SLICE,
+};
+
+/* By the name's ending: .jsonl, .ndjson, .json, .csv or .tsv. */
+bool measurement_file_is_named(const char *path);
+
+/* On failure returns NULL and says why; the file's name is left to the caller. */
+struct measurement_file *measurement_file_open(const char *path, char why[MARGIN_DETAIL_SIZE]);
+void measurement_file_close(struct measurement_file *file);
+
+/* With MEASUREMENT_SLICE, *slice is a new reference to an object for measurements_decode(). */
+enum measurement_status measurement_file_next(struct measurement_file *file, json_t **slice,
+					      char why[MARGIN_DETAIL_SIZE]);
+
+/* The line on which the last slice began, from 1. */
+long measurement_file_line(const struct measurement_file *file);
+
+#endif

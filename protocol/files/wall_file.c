@@ -1,0 +1,262 @@
+#include "protocol/files/wall_file.h"
+
+#include "protocol/codec/text.h"
+#include "protocol/files/wall_file_row.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { R, Z, AXES };
+
+static const char *const AXIS_WORDS[AXES] = {" r rlim rwall rw radius ",
+					     " z zlim zwall zw height "};
+
+static const struct {
+	const char *words;
+	double per_metre;
+} UNITS[] = {
+	{" m metre metres meter meters ", 1},
+	{" cm centimetres centimeters ", 100},
+	{" mm millimetres millimeters ", 1000},
+	{" inch inches ", 1 / 0.0254},
+};
+
+struct lines {
+	const char *at, *end;
+	int number; /* of the line last taken */
+};
+
+struct layout {
+	int cells;
+	bool named; /* a header says where R and Z are */
+	int column[AXES];
+	double per_metre[AXES];
+	int count_line; /* 0 when no line states the number of points */
+	double stated_count;
+};
+
+static bool next_row(struct lines *lines, struct wall_row *row)
+{
+	const char *start = lines->at, *end = start;
+	if (start == lines->end) {
+		return false;
+	}
+	while (end < lines->end && *end != '\n' && *end != '\r') {
+		end++;
+	}
+	lines->at = end + (end < lines->end);
+	lines->at += lines->at < lines->end && *end == '\r' && *lines->at == '\n';
+	lines->number++;
+	wall_row_split(start, end, row);
+	return true;
+}
+
+/* Whether a run of letters in the text is in the list, where each word has a space either side. */
+static bool has_word(const char *text, const char *list)
+{
+	while (*text) {
+		char word[WALL_CELL_SIZE + 2] = " ";
+		int length = 1;
+		for (; isalpha((unsigned char)*text); text++) {
+			word[length++] = (char)tolower((unsigned char)*text);
+		}
+		word[length] = ' ';
+		if (length > 1 && strstr(list, word)) {
+			return true;
+		}
+		text += *text != '\0';
+	}
+	return false;
+}
+
+static double unit_of(const struct wall_cell *cell)
+{
+	for (size_t i = 0; i < sizeof UNITS / sizeof *UNITS; i++) {
+		if (has_word(cell->text, UNITS[i].words)) {
+			return UNITS[i].per_metre;
+		}
+	}
+	return 0;
+}
+
+/* Takes the columns and units from a line above the points, if it gives them. */
+static void read_header(const struct wall_row *row, struct layout *layout)
+{
+	/* A header may go on to columns that are empty, but a longer comment is prose. */
+	if (row->count < layout->cells || (row->is_comment && row->count > layout->cells)) {
+		return;
+	}
+	int column[AXES] = {-1, -1};
+	for (int i = layout->cells - 1; i >= 0; i--) {
+		for (int axis = 0; axis < AXES; axis++) {
+			column[axis] =
+				has_word(row->cells[i].text, AXIS_WORDS[axis]) ? i : column[axis];
+		}
+	}
+	if (column[R] >= 0 && column[Z] >= 0 && column[R] != column[Z]) {
+		memcpy(layout->column, column, sizeof column);
+		layout->named = true;
+	}
+	double per_metre[AXES] = {unit_of(&row->cells[layout->column[R]]),
+				  unit_of(&row->cells[layout->column[Z]])};
+	if (per_metre[R] > 0 && per_metre[Z] > 0) {
+		memcpy(layout->per_metre, per_metre, sizeof per_metre);
+	}
+}
+
+/* A damaged first point must not pass for a title, so this errs towards points. */
+static bool starts_points(const struct wall_row *row)
+{
+	int fractions = 0;
+	for (int i = 0; i < row->count; i++) {
+		fractions += row->cells[i].is_number && !row->cells[i].is_integer;
+	}
+	bool mostly_numbers =
+		row->numbers >= 2 && (fractions >= 2 || row->count <= row->numbers + 1);
+	/* Beside a whole number, "O.5" and "n/a" are faults but "points" is a title. */
+	const char *other = row->count == 2 ? row->cells[row->cells[0].is_number].text : "";
+	bool mistyped = row->count == 2 && row->numbers == 1 &&
+			!(isalpha((unsigned char)other[0]) && isalpha((unsigned char)other[1]));
+	return !row->is_comment &&
+	       (mostly_numbers || (fractions > 0 && row->count <= 2) || mistyped);
+}
+
+/* Leaves `lines` just before the first point. */
+static bool read_layout(struct lines *lines, struct layout *layout, char *why)
+{
+	struct wall_row row;
+	struct lines ahead = *lines;
+	do {
+		if (!next_row(&ahead, &row)) {
+			return text_fail(
+				why, "it holds no points: write R and Z in metres on each line");
+		}
+	} while (!starts_points(&row));
+	*layout = (struct layout){
+		.cells = row.count > 2 ? row.count : 2, .column = {0, 1}, .per_metre = {1, 1}};
+	while (lines->number < ahead.number - 1 && next_row(lines, &row)) {
+		if (!row.is_comment && row.count == 1 && row.cells[0].is_integer) {
+			layout->count_line = lines->number;
+			layout->stated_count = row.cells[0].value;
+		}
+		read_header(&row, layout);
+	}
+	return true;
+}
+
+static bool read_point(const struct wall_row *row, const struct layout *layout, int line,
+		       double point[AXES], char *why)
+{
+	if (!layout->named && row->count > AXES) {
+		return text_fail(why,
+				 "line %d has %d columns: keep only R and Z, or add a header that "
+				 "names the columns",
+				 line, row->count);
+	}
+	if (row->numbers > layout->cells) {
+		return text_fail(why, "line %d has more numbers than the first point", line);
+	}
+	for (int axis = 0; axis < AXES; axis++) {
+		const struct wall_cell *cell = &row->cells[layout->column[axis]];
+		if (layout->column[axis] >= row->count || cell->text[0] == '\0') {
+			return text_fail(why, "line %d: %c is missing", line, "RZ"[axis]);
+		}
+		if (!cell->is_number || !isfinite(cell->value)) {
+			return text_fail(why,
+					 "line %d: %c is \"%s\", which is not a number (a comment "
+					 "starts with #)",
+					 line, "RZ"[axis], cell -> text);
+		}
+		point[axis] = cell->value / layout->per_metre[axis];
+	}
+	return point[R] >= 0 ||
+	       text_fail(why, "line %d: R is %g m, below 0 (are R and Z the right way round?)",
+			 line, point[R]);
+}
+
+static bool read_points(struct lines lines, const struct layout *layout, struct wall_file *file,
+			char *why)
+{
+	double *r_m = file->storage, *z_m = r_m + MARGIN_OUTLINE_MAX;
+	int count = 0;
+	struct wall_row row;
+	while (next_row(&lines, &row)) {
+		double point[AXES] = {0};
+		if (row.is_comment || row.count == 0) {
+			continue;
+		}
+		if (!read_point(&row, layout, lines.number, point, why)) {
+			return false;
+		}
+		if (count == MARGIN_OUTLINE_MAX) {
+			return text_fail(why, "line %d: a wall may have at most %d points",
+					 lines.number, MARGIN_OUTLINE_MAX);
+		}
+		r_m[count] = point[R];
+		z_m[count++] = point[Z];
+	}
+	bool closed = count > 1 && r_m[0] == r_m[count - 1] && z_m[0] == z_m[count - 1];
+	if (layout->count_line && layout->stated_count != count &&
+	    layout->stated_count != count - closed) {
+		return text_fail(why, "line %d announces %.0f points, but %d follow",
+				 layout->count_line, layout->stated_count, count);
+	}
+	file->outline = (struct margin_outline){count, r_m, z_m};
+	return count - closed >= 3 ||
+	       text_fail(why, "a wall needs 3 points or more, and it holds %d", count - closed);
+}
+
+bool wall_file_parse(const char *text, size_t size, struct wall_file *file,
+		     char why[MARGIN_DETAIL_SIZE])
+{
+	*file = (struct wall_file){0};
+	if (size > WALL_FILE_BYTES_MAX) {
+		return text_fail(why, "it is larger than %d MiB", WALL_FILE_BYTES_MAX >> 20);
+	}
+	if (memchr(text, '\0', size)) {
+		return text_fail(why,
+				 "it is not plain text (perhaps UTF-16 or a workbook): save it "
+				 "as CSV in UTF-8");
+	}
+	struct lines lines = {text, text + size, 0};
+	struct layout layout = {0};
+	if (!read_layout(&lines, &layout, why)) {
+		return false;
+	}
+	file->storage = malloc(sizeof(double) * AXES * MARGIN_OUTLINE_MAX);
+	if (!file->storage) {
+		return text_fail(why, "out of memory");
+	}
+	if (!read_points(lines, &layout, file, why)) {
+		wall_file_free(file);
+		return false;
+	}
+	return true;
+}
+
+bool wall_file_read(const char *path, struct wall_file *file, char why[MARGIN_DETAIL_SIZE])
+{
+	*file = (struct wall_file){0};
+	FILE *stream = fopen(path, "re");
+	if (!stream) {
+		return text_fail(why, "cannot open it: %s", strerror(errno));
+	}
+	char *text = malloc(WALL_FILE_BYTES_MAX + 1);
+	size_t size = text ? fread(text, 1, WALL_FILE_BYTES_MAX + 1, stream) : 0;
+	bool parsed = text && !ferror(stream)
+			      ? wall_file_parse(text, size, file, why)
+			      : text_fail(why, "cannot read it: %s", strerror(errno));
+	free(text);
+	fclose(stream);
+	return parsed;
+}
+
+void wall_file_free(struct wall_file *file)
+{
+	free(file->storage);
+	*file = (struct wall_file){0};
+}

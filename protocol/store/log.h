@@ -1,0 +1,53 @@
+/* Reading the daemon's SQLite log, whether or not the daemon is running. */
+#ifndef PROTOCOL_STORE_LOG_H
+#define PROTOCOL_STORE_LOG_H
+
+#include "protocol/verdict_message.h"
+
+#define LOG_FILE_NAME "margind.sqlite" /* in the state directory */
+
+/* All zero: every row. */
+struct log_query {
+	int64_t shot;
+	int64_t since_unix_ns, until_unix_ns; /* on received_unix_ns, both ends included */
+	unsigned verdicts; /* 1 << outcome for each one wanted; with n, that mode's outcome */
+	int n;		   /* rows that have this n; they still come with all their modes */
+	int64_t sequence;  /* one message, of the latest run that has it unless run is given */
+	const char *run;
+	int64_t limit; /* the newest so many */
+};
+
+struct log_shot {
+	int64_t shot; /* 0: the snapshots that named none */
+	int64_t first_unix_ns, last_unix_ns;
+	int64_t stable, unstable, unknown, skipped;
+	double least_margin, least_margin_time_s;
+	int64_t first_warning_unix_ns, first_alarm_unix_ns; /* 0: never */
+	double first_warning_time_s, first_alarm_time_s;
+};
+
+/* What happened to the daemon: "start", "stop", "gap", "stale", "reload" or "rows_lost". */
+struct log_event {
+	int64_t unix_ns;
+	char run[WIRE_RUN_SIZE], event[16], detail[MARGIN_DETAIL_SIZE];
+};
+
+struct log_reader;
+
+/* Read-only. NULL, saying why, when the log is absent, damaged or from a newer release. */
+struct log_reader *log_reader_open(const char *state_dir, char why[MARGIN_DETAIL_SIZE]);
+void log_reader_close(struct log_reader *reader);
+
+/* Each visits its rows oldest first, until the visitor returns false, and fails only on an error,
+ * saying why. A limit keeps the newest so many; 0 keeps all. */
+bool log_read_verdicts(struct log_reader *reader, const struct log_query *query,
+		       bool (*visit)(const struct verdict_message *row, void *context),
+		       void *context, char why[MARGIN_DETAIL_SIZE]);
+bool log_read_shots(struct log_reader *reader, int64_t limit,
+		    bool (*visit)(const struct log_shot *row, void *context), void *context,
+		    char why[MARGIN_DETAIL_SIZE]);
+bool log_read_events(struct log_reader *reader, int64_t limit,
+		     bool (*visit)(const struct log_event *row, void *context), void *context,
+		     char why[MARGIN_DETAIL_SIZE]);
+
+#endif

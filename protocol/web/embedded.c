@@ -1,0 +1,6 @@
+#include "protocol/web/embedded.h"
+
+EMBED(drawing_script,
+      EMBED_FILE(DYGRAPHS "/dygraph.min.js") EMBED_FILE("protocol/web/words.js")
+	      EMBED_FILE("protocol/web/charts.js") EMBED_FILE("protocol/web/section.js"));
+EMBED(drawing_style, EMBED_FILE(DYGRAPHS "/dygraph.css") EMBED_FILE("protocol/web/drawing.css"));

@@ -1,0 +1,72 @@
+#include "protocol/web/picture_json.h"
+
+#include "protocol/codec/json.h"
+
+#include <math.h>
+
+enum { DRAWING_SURFACE_STEP = 3 };
+_Static_assert((MARGIN_PICTURE_RADII - 1) % DRAWING_SURFACE_STEP == 0, "the edge must be drawn");
+
+static json_t *row_to_json(const float *values, int count, double scale)
+{
+	json_t *row = json_array();
+	for (int i = 0; i < count; i++) {
+		json_array_append_new(row, json_real_or_null(round(values[i] * scale) / scale));
+	}
+	return row;
+}
+
+static json_t *outlines_to_json(const float (*rows)[MARGIN_PICTURE_ANGLES], int step, double scale)
+{
+	json_t *table = json_array();
+	for (int i = 0; i < MARGIN_PICTURE_RADII; i += step) {
+		json_array_append_new(table, row_to_json(rows[i], MARGIN_PICTURE_ANGLES, scale));
+	}
+	return table;
+}
+
+json_t *picture_to_json(const struct margin_picture *picture, enum picture_detail detail)
+{
+	int step = detail == PICTURE_IN_FULL ? 1 : DRAWING_SURFACE_STEP;
+	double scale = detail == PICTURE_IN_FULL ? 1e7 : 1e4;
+	json_t *m = json_array(), *real = json_array(), *imaginary = json_array();
+	for (int h = 0; h < picture->harmonic_count; h++) {
+		json_array_append_new(m, json_integer(picture->m_low + h));
+		json_array_append_new(real,
+				      row_to_json(picture->y_real[h], MARGIN_PICTURE_RADII, scale));
+		json_array_append_new(imaginary, row_to_json(picture->y_imaginary[h],
+							     MARGIN_PICTURE_RADII, scale));
+	}
+	json_t *object = json_pack("{si so so so}", "n", picture->n, "m", m, "y_real", real,
+				   "y_imaginary", imaginary);
+	json_object_set_new(object, "psi_n",
+			    row_to_json(picture->psi_n, MARGIN_PICTURE_RADII, 1e7));
+	json_object_set_new(object, "q", row_to_json(picture->q, MARGIN_PICTURE_RADII, scale));
+	json_object_set_new(object, "r_m", outlines_to_json(picture->r_m, step, scale));
+	json_object_set_new(object, "z_m", outlines_to_json(picture->z_m, step, scale));
+	json_object_set_new(object, "nu", outlines_to_json(picture->nu, step, scale));
+	json_object_set_new(object, "wall_r_m",
+			    row_to_json(picture->wall_r_m, picture->wall_count, scale));
+	json_object_set_new(object, "wall_z_m",
+			    row_to_json(picture->wall_z_m, picture->wall_count, scale));
+	return object;
+}
+
+/* Lower is worse. An internal instability has no margin, and comes before any that has. */
+static double rank(const struct margin_mode *mode)
+{
+	double margin = mode_deciding_margin(mode);
+	if (isnan(margin)) {
+		return mode->verdict == MARGIN_UNSTABLE ? -INFINITY : INFINITY;
+	}
+	return margin;
+}
+
+int picture_choose_mode(const struct margin_verdict *verdict)
+{
+	int chosen = verdict->mode_count > 0 ? 0 : -1;
+	for (int i = 1; i < verdict->mode_count; i++) {
+		chosen = rank(&verdict->modes[i]) < rank(&verdict->modes[chosen]) ? i : chosen;
+	}
+	return chosen;
+}

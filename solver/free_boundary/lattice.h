@@ -1,0 +1,54 @@
+/* The rectangular lattice on which a free-boundary equilibrium is computed. A map on it is stored
+ * as map[i + LATTICE_SIDE * j] at (R_i, Z_j). */
+#ifndef SOLVER_FREE_BOUNDARY_LATTICE_H
+#define SOLVER_FREE_BOUNDARY_LATTICE_H
+
+#include "solver/snapshot.h"
+
+#include <stdbool.h>
+
+enum {
+	LATTICE_SIDE = 65,
+	LATTICE_NODES = LATTICE_SIDE * LATTICE_SIDE,
+	LATTICE_RIM = 2, /* nodes on each side that never carry plasma current */
+};
+
+struct lattice {
+	double r_min_m, z_min_m, dr_m, dz_m;
+};
+
+struct point {
+	double r_m, z_m;
+};
+
+struct box {
+	struct point centre;
+	double half_width_m, half_height_m;
+};
+
+struct lattice_sample {
+	double value, d_r, d_z, d_rr, d_rz, d_zz;
+};
+
+static inline struct point lattice_point(const struct lattice *lattice, int node)
+{
+	int i = node % LATTICE_SIDE, j = node / LATTICE_SIDE;
+	return (struct point){lattice->r_min_m + i * lattice->dr_m,
+			      lattice->z_min_m + j * lattice->dz_m};
+}
+
+/* Covers the box with a few cells to spare. */
+struct lattice lattice_around(struct box box);
+
+/* The closest node that is not in the rim. */
+int lattice_nearest_node(const struct lattice *lattice, struct point point);
+
+/* Catmull-Rom interpolation: the value and the gradient are continuous. */
+double lattice_value(const struct lattice *lattice, const double *map, struct point point);
+struct lattice_sample lattice_sample(const struct lattice *lattice, const double *map,
+				     struct point point);
+
+struct box limiter_box(const struct margin_outline *limiter);
+bool limiter_contains(const struct margin_outline *limiter, struct point point);
+
+#endif

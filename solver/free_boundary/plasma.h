@@ -1,0 +1,37 @@
+/* Where the plasma is in a flux map: its axis, its boundary and its cells. The current is taken
+ * as positive, so psi peaks on the axis. */
+#ifndef SOLVER_FREE_BOUNDARY_PLASMA_H
+#define SOLVER_FREE_BOUNDARY_PLASMA_H
+
+#include "solver/free_boundary/tables.h"
+
+struct plasma {
+	struct point axis;
+	double psi_axis, psi_boundary;
+	bool diverted;
+	double area_m2;
+
+	int cell_count;
+	int node[LATTICE_NODES];
+	float r_m[LATTICE_NODES];
+	float psi_n[LATTICE_NODES];	    /* from 0 on the axis to 1 on the boundary */
+	float psi_n_per_m_z[LATTICE_NODES]; /* its vertical gradient */
+	float cell_area_m2[LATTICE_NODES];  /* the part inside the boundary */
+};
+
+static inline double plasma_span(const struct plasma *plasma)
+{
+	return plasma->psi_axis - plasma->psi_boundary;
+}
+
+/* Climbs from plasma->axis to the axis, and takes the limiter or an X-point for the boundary,
+ * whichever the flux surfaces reach first. False when there are no closed surfaces. */
+bool plasma_find(const struct tables *tables, const double *psi, struct plasma *plasma);
+
+bool plasma_covers(const struct plasma *plasma, int node);
+
+/* q on the axis times the current density there, divided by F: a matter of geometry alone. */
+double plasma_axis_q_factor(const struct lattice *lattice, const double *psi,
+			    const struct plasma *plasma);
+
+#endif
