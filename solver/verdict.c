@@ -7,6 +7,8 @@
 void margin_verdict_clear(struct margin_verdict *verdict)
 {
 	*verdict = (struct margin_verdict){
+		.margin = NAN,
+		.margin_error = NAN,
 		.equilibrium = {.q0 = NAN,
 				.q_min = NAN,
 				.q95 = NAN,
@@ -39,12 +41,6 @@ struct margin_mode margin_mode_blank(int n)
 	};
 }
 
-double mode_deciding_margin(const struct margin_mode *mode)
-{
-	bool tolerated = mode->kind == MARGIN_KIND_SAWTOOTH && mode->verdict != MARGIN_UNSTABLE;
-	return tolerated ? mode->margin_core_pinned : mode->margin;
-}
-
 bool margin_verdict_refuse(struct margin_verdict *verdict, enum margin_reason reason,
 			   const char *format, ...)
 {
@@ -55,20 +51,6 @@ bool margin_verdict_refuse(struct margin_verdict *verdict, enum margin_reason re
 	verdict->verdict = MARGIN_UNKNOWN;
 	verdict->reason = reason;
 	return false;
-}
-
-void margin_verdict_combine(struct margin_verdict *verdict)
-{
-	verdict->verdict = verdict->mode_count > 0 ? MARGIN_STABLE : MARGIN_UNKNOWN;
-	verdict->reason = verdict->mode_count > 0 ? MARGIN_REASON_NONE : MARGIN_REASON_UNRESOLVED;
-	for (int i = 0; i < verdict->mode_count; i++) {
-		const struct margin_mode *mode = &verdict->modes[i];
-		if (mode->verdict == MARGIN_UNSTABLE ||
-		    (mode->verdict == MARGIN_UNKNOWN && verdict->verdict == MARGIN_STABLE)) {
-			verdict->verdict = mode->verdict;
-			verdict->reason = mode->reason;
-		}
-	}
 }
 
 void margin_verdict_assume(struct margin_verdict *verdict, const char *format, ...)

@@ -28,6 +28,7 @@ enum margin_kind {
 	MARGIN_KIND_EXTERNAL,
 	MARGIN_KIND_INTERNAL,
 	MARGIN_KIND_SAWTOOTH,
+	MARGIN_KIND_EDGE,
 };
 
 struct margin_mode {
@@ -36,11 +37,11 @@ struct margin_mode {
 	enum margin_reason reason;
 	enum margin_kind kind;
 	double lambda;
-	double lambda_lower; /* proved by a completed factorisation */
-	double margin, margin_error;
-	double margin_no_wall;	   /* only with a wall */
-	double margin_core_pinned; /* only with a q = 1 surface */
-	int dominant_m;		   /* meaningful when peak_psi_n is a number */
+	double lambda_lower;	     /* proved by a completed factorisation */
+	double margin, margin_error; /* of the problem that decided: every view shows these */
+	double margin_no_wall;	     /* only with a wall */
+	double margin_core_pinned;   /* only with a q = 1 surface */
+	int dominant_m;		     /* meaningful when peak_psi_n is a number */
 	double peak_psi_n;
 	double drive_pressure, drive_current; /* shares of the destabilising energy; sum to 1 */
 	double mercier_worst; /* the largest index on a rational surface; above 0 is unstable */
@@ -64,6 +65,10 @@ struct margin_verdict {
 	enum margin_outcome verdict;
 	enum margin_reason reason;
 	char detail[MARGIN_DETAIL_SIZE]; /* empty when there is nothing to add */
+
+	/* The least margin over n, and how far below it the error of any n reaches. NaN when an
+	 * unstable n has no margin. */
+	double margin, margin_error;
 	double elapsed_ms;
 	struct margin_equilibrium equilibrium;
 	int mode_count;
@@ -78,15 +83,13 @@ void margin_verdict_clear(struct margin_verdict *verdict);
 /* A mode of which nothing is known yet. */
 struct margin_mode margin_mode_blank(int n);
 
-/* The margin, or for a tolerated sawtooth the margin with the core pinned. */
-double mode_deciding_margin(const struct margin_mode *mode);
-
 /* Makes the verdict unknown, for the reason and in the words given. Always returns false, so that
  * a stage can fail with one statement. */
 bool margin_verdict_refuse(struct margin_verdict *verdict, enum margin_reason reason,
 			   const char *format, ...) __attribute__((format(printf, 3, 4)));
 
-/* Sets the verdict and reason from the modes: unstable if any is, and stable only if all are. */
+/* Sets the verdict, reason and margin from the modes: unstable if any is, and stable only if all
+ * are. */
 void margin_verdict_combine(struct margin_verdict *verdict);
 
 /* Adds one sentence to the list of what was assumed. */

@@ -79,7 +79,7 @@ static void write_verdict(struct evbuffer *out, const struct verdict_message *no
 	for (int i = 0; i < now->result.mode_count; i++) {
 		char n[12];
 		snprintf(n, sizeof n, "%d", now->result.modes[i].n);
-		put_labelled(family, "n", n, mode_deciding_margin(&now->result.modes[i]));
+		put_labelled(family, "n", n, now->result.modes[i].margin);
 	}
 	gauge(out, "margin_rate_per_second", now->margin_rate_per_s,
 	      "The margin's rate of change.");

@@ -19,7 +19,7 @@ struct sample sample_of(const struct verdict_message *message)
 	};
 	for (int i = 0; i < result->mode_count; i++) {
 		sample.n[i] = result->modes[i].n;
-		sample.margins[i] = mode_deciding_margin(&result->modes[i]);
+		sample.margins[i] = result->modes[i].margin;
 	}
 	return sample;
 }

@@ -39,7 +39,7 @@ static double assured_margin(const struct verdict_message *message)
 	double least = message->margin;
 	for (int i = 0; i < message->result.mode_count; i++) {
 		const struct margin_mode *mode = &message->result.modes[i];
-		least = fmin(least, mode_deciding_margin(mode) - mode->margin_error);
+		least = fmin(least, mode->margin - mode->margin_error);
 	}
 	return least;
 }

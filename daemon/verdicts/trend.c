@@ -90,7 +90,7 @@ void trend_update(struct trend *trend, int window, double arrival_s,
 	advance_clock(trend, &message->label, arrival_s);
 	for (const struct margin_mode *mode = result->modes;
 	     mode < result->modes + result->mode_count; mode++) {
-		double margin = mode_deciding_margin(mode);
+		double margin = mode->margin;
 		if (!isfinite(margin)) {
 			continue;
 		}

@@ -6,7 +6,7 @@
 const struct names outcome_names = NAMES("unknown", "stable", "unstable", "skipped");
 const struct names reason_names =
 	NAMES(NULL, "late", "marginal", "unresolved", "bad_input", "no_plasma", "stale");
-const struct names kind_names = NAMES(NULL, "external", "internal", "sawtooth");
+const struct names kind_names = NAMES(NULL, "external", "internal", "sawtooth", "edge");
 const struct names alarm_names = NAMES(NULL, "ok", "warning", "alarm");
 const struct names fault_names =
 	NAMES("log_failing", "log_unusable", "log_rows_lost", "recording_failing", "solver_hung",

@@ -136,17 +136,7 @@ void verdict_message_set_result(struct verdict_message *message,
 				const struct margin_verdict *result)
 {
 	message->result = *result;
-	message->margin = NAN;
-	for (int i = 0; i < result->mode_count; i++) {
-		double margin = mode_deciding_margin(&result->modes[i]);
-		if (result->modes[i].verdict == MARGIN_UNSTABLE && !(margin <= 0)) {
-			message->margin = NAN; /* another n's margin would only mislead */
-			return;
-		}
-		if (isnan(message->margin) || margin < message->margin) {
-			message->margin = margin;
-		}
-	}
+	message->margin = result->margin;
 }
 
 enum wire_topic verdict_message_topic(const struct verdict_message *message)

@@ -55,7 +55,7 @@ json_t *picture_to_json(const struct margin_picture *picture, enum picture_detai
 /* Lower is worse. An internal instability has no margin, and comes before any that has. */
 static double rank(const struct margin_mode *mode)
 {
-	double margin = mode_deciding_margin(mode);
+	double margin = mode->margin;
 	if (isnan(margin)) {
 		return mode->verdict == MARGIN_UNSTABLE ? -INFINITY : INFINITY;
 	}

@@ -24,13 +24,8 @@ function signed(value, digits, unit = "") {
 	return (value > 0 ? "+" : "") + fixed(value, digits, unit);
 }
 
-function decidingMargin(mode) {
-	const tolerated = mode.kind === "sawtooth" && mode.verdict !== "unstable";
-	return tolerated ? mode.margin_core_pinned : mode.margin;
-}
-
 function leastStable(modes) {
-	const rank = mode => decidingMargin(mode) ?? (mode.verdict === "unstable" ? -1e300 : 1e300);
+	const rank = mode => mode.margin ?? (mode.verdict === "unstable" ? -1e300 : 1e300);
 	return [...modes].sort((a, b) => rank(a) - rank(b))[0];
 }
 

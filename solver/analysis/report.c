@@ -42,7 +42,7 @@ static void copy_figures(const struct analysis *analysis, const struct ladder *l
 	mode->lambda = proof->eigenvalue.lambda;
 	mode->lambda_lower = proof->eigenvalue.lower;
 	mode->iterations = proof->eigenvalue.iterations;
-	mode->margin = rung->free.margin;
+	mode->margin = ladder_deciding(analysis, rung)->margin;
 	mode->margin_error = ladder->judged ? ladder->judgement.margin_error : NAN;
 	mode->margin_core_pinned = rung->pinned.exists ? rung->pinned.margin : NAN;
 	if (analysis->options->wall.kind != MARGIN_WALL_NONE && !isnan(proof->margin)) {

@@ -17,7 +17,6 @@ static const double MARGIN_ERROR_USEFUL = 0.1; /* of 1 + |margin|, for finding i
 struct margin_limit_finder {
 	struct margin_solver *open, *walled; /* walled is NULL when there is no wall */
 	struct arena arena;
-	bool tolerates_sawtooth;
 	struct margin_verdict own, trial; /* of the snapshot itself, and the latest on the scan */
 };
 
@@ -38,7 +37,6 @@ struct margin_limit_finder *margin_limit_finder_create(const struct margin_optio
 		free(finder);
 		return NULL;
 	}
-	finder->tolerates_sawtooth = options->tolerate_sawtooth;
 	struct margin_options open = *options;
 	open.wall = (struct margin_wall){.kind = MARGIN_WALL_NONE};
 	finder->open = margin_solver_create(&open, why);
@@ -62,12 +60,10 @@ void margin_limit_finder_destroy(struct margin_limit_finder *finder)
 
 /* The limit is where the margin crosses zero, so within its error of zero its sign decides. Any
  * other doubt counts against the plasma. */
-static struct trial trial_from(const struct margin_mode *mode, bool tolerates_sawtooth,
-			       double scale)
+static struct trial trial_from(const struct margin_mode *mode, double scale)
 {
 	struct trial trial = {scale, TRIAL_UNRESOLVED, NAN, MARGIN_KIND_NONE};
-	bool pinned = tolerates_sawtooth && !isnan(mode->margin_core_pinned);
-	double margin = pinned ? mode->margin_core_pinned : mode->margin;
+	double margin = mode->margin;
 	bool marginal = mode->reason == MARGIN_REASON_MARGINAL;
 	if (mode->verdict == MARGIN_STABLE ||
 	    (marginal && margin > 0 && margin <= mode->margin_error)) {
@@ -106,7 +102,7 @@ static struct trial try_scale(struct search *search, struct margin_solver *solve
 		margin_solve(solver, snapshot, &call, verdict);
 	}
 	struct margin_mode mode = verdict->mode_count ? verdict->modes[0] : margin_mode_blank(0);
-	return trial_from(&mode, search->finder->tolerates_sawtooth, scale);
+	return trial_from(&mode, scale);
 }
 
 static void explain(struct margin_limit *limit, struct bracket_step step, double beta_n)
@@ -139,8 +135,7 @@ static struct margin_limit search_limit(struct search *search, struct margin_sol
 				  .ceiling = BETA_N_CEILING / beta_n,
 				  .stride = BETA_N_STRIDE / beta_n};
 	if (own && !needs_refinement(own)) {
-		bracket.trials[bracket.count++] =
-			trial_from(own, search->finder->tolerates_sawtooth, 1);
+		bracket.trials[bracket.count++] = trial_from(own, 1);
 	}
 	struct bracket_step step;
 	while (!(step = bracket_next(&bracket)).finished && !deadline_passed(&search->deadline)) {

@@ -31,7 +31,7 @@ static const double MARGIN_FLOOR = -20;
  * moves evenly enough for excursions to be added. */
 static double level_of(const struct margin_mode *mode)
 {
-	double margin = mode_deciding_margin(mode);
+	double margin = mode->margin;
 	return margin < 0 ? margin / (1 - margin) : margin;
 }
 
@@ -98,8 +98,7 @@ static bool has_undecided_core(const struct margin_verdict *verdict)
 	bool found = false;
 	for (int m = 0; m < verdict->mode_count; m++) {
 		const struct margin_mode *mode = &verdict->modes[m];
-		found |=
-			mode->reason == MARGIN_REASON_MARGINAL && isnan(mode_deciding_margin(mode));
+		found |= mode->reason == MARGIN_REASON_MARGINAL && isnan(mode->margin);
 	}
 	return found;
 }
@@ -197,8 +196,7 @@ static const char *widen(struct margin_mode *mode, const struct mode_spread *spr
 	double n_q = mode->n * mode->q_edge;
 	bool may_kink =
 		limited && fabs(n_q - round(n_q)) <= mode->n * combined(spread->q_edge_moved);
-	double margin = mode_deciding_margin(mode), level = level_of(mode),
-	       own = fmax(mode->margin_error, 0);
+	double margin = mode->margin, level = level_of(mode), own = fmax(mode->margin_error, 0);
 	double lowest = may_kink ? MARGIN_FLOOR : margin_at(level - combined(spread->fall));
 	double highest = margin_at(level + combined(spread->rise));
 	if (!isnan(margin)) {
@@ -241,11 +239,14 @@ static void conclude(const struct spread *spread, bool limited, struct margin_ve
 		}
 	}
 	/* The solver may have refused the whole for a reason that no mode shows. */
-	if (verdict->verdict != MARGIN_UNKNOWN && detail[0]) {
-		margin_verdict_combine(verdict);
-		if (verdict->verdict == MARGIN_UNKNOWN) {
-			memcpy(verdict->detail, detail, sizeof detail);
-		}
+	enum margin_outcome before = verdict->verdict;
+	enum margin_reason reason = verdict->reason;
+	margin_verdict_combine(verdict);
+	if (before == MARGIN_UNKNOWN) {
+		verdict->verdict = before;
+		verdict->reason = reason;
+	} else if (verdict->verdict == MARGIN_UNKNOWN) {
+		memcpy(verdict->detail, detail, sizeof detail);
 	}
 }
 

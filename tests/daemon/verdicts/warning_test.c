@@ -25,6 +25,8 @@ static void observe(int64_t shot, double time_s, double arrival_s, struct margin
 	struct margin_verdict result = {.verdict = MARGIN_STABLE, .mode_count = second ? 2 : 1};
 	result.modes[0] = first;
 	result.modes[1] = second ? *second : first;
+	margin_verdict_combine(&result);
+	result.verdict = MARGIN_STABLE;
 	verdict_message_clear(&message);
 	verdict_message_set_result(&message, &result);
 	message.label = (struct snapshot_label){.shot = shot, .time_s = time_s};

@@ -20,13 +20,13 @@ function scanTrace() {
 			: [result => result.place, "file, in the order given"];
 	const points = results.filter(result => x(result) !== null).map(result => ({
 		result, x: x(result), verdict: result.verdict,
-		margins: Object.fromEntries(result.modes.map(mode => [mode.n, decidingMargin(mode)])),
+		margins: Object.fromEntries(result.modes.map(mode => [mode.n, mode.margin])),
 	}));
 	return {points: points.sort((a, b) => a.x - b.x), xLabel, onChoose: point => choose(point.result)};
 }
 
 function modeRow(mode) {
-	const row = tableRow([describeMode(mode), badge(mode.verdict), signed(decidingMargin(mode), 4),
+	const row = tableRow([describeMode(mode), badge(mode.verdict), signed(mode.margin, 4),
 		fixed(mode.margin_error, 4), signed(mode.margin_no_wall, 4), fixed(mode.lambda, 4),
 		fixed(mode.edge_psi_n, 4), fixed(mode.q_edge, 2), `${mode.blocks} \u00d7 ${mode.block_size}`,
 	], () => choose(chosen.result, mode));
