@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-enum { MARGIN_PRESSURE_POINTS_MAX = 128 };
+enum { MARGIN_PRESSURE_POINTS_MAX = 128, MARGIN_MSE_POINTS_MAX = 128 };
 
 /* A value that is NaN is absent or failed. Sigma is one standard deviation: NaN asks for the
  * default, INFINITY switches the channel off, and 0 holds the value fixed. */
@@ -18,6 +18,12 @@ struct margin_reading {
 struct margin_pressure_point {
 	double psi_n, r_m, z_m;
 	struct margin_reading pressure_pa;
+};
+
+/* One channel of the motional Stark effect diagnostic. The pitch is B_Z / B_phi, with its sign. */
+struct margin_mse_point {
+	double r_m, z_m;
+	struct margin_reading pitch;
 };
 
 struct margin_magnetics {
@@ -38,6 +44,8 @@ struct margin_magnetics {
 	bool allow_negative_pressure;
 	int pressure_count;
 	struct margin_pressure_point pressure[MARGIN_PRESSURE_POINTS_MAX];
+	int mse_count;
+	struct margin_mse_point mse[MARGIN_MSE_POINTS_MAX];
 };
 
 /* No channels, and everything else absent. */

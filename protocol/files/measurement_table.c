@@ -19,13 +19,14 @@ static const char SLICE_KEYS[] =
 
 static const char *const SYNONYMS[][2] = {{"shot", "pulse"}, {"time_s", "time"}, {"ip_a", "ip"}};
 
-enum role { ROLE_NONE, ROLE_SLICE, ROLE_CHANNEL, ROLE_PRESSURE };
+enum role { ROLE_NONE, ROLE_SLICE, ROLE_CHANNEL, ROLE_PRESSURE, ROLE_MSE };
 
 struct column {
 	char key[CELL_SIZE];
 	enum role role;
 	double factor;
-	double psi_n; /* of a pressure point */
+	double psi_n;	 /* of a pressure point */
+	double r_m, z_m; /* of an MSE channel */
 };
 
 struct measurement_table {
@@ -92,6 +93,10 @@ static struct column read_heading(const char *cell)
 	} else if (strncmp(column.key, "pressure@", strlen("pressure@")) == 0) {
 		column.psi_n = strtod(strchr(column.key, '@') + 1, &end);
 		column.role = *end == '\0' ? ROLE_PRESSURE : ROLE_CHANNEL;
+	} else if (strncmp(column.key, "mse@", strlen("mse@")) == 0) {
+		column.r_m = strtod(strchr(column.key, '@') + 1, &end);
+		column.z_m = *end == ':' ? strtod(end + 1, &end) : 0;
+		column.role = *end == '\0' ? ROLE_MSE : ROLE_CHANNEL;
 	}
 	return column;
 }
@@ -170,19 +175,26 @@ bool measurement_table_in_quotes(const struct measurement_table *table)
 	return !table->row_complete;
 }
 
-static json_t *pressure_points(const struct measurement_table *table, const json_t *named)
+/* The pressure points or the MSE channels of a row. */
+static json_t *points_of(const struct measurement_table *table, enum role role, const json_t *named)
 {
 	json_t *points = json_array();
 	for (int k = 0; k < table->column_count; k++) {
 		const struct column *column = &table->columns[k];
-		if (column->role == ROLE_PRESSURE) {
-			char sigma[CELL_SIZE + sizeof "_sigma"];
-			snprintf(sigma, sizeof sigma, "%s_sigma", column->key);
-			json_array_append_new(
-				points, json_pack("{sf sO sO*}", "psi_n", column->psi_n, "pressure",
-						  json_object_get(named, column->key),
-						  "pressure_sigma", json_object_get(named, sigma)));
+		if (column->role != role) {
+			continue;
 		}
+		char sigma_key[CELL_SIZE + sizeof "_sigma"];
+		snprintf(sigma_key, sizeof sigma_key, "%s_sigma", column->key);
+		json_t *value = json_object_get(named, column->key);
+		json_t *sigma = json_object_get(named, sigma_key);
+		json_t *point =
+			role == ROLE_MSE
+				? json_pack("{sf sf sO sO*}", "r", column->r_m, "z", column->z_m,
+					    "pitch", value, "pitch_sigma", sigma)
+				: json_pack("{sf sO sO*}", "psi_n", column->psi_n, "pressure",
+					    value, "pressure_sigma", sigma);
+		json_array_append_new(points, point);
 	}
 	return points;
 }
@@ -205,7 +217,8 @@ static json_t *row_to_slice(const struct measurement_table *table, int cells)
 					    value);
 		}
 	}
-	json_object_set_new(slice, "pressure_points", pressure_points(table, named));
+	json_object_set_new(slice, "pressure_points", points_of(table, ROLE_PRESSURE, named));
+	json_object_set_new(slice, "mse", points_of(table, ROLE_MSE, named));
 	json_object_set_new(slice, MEASUREMENTS_NAMED_KEY, named);
 	if (numbers == 0) {
 		json_decref(slice);

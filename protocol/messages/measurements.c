@@ -144,6 +144,24 @@ static void read_pressure(const struct json_cursor *slice, struct margin_magneti
 	}
 }
 
+static void read_mse(const struct json_cursor *slice, struct margin_magnetics *magnetics)
+{
+	struct json_cursor list = cursor_member(slice, "mse");
+	magnetics->mse_count =
+		cursor_given(&list) ? cursor_length(&list, 0, MARGIN_MSE_POINTS_MAX) : 0;
+	for (int k = 0; k < magnetics->mse_count; k++) {
+		struct json_cursor entry = cursor_element(&list, k);
+		struct json_cursor pitch = cursor_member(&entry, "pitch");
+		struct margin_mse_point *point = &magnetics->mse[k];
+		point->r_m = cursor_member_number(&entry, "r", 0, INFINITY);
+		point->z_m = cursor_member_number(&entry, "z", -INFINITY, INFINITY);
+		point->pitch = read_keyed(&entry, "pitch");
+		if (!pitch.value) {
+			cursor_expect(&pitch, "a number");
+		}
+	}
+}
+
 bool measurements_decode(const json_t *slice, const struct margin_machine *machine,
 			 struct margin_magnetics *magnetics, char why[MARGIN_DETAIL_SIZE])
 {
@@ -162,6 +180,7 @@ bool measurements_decode(const json_t *slice, const struct margin_machine *machi
 	}
 	read_groups(&root, machine, magnetics);
 	read_pressure(&root, magnetics);
+	read_mse(&root, magnetics);
 	struct json_cursor offset = cursor_member(&root, "flux_loop_reference_sigma");
 	magnetics->loop_offset_sigma_wb = read_sigma(&offset);
 	magnetics->fit_diamagnetic_flux = cursor_member_flag(&root, "fit_diamagnetic_flux");

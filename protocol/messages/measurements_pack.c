@@ -61,6 +61,33 @@ static void put_pressure(struct wire_buffer *buffer, const struct margin_pressur
 	put_reading(&pairs, "pressure", point->pressure_pa);
 }
 
+static void put_mse(struct wire_buffer *buffer, const struct margin_mse_point *point)
+{
+	struct pairs pairs = {.buffer = buffer};
+	bool has_sigma = !isnan(point->pitch.sigma);
+	packed_put(buffer, token_container(TOKEN_MAP, 3 + has_sigma));
+	put_pair(&pairs, "r", real_or_nil(point->r_m));
+	put_pair(&pairs, "z", real_or_nil(point->z_m));
+	put_reading(&pairs, "pitch", point->pitch);
+}
+
+static void put_points(struct pairs *pairs, const struct margin_magnetics *magnetics)
+{
+	if (magnetics->pressure_count > 0) {
+		put_pair(pairs, "pressure_points",
+			 token_container(TOKEN_ARRAY, magnetics->pressure_count));
+	}
+	for (int k = 0; k < magnetics->pressure_count; k++) {
+		put_pressure(pairs->buffer, &magnetics->pressure[k]);
+	}
+	if (magnetics->mse_count > 0) {
+		put_pair(pairs, "mse", token_container(TOKEN_ARRAY, magnetics->mse_count));
+	}
+	for (int k = 0; k < magnetics->mse_count; k++) {
+		put_mse(pairs->buffer, &magnetics->mse[k]);
+	}
+}
+
 static void put_slice(struct pairs *pairs, const struct margin_magnetics *magnetics)
 {
 	const struct token yes = {.type = TOKEN_BOOL, .integer = true};
@@ -72,13 +99,7 @@ static void put_slice(struct pairs *pairs, const struct margin_magnetics *magnet
 	if (magnetics->allow_negative_pressure) {
 		put_pair(pairs, "allow_negative_pressure", yes);
 	}
-	if (magnetics->pressure_count > 0) {
-		put_pair(pairs, "pressure_points",
-			 token_container(TOKEN_ARRAY, magnetics->pressure_count));
-	}
-	for (int k = 0; k < magnetics->pressure_count; k++) {
-		put_pressure(pairs->buffer, &magnetics->pressure[k]);
-	}
+	put_points(pairs, magnetics);
 	for (int k = 0; k < SCALAR_COUNT; k++) {
 		const struct margin_reading *reading =
 			(const void *)((const char *)magnetics + SCALARS[k].offset);
