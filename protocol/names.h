@@ -39,7 +39,7 @@ struct names {
 	}
 
 extern const struct names outcome_names, reason_names, kind_names, alarm_names, fault_names,
-	preconditioner_names, backend_names;
+	check_names, check_state_names, preconditioner_names, backend_names;
 
 /* NULL for a value that has no word. */
 const char *names_word(const struct names *names, int value);

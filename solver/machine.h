@@ -29,6 +29,7 @@ struct margin_channel {
 	/* Circuits. */
 	int conductor_count;
 	const struct margin_conductor *conductors;
+	double resistance_ohm; /* 0: not given */
 
 	/* A loop reads the upward flux through its disc. A probe reads B_R cos(angle) -
 	 * B_Z sin(angle), averaged over its length. */

@@ -10,6 +10,7 @@ void margin_magnetics_clear(struct margin_magnetics *magnetics)
 		.ip_a = absent,
 		.r_bt_tm = absent,
 		.loop_offset_sigma_wb = NAN,
+		.line_density_m3 = NAN,
 		.q_axis = absent,
 		.diamagnetic_flux_wb = absent,
 	};

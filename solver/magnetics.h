@@ -46,6 +46,8 @@ struct margin_magnetics {
 	struct margin_pressure_point pressure[MARGIN_PRESSURE_POINTS_MAX];
 	int mse_count;
 	struct margin_mse_point mse[MARGIN_MSE_POINTS_MAX];
+
+	double line_density_m3; /* not fitted: handed on to the snapshot */
 };
 
 /* No channels, and everything else absent. */

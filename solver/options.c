@@ -26,8 +26,8 @@ static bool check_n(const struct margin_options *options, char *why, size_t size
 	for (int i = 0; i < options->n_count; i++) {
 		if (options->n[i] == 0) {
 			return refuse(why, size,
-				      "n = 0, the vertical instability, is outside this model: it "
-				      "depends on the coils and their feedback");
+				      "n = 0 is the vertical check's, which needs a machine with "
+				      "resistances");
 		}
 		if (options->n[i] < 0 || options->n[i] > MARGIN_N_MAX) {
 			return refuse(why, size, "n must be from 1 to %d", MARGIN_N_MAX);
@@ -50,6 +50,7 @@ bool margin_options_check(const struct margin_options *options, char *why, size_
 		{"harmonics", options->harmonics, MARGIN_HARMONICS_MIN, MARGIN_HARMONICS_MAX,
 		 options->harmonics != 0},
 		{"threads", options->threads, 1, MARGIN_THREADS_MAX, options->threads != 0},
+		{"the wall's resistance", options->wall_resistance_ohm, 0, 1, true},
 		{"the wall's points", wall->outline.count, 3, MARGIN_OUTLINE_MAX,
 		 wall->kind == MARGIN_WALL_OUTLINE},
 	};

@@ -45,6 +45,10 @@ struct margin_options {
 	enum margin_preconditioner preconditioner;
 	int threads; /* 0: every core that the process may use */
 	enum margin_backend backend;
+
+	/* For margin_check(). */
+	unsigned checks_off;	    /* 1 << enum margin_check for each that is not wanted */
+	double wall_resistance_ohm; /* resistivity over thickness; 0: no wall mode's rate */
 };
 
 /* n = 1, 2, 3 and every other default. */

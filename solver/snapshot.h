@@ -29,6 +29,9 @@ struct margin_snapshot {
 	double psi_axis_repeated, psi_boundary_repeated;
 	double axis_r_m, axis_z_m, ip_a;
 	struct margin_outline boundary, limiter;
+
+	double line_density_m3; /* optional: of electrons, averaged along a chord; 0 is absent too
+				 */
 };
 
 #endif

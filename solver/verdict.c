@@ -18,8 +18,15 @@ void margin_verdict_clear(struct margin_verdict *verdict)
 				.ip_a = NAN,
 				.axis_r_m = NAN,
 				.axis_z_m = NAN,
-				.force_balance_error = NAN},
+				.force_balance_error = NAN,
+				.minor_radius_m = NAN},
+		.vertical = {NAN, NAN, NAN},
+		.ballooning = {.pressure_factor = NAN, .psi_n = NAN},
+		.greenwald_fraction = NAN,
 	};
+	for (int check = 0; check < MARGIN_CHECKS; check++) {
+		verdict->checks[check].time_s = NAN;
+	}
 }
 
 struct margin_mode margin_mode_blank(int n)
@@ -38,6 +45,7 @@ struct margin_mode margin_mode_blank(int n)
 		.mercier_worst = NAN,
 		.edge_psi_n = NAN,
 		.q_edge = NAN,
+		.wall_growth_rate_per_s = NAN,
 	};
 }
 

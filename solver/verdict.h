@@ -2,6 +2,7 @@
 #ifndef SOLVER_VERDICT_H
 #define SOLVER_VERDICT_H
 
+#include "solver/check_results.h"
 #include "solver/options.h"
 
 enum {
@@ -47,6 +48,7 @@ struct margin_mode {
 	double mercier_worst; /* the largest index on a rational surface; above 0 is unstable */
 	double edge_psi_n, q_edge;
 	int blocks, block_size, order, iterations;
+	double wall_growth_rate_per_s; /* from margin_check(); 0 when stable with no wall */
 };
 
 struct margin_rational {
@@ -57,6 +59,7 @@ struct margin_rational {
 
 struct margin_equilibrium {
 	double q0, q_min, q95, beta_n, beta_p, li, ip_a, axis_r_m, axis_z_m, force_balance_error;
+	double minor_radius_m;
 	int assumed_count;
 	char assumed[MARGIN_ASSUMED_MAX][MARGIN_ASSUMED_SIZE];
 };
@@ -75,6 +78,16 @@ struct margin_verdict {
 	struct margin_mode modes[MARGIN_MODES_MAX];
 	int rational_count;
 	struct margin_rational rationals[MARGIN_RATIONALS_MAX];
+
+	/* From margin_check(). Each check's figures hold only when its state is done. */
+	struct margin_check_status checks[MARGIN_CHECKS];
+	struct margin_vertical vertical;
+	struct margin_ballooning ballooning;
+	int tearing_count;
+	struct margin_tearing tearing[MARGIN_TEARING_MAX];
+	int higher_mode_count; /* they take no part in `verdict` or `margin` */
+	struct margin_mode higher_modes[MARGIN_HIGHER_MODES_MAX];
+	double greenwald_fraction;
 };
 
 /* Unknown, with no modes and every figure NaN. */

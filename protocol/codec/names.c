@@ -11,6 +11,9 @@ const struct names alarm_names = NAMES(NULL, "ok", "warning", "alarm");
 const struct names fault_names =
 	NAMES("log_failing", "log_unusable", "log_rows_lost", "recording_failing", "solver_hung",
 	      "reload_failed", "realtime_refused");
+const struct names check_names =
+	NAMES("ballooning", "vertical", "wall_mode", "tearing", "higher_n");
+const struct names check_state_names = NAMES(NULL, "done", "off", "inapplicable", "late", "failed");
 const struct names preconditioner_names = NAMES("lu", "cyclic", "local-lu", "diagonal", "none");
 const struct names backend_names = NAMES("cpu", "cuda", "mpi");
 

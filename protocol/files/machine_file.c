@@ -114,6 +114,9 @@ static void read_circuit(const struct json_cursor *circuit, struct storage *stor
 		cursor_fail(&elements, "takes the machine past %d elements", MARGIN_CONDUCTORS_MAX);
 		return;
 	}
+	struct json_cursor resistance = cursor_member(circuit, "resistance");
+	channel->resistance_ohm =
+		cursor_given(&resistance) ? cursor_number(&resistance, 0, INFINITY) : 0;
 	channel->conductors = storage->conductors + storage->conductor_count;
 	channel->conductor_count = count;
 	for (int k = 0; k < count; k++) {
@@ -300,7 +303,10 @@ static json_t *channel_to_json(enum margin_group group, const struct margin_chan
 				  "geometry_type", GEOMETRY_OUTLINE, "outline",
 				  outline_to_json(4, conductor->r_m, conductor->z_m)));
 	}
-	return json_pack("{ss so}", "name", channel->name, "element", elements);
+	json_t *resistance =
+		channel->resistance_ohm > 0 ? json_real(channel->resistance_ohm) : NULL;
+	return json_pack("{ss so so*}", "name", channel->name, "element", elements, "resistance",
+			 resistance);
 }
 
 bool machine_file_write(FILE *stream, const struct margin_machine *machine)

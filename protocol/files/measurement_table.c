@@ -15,7 +15,7 @@ static const char SLICE_KEYS[] =
 	" time pulse ip ip_sigma b_field_tor_vacuum_r b_field_tor_vacuum_r_sigma q_axis "
 	"q_axis_sigma"
 	" diamagnetic_flux diamagnetic_flux_sigma fit_diamagnetic_flux allow_negative_pressure"
-	" flux_loop_reference_sigma ";
+	" flux_loop_reference_sigma line_density_m3 ";
 
 static const char *const SYNONYMS[][2] = {{"shot", "pulse"}, {"time_s", "time"}, {"ip_a", "ip"}};
 

@@ -183,6 +183,7 @@ bool measurements_decode(const json_t *slice, const struct margin_machine *machi
 	read_mse(&root, magnetics);
 	struct json_cursor offset = cursor_member(&root, "flux_loop_reference_sigma");
 	magnetics->loop_offset_sigma_wb = read_sigma(&offset);
+	magnetics->line_density_m3 = member_or_nan(&root, "line_density_m3");
 	magnetics->fit_diamagnetic_flux = cursor_member_flag(&root, "fit_diamagnetic_flux");
 	magnetics->allow_negative_pressure = cursor_member_flag(&root, "allow_negative_pressure");
 	return cursor_ok(&root);

@@ -99,6 +99,9 @@ static void put_slice(struct pairs *pairs, const struct margin_magnetics *magnet
 	if (magnetics->allow_negative_pressure) {
 		put_pair(pairs, "allow_negative_pressure", yes);
 	}
+	if (magnetics->line_density_m3 > 0) {
+		put_pair(pairs, "line_density_m3", real_or_nil(magnetics->line_density_m3));
+	}
 	put_points(pairs, magnetics);
 	for (int k = 0; k < SCALAR_COUNT; k++) {
 		const struct margin_reading *reading =

@@ -42,6 +42,7 @@ static const struct field sent_list[] = {
 	{SCALAR(axis_r_m, REAL)},
 	{SCALAR(axis_z_m, REAL)},
 	{SCALAR(ip_a, REAL)},
+	{SCALAR(line_density_m3, REAL)},
 	{ARRAY(psi)},
 	{ARRAY(f_tm)},
 	{ARRAY(pressure_pa)},
@@ -68,6 +69,7 @@ static const struct margin_snapshot no_equilibrium = {
 	.axis_r_m = NAN,
 	.axis_z_m = NAN,
 	.ip_a = NAN,
+	.line_density_m3 = NAN,
 };
 
 static struct wire_span span_of(const double *values, int64_t count)
@@ -83,6 +85,9 @@ bool snapshot_message_encode(const struct snapshot_message *message, struct wire
 		shown.equilibrium = no_equilibrium;
 	} else {
 		shown.measurements = (struct wire_span){0};
+		if (shown.equilibrium.line_density_m3 == 0) {
+			shown.equilibrium.line_density_m3 = NAN;
+		}
 	}
 	const struct margin_snapshot *from = &shown.equilibrium;
 	struct sent sent = {

@@ -15,6 +15,11 @@
 static const char conformal[] = "conformal:";
 static const struct names flag_words = NAMES("no", "yes", "false", "true", "off", "on", "0", "1");
 static const double GAP_MAX = 100;
+static const char LIST_SEPARATORS[] = ", \t";
+
+/* The other checks follow from these, or from the wall's resistance. */
+static const unsigned CHOSEN_CHECKS =
+	1U << MARGIN_CHECK_VERTICAL | 1U << MARGIN_CHECK_TEARING | 1U << MARGIN_CHECK_BALLOONING;
 
 static bool read_number(const char *text, double *number)
 {
@@ -85,7 +90,7 @@ static bool next_range(const char **list, long *first, long *last)
 	if (end[0] == '-' && isdigit((unsigned char)end[1])) {
 		*last = strtol(end + 1, &end, 10);
 	}
-	*list = end + strspn(end, ", \t");
+	*list = end + strspn(end, LIST_SEPARATORS);
 	return *first <= *last;
 }
 
@@ -106,8 +111,8 @@ static bool set_modes(struct margin_options *options, const char *value,
 		}
 		if (first == 0) {
 			return text_fail(
-				why, "n = 0 is not supported: vertical stability depends on the "
-				     "coils and their feedback, which are not modelled");
+				why, "n = 0 is not supported here: the vertical check covers it, "
+				     "given a machine with resistances");
 		}
 		for (int n = (int)first; n <= last; taken[n++] = true) {
 			if (taken[n]) {
@@ -145,6 +150,37 @@ static bool set_wall(struct settings *settings, const char *value, char why[MARG
 		return false;
 	}
 	settings->solver.wall = wall;
+	return true;
+}
+
+static bool set_checks(unsigned *off, const char *value, char why[MARGIN_DETAIL_SIZE])
+{
+	bool all = strcasecmp(value, "all") == 0;
+	if (all || strcasecmp(value, "none") == 0) {
+		*off = all ? 0 : CHOSEN_CHECKS;
+		return true;
+	}
+	unsigned wanted = 0;
+	const char *list = value;
+	do {
+		size_t length = strcspn(list, LIST_SEPARATORS);
+		unsigned named = 0;
+		for (int check = 0; check < MARGIN_CHECKS; check++) {
+			const char *word = names_word(&check_names, check);
+			if (strlen(word) == length && strncasecmp(list, word, length) == 0) {
+				named = CHOSEN_CHECKS & 1U << check;
+			}
+		}
+		if (!named) {
+			return text_fail(why,
+					 "expected all, none, or some of vertical, tearing and "
+					 "ballooning, not \"%s\"",
+					 value);
+		}
+		wanted |= named;
+		list += length + strspn(list + length, LIST_SEPARATORS);
+	} while (*list);
+	*off = CHOSEN_CHECKS & ~wanted;
 	return true;
 }
 
@@ -205,6 +241,8 @@ bool settings_set(struct settings *settings, const char *name, const char *value
 		return set_modes(at, value, why);
 	case SETTING_WALL:
 		return set_wall(settings, value, why);
+	case SETTING_CHECKS:
+		return set_checks(at, value, why);
 	case SETTING_CPUS:
 		return settings_read_cpus(value, &cpus)
 			       ? set_text(at, value, why)
@@ -237,6 +275,17 @@ static void describe_modes(const struct margin_options *options, char *text, siz
 	}
 }
 
+static void describe_checks(unsigned off, char *text, size_t size)
+{
+	snprintf(text, size, off ? "none" : "all");
+	for (int check = 0, used = 0; off && check < MARGIN_CHECKS; check++) {
+		if (CHOSEN_CHECKS & ~off & 1U << check) {
+			used += snprintf(text + used, size - used, "%s%s", used ? "," : "",
+					 names_word(&check_names, check));
+		}
+	}
+}
+
 static void describe(const struct settings *settings, const struct setting *setting,
 		     char text[SETTINGS_PATH_SIZE])
 {
@@ -245,6 +294,10 @@ static void describe(const struct settings *settings, const struct setting *sett
 	const char *word = at;
 	if (setting->type == SETTING_MODES) {
 		describe_modes(at, text, SETTINGS_PATH_SIZE);
+		return;
+	}
+	if (setting->type == SETTING_CHECKS) {
+		describe_checks(*(const unsigned *)at, text, SETTINGS_PATH_SIZE);
 		return;
 	}
 	if (setting->type == SETTING_INTEGER || setting->type == SETTING_REAL) {

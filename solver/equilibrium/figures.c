@@ -145,6 +145,7 @@ static void fill_averages(const struct equilibrium *equilibrium, const struct lo
 	double toroidal_field = profile_value(&equilibrium->f_tm, 1) / centre;
 	double poloidal_field = edge.mu0_current / edge.perimeter_m;
 	double mu0_p_mean = mu0_p_volume / edge.volume_m3;
+	figures->minor_radius_m = minor_radius;
 	figures->ip_a = edge.mu0_current / MU0;
 	figures->beta_p = 2 * mu0_p_mean / square(poloidal_field);
 	figures->li = field_squared_volume / edge.volume_m3 / square(poloidal_field);

@@ -40,6 +40,9 @@ static void file_as_people_type_it(void)
 
 	CHECK(read_text("# note\rn =\xc2\xa0 4\r") && solver->n[0] == 4);
 
+	CHECK(read_text("checks = Ballooning, vertical"));
+	CHECK(solver->checks_off == 1U << MARGIN_CHECK_TEARING);
+
 	char line[SETTINGS_PATH_SIZE + 16];
 	snprintf(line, sizeof line, "machine = %01000d\n", 1);
 	CHECK(read_text(line) && strlen(settings.machine) == 1000);
@@ -59,6 +62,7 @@ static void mistakes_are_named_by_line_and_key(void)
 		{"order = 2.5", "auto or a whole number from 1 to"},
 		{"order = 2\norder = 3", ":2: order: already set on line 1"},
 		{"wall = conformal:-1", "gap above 0"},
+		{"checks = tearing,kink", "some of vertical, tearing and ballooning"},
 		{"backend = abacus", "cpu, cuda or mpi"},
 		{"submit-tcp = localhost:1", "numeric address"},
 		{"cpus = all", "cpus: expected"},

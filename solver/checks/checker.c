@@ -1,0 +1,126 @@
+#include "solver/checks/checker.h"
+
+#include "solver/checks/check.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static const struct check *const CHECKS[MARGIN_CHECKS] = {
+	NULL,
+};
+
+/* Address space: only the pages that a check uses are ever touched. */
+static const size_t SCRATCH_BYTES = (size_t)256 << 20;
+
+struct margin_checker {
+	unsigned off;
+	void *selves[MARGIN_CHECKS];
+	struct arena scratch;
+};
+
+static unsigned checks_off(const struct margin_options *options)
+{
+	unsigned off = options->checks_off;
+	if (off & 1U << MARGIN_CHECK_BALLOONING) {
+		off |= 1U << MARGIN_CHECK_HIGHER_N;
+	}
+	if (options->wall_resistance_ohm == 0) {
+		off |= 1U << MARGIN_CHECK_WALL_MODE;
+	}
+	return off;
+}
+
+static bool is_on(const struct margin_checker *checker, enum margin_check check)
+{
+	return CHECKS[check] && !(checker->off & 1U << check);
+}
+
+struct margin_checker *margin_checker_create(const struct margin_options *options,
+					     const struct margin_machine *machine,
+					     char why[MARGIN_DETAIL_SIZE])
+{
+	if (!margin_options_check(options, why, MARGIN_DETAIL_SIZE)) {
+		return NULL;
+	}
+	struct margin_checker *checker = calloc(1, sizeof *checker);
+	bool made = checker && arena_create(&checker->scratch, SCRATCH_BYTES);
+	if (made) {
+		checker->off = checks_off(options);
+	}
+	for (int check = 0; made && check < MARGIN_CHECKS; check++) {
+		if (is_on(checker, check) && CHECKS[check]->create) {
+			made = CHECKS[check]->create(options, machine, &checker->selves[check]);
+		}
+	}
+	if (!made) {
+		snprintf(why, MARGIN_DETAIL_SIZE, "there is no memory for the checks");
+		margin_checker_destroy(checker);
+		return NULL;
+	}
+	return checker;
+}
+
+void margin_checker_destroy(struct margin_checker *checker)
+{
+	if (!checker) {
+		return;
+	}
+	for (int check = 0; check < MARGIN_CHECKS; check++) {
+		if (checker->selves[check]) {
+			CHECKS[check]->destroy(checker->selves[check]);
+		}
+	}
+	arena_destroy(&checker->scratch);
+	free(checker);
+}
+
+/* The density over Greenwald's limit, Ip / (pi a^2) in MA, m and 1e20 m^-3: Nucl. Fusion 28, 2199.
+ */
+static double greenwald_fraction(double line_density_m3, const struct margin_equilibrium *figures)
+{
+	double area_m2 = M_PI * square(figures->minor_radius_m);
+	double limit_m3 = 1e20 * (1e-6 * fabs(figures->ip_a)) / area_m2;
+	return line_density_m3 > 0 && isfinite(line_density_m3) ? line_density_m3 / limit_m3 : NAN;
+}
+
+static void run_check(struct margin_checker *checker, enum margin_check check,
+		      struct check_input input)
+{
+	if (!input.snapshot || input.verdict->mode_count == 0) {
+		check_refuse(&input, MARGIN_CHECK_INAPPLICABLE, "no equilibrium was solved");
+	} else if (deadline_passed(&input.deadline)) {
+		check_refuse_late(&input);
+	} else if (CHECKS[check]->run(checker->selves[check], &input)) {
+		input.status->state = MARGIN_CHECK_DONE;
+	}
+}
+
+void margin_check(struct margin_checker *checker, struct margin_solver *solver,
+		  const struct margin_snapshot *snapshot, const struct margin_check_call *call,
+		  struct margin_verdict *verdict)
+{
+	const struct margin_check_call plain = {.time_s = NAN};
+	call = call ? call : &plain;
+	struct check_input input = {
+		.snapshot = snapshot,
+		.options = &solver->options,
+		.analysis = &solver->analysis,
+		.schedule = &solver->schedule,
+		.deadline = {call->deadline_mono_ns, call->cancel},
+		.scratch = checker->scratch,
+		.verdict = verdict,
+	};
+	if (snapshot) {
+		verdict->greenwald_fraction =
+			greenwald_fraction(snapshot->line_density_m3, &verdict->equilibrium);
+	}
+	for (int check = 0; check < MARGIN_CHECKS; check++) {
+		input.status = &verdict->checks[check];
+		if (!is_on(checker, check)) {
+			input.status->state = MARGIN_CHECK_OFF;
+		} else if (!(call->deferred & 1U << check)) {
+			*input.status = (struct margin_check_status){.time_s = call->time_s};
+			run_check(checker, check, input);
+		}
+	}
+}

@@ -1,0 +1,34 @@
+/* The other ways to lose a plasma: vertical, resistive wall, tearing, ballooning and density.
+ * margin_solve() pays for none of them. They follow it, and add their figures to its verdict. */
+#ifndef SOLVER_CHECKS_CHECKER_H
+#define SOLVER_CHECKS_CHECKER_H
+
+#include "solver/machine.h"
+#include "solver/margin.h"
+
+/* Owns all the memory that the checks need. One thread uses it at a time. */
+struct margin_checker;
+
+/* The options are those of the solver. The machine may be NULL, and is borrowed for the checker's
+ * life. On failure returns NULL and says why. */
+struct margin_checker *margin_checker_create(const struct margin_options *options,
+					     const struct margin_machine *machine,
+					     char why[MARGIN_DETAIL_SIZE]);
+void margin_checker_destroy(struct margin_checker *checker);
+
+/* What belongs to one run of the checks. */
+struct margin_check_call {
+	double time_s;		  /* the snapshot's, or NaN; stamped on each result */
+	int64_t deadline_mono_ns; /* 0: none. It and `cancel` are as in struct margin_call. */
+	const atomic_bool *cancel;
+	unsigned deferred; /* 1 << check for each that is left as not run */
+};
+
+/* Checks the snapshot that `solver` solved last, whose verdict this is, and leaves the solver able
+ * to draw it. After margin_solve_magnetics() the snapshot is the fit's, which may be NULL. Changes
+ * no verdict or margin, and never allocates. call may be NULL. */
+void margin_check(struct margin_checker *checker, struct margin_solver *solver,
+		  const struct margin_snapshot *snapshot, const struct margin_check_call *call,
+		  struct margin_verdict *verdict);
+
+#endif
