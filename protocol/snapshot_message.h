@@ -17,6 +17,7 @@ struct snapshot_label {
 	int64_t shot;		       /* 0: none */
 	double time_s;		       /* NaN: none */
 	char source[WIRE_SOURCE_SIZE]; /* the producer's name; may be empty */
+	bool replayed; /* from a recording or a file, not from the machine as it is now */
 };
 
 struct snapshot_message {

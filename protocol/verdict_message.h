@@ -22,10 +22,13 @@ struct verdict_message {
 	double latency_ms;   /* from arrival to publication */
 
 	enum alarm_level alarm;
-	double margin; /* the least over the modes; NaN if an unstable one has none */
+	double margin; /* the same as result.margin */
 	double margin_rate_per_s, time_to_zero_s;
 	double beta_n_limit; /* from a recent snapshot of the same shot */
 	unsigned faults;     /* 1 << enum fault */
+
+	/* The settings that it was solved with, as they would be typed. */
+	char wall[MARGIN_DETAIL_SIZE], sawtooth[16];
 };
 
 struct heartbeat {

@@ -51,6 +51,15 @@ static bool check_pages(struct log_writer *writer, const char *path)
 	return sound;
 }
 
+/* In one transaction, so that a kill leaves the log as it was. */
+static bool migrate(struct log_writer *writer)
+{
+	if (!log_writer_begin(writer)) {
+		return false;
+	}
+	return log_migrate(writer->database) ? log_writer_commit(writer) : fail(writer);
+}
+
 static bool prepare_for_writing(struct log_writer *writer)
 {
 	/* Readers who may not write to the directory need the -wal and -shm files to stay. */
@@ -60,13 +69,10 @@ static bool prepare_for_writing(struct log_writer *writer)
 			     "PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY")) {
 		return false;
 	}
-	if (writer->state == LOG_EMPTY &&
-	    !(log_writer_begin(writer) && (log_create_tables(writer->database) || fail(writer)) &&
-	      log_writer_commit(writer))) {
+	if (!migrate(writer)) {
 		return false;
 	}
 	sqlite3 *database = writer->database;
-	writer->state = LOG_CURRENT;
 	return ((writer->add_verdict =
 			 log_prepare_insert(database, "verdicts", "", &verdict_fields)) &&
 		(writer->add_mode = log_prepare_insert(database, "modes",

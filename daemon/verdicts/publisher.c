@@ -50,6 +50,7 @@ static struct verdict_message *begin(struct publisher *publisher, struct standin
 	verdict_message_set_result(message, result);
 	message->result.rational_count = 0;
 	message->previous = previous;
+	settings_name_in_verdict(publisher->parts.settings, message);
 	message->faults = atomic_load(&publisher->parts.faults->mask);
 	snprintf(message->run, sizeof message->run, "%s", publisher->parts.run);
 	return message;
@@ -153,10 +154,11 @@ void publisher_tell_stale(struct publisher *publisher, const char *detail)
 	margin_verdict_clear(&result);
 	margin_verdict_refuse(&result, MARGIN_REASON_STALE, "%s", detail);
 	result.elapsed_ms = NAN;
-	int64_t shot = publisher->last.message.label.shot;
+	struct snapshot_label withdrawn = publisher->last.message.label;
 	struct verdict_message *message = begin(publisher, &publisher->last, &result);
 	message->sequence = ++publisher->sequence;
-	message->label.shot = shot;
+	message->label.shot = withdrawn.shot;
+	message->label.replayed = withdrawn.replayed;
 	judge(publisher, message, clock_mono_ns());
 	stamp(publisher, &publisher->last, NULL);
 	send_message(publisher, &publisher->last);

@@ -19,8 +19,16 @@ enum field_type {
 	FIELD_TEXTS,  /* char[][] and a count */
 	FIELD_GROUP,  /* a struct */
 	FIELD_LIST,   /* structs and a count */
+	FIELD_TUPLES, /* the same, each as an array of its members */
 	FIELD_PAIRS,  /* the same, of two texts each, as a map */
 	FIELD_PACKED, /* a struct wire_span that holds a map */
+};
+
+/* How the log keeps a field. */
+enum field_storage {
+	STORED_IN_COLUMN, /* one column; a group or a list is JSON there */
+	STORED_FLAT,	  /* a group whose members are columns of its parent */
+	STORED_ELSEWHERE, /* in a table of its own, or not at all */
 };
 
 struct fields;
@@ -33,13 +41,14 @@ struct field {
 	const struct fields *inner;
 	size_t element_size, count_offset;
 	size_t only_with; /* unless 0, the offset of a double without which this is null */
-	bool omit_empty;  /* no key rather than a null or an empty list; and no column in the log */
+	size_t only_if;	  /* likewise of a bool, which is set when a value is read */
+	bool omit_empty;  /* no key rather than a null, a false or an empty list */
+	enum field_storage storage;
 };
 
 struct fields {
 	int count;
 	const struct field *list;
-	void (*clear)(void *record); /* for each element of a list, before it is read */
 };
 
 /* The start of an initialiser. */
@@ -49,6 +58,9 @@ struct fields {
 #define FIELD_COUNTED(record, member, counter) \
 	.element_size = sizeof(((record *)0)->member[0]), .count_offset = offsetof(record, counter)
 #define FIELDS(table) .count = sizeof(table) / sizeof *(table), .list = (table)
+
+/* Zeroes a record of that size, and makes each of its reals NaN. */
+void fields_clear(const struct fields *fields, void *record, size_t size);
 
 /* The map, with "version" first if one is given. */
 void fields_put(struct wire_buffer *buffer, const struct fields *fields, const void *record,

@@ -3,6 +3,7 @@
 #include "protocol/codec/text.h"
 
 #include <math.h>
+#include <string.h>
 
 static void *member(void *record, size_t offset)
 {
@@ -48,6 +49,25 @@ static bool set_real(void *at, size_t size, struct token token)
 		*(double *)at = value;
 	}
 	return true;
+}
+
+static void blank_reals(const struct fields *fields, void *record)
+{
+	for (int i = 0; i < fields->count; i++) {
+		const struct field *field = &fields->list[i];
+		void *at = member(record, field->offset);
+		if (field->type == FIELD_REAL) {
+			set_real(at, field->size, (struct token){.type = TOKEN_REAL, .real = NAN});
+		} else if (field->type == FIELD_GROUP) {
+			blank_reals(field->inner, at);
+		}
+	}
+}
+
+void fields_clear(const struct fields *fields, void *record, size_t size)
+{
+	memset(record, 0, size);
+	blank_reals(fields, record);
 }
 
 static int name_of(const struct names *names, struct token token)
@@ -124,6 +144,21 @@ static bool read_map(const struct fields *fields, void *record, int64_t pairs,
 	return good;
 }
 
+static bool read_tuple(const struct field *field, void *element, struct token array,
+		       struct cursor *cursor, char why[MARGIN_DETAIL_SIZE])
+{
+	const struct fields *members = field->inner;
+	if (array.type != TOKEN_ARRAY || array.integer != members->count) {
+		return text_fail(why, "\"%s\" must hold arrays of %d", field->key, members->count);
+	}
+	for (int i = 0; i < members->count; i++) {
+		if (!field_set(&members->list[i], element, packed_next(cursor), cursor, why)) {
+			return false;
+		}
+	}
+	return true;
+}
+
 static bool set_element(const struct field *field, void *element, struct cursor *cursor,
 			char why[MARGIN_DETAIL_SIZE])
 {
@@ -136,11 +171,12 @@ static bool set_element(const struct field *field, void *element, struct cursor 
 		return field_set(&field->inner->list[0], element, token, cursor, why) &&
 		       field_set(&field->inner->list[1], element, packed_next(cursor), cursor, why);
 	}
+	fields_clear(field->inner, element, field->element_size);
+	if (field->type == FIELD_TUPLES) {
+		return read_tuple(field, element, token, cursor, why);
+	}
 	if (token.type != TOKEN_MAP) {
 		return text_fail(why, "\"%s\" must hold maps", field->key);
-	}
-	if (field->inner->clear) {
-		field->inner->clear(element);
 	}
 	return read_map(field->inner, element, token.integer, cursor, why);
 }
@@ -194,6 +230,9 @@ bool field_set(const struct field *field, void *record, struct token token, stru
 {
 	if (token.type == TOKEN_NIL) {
 		return true;
+	}
+	if (field->only_if) {
+		*(bool *)member(record, field->only_if) = true;
 	}
 	void *at = member(record, field->offset);
 	switch (field->type) {

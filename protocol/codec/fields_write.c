@@ -24,12 +24,20 @@ static struct token cleaned(const char *text, char scratch[MARGIN_DETAIL_SIZE])
 	return token_text(scratch);
 }
 
+static bool absent(const struct field *field, const void *record)
+{
+	if (field->only_with && isnan(*(const double *)member(record, field->only_with))) {
+		return true;
+	}
+	return field->only_if && !*(const bool *)member(record, field->only_if);
+}
+
 struct token field_get(const struct field *field, const void *record,
 		       char scratch[MARGIN_DETAIL_SIZE])
 {
 	const struct token nil = {.type = TOKEN_NIL};
 	const void *at = member(record, field->offset);
-	if (field->only_with && isnan(*(const double *)member(record, field->only_with))) {
+	if (absent(field, record)) {
 		return nil;
 	}
 	switch (field->type) {
@@ -72,6 +80,13 @@ static void put_flags(struct wire_buffer *buffer, const struct names *names, uns
 	}
 }
 
+static void put_values(struct wire_buffer *buffer, const struct fields *fields, const void *record)
+{
+	for (int i = 0; i < fields->count; i++) {
+		field_put(buffer, &fields->list[i], record);
+	}
+}
+
 static void put_elements(struct wire_buffer *buffer, const struct field *field, const void *record)
 {
 	char scratch[MARGIN_DETAIL_SIZE];
@@ -84,9 +99,11 @@ static void put_elements(struct wire_buffer *buffer, const struct field *field, 
 			packed_put(buffer, cleaned(element, scratch));
 		} else if (field->type == FIELD_LIST) {
 			fields_put(buffer, field->inner, element, 0);
+		} else if (field->type == FIELD_TUPLES) {
+			packed_put(buffer, token_container(TOKEN_ARRAY, field->inner->count));
+			put_values(buffer, field->inner, element);
 		} else {
-			field_put(buffer, &field->inner->list[0], element);
-			field_put(buffer, &field->inner->list[1], element);
+			put_values(buffer, field->inner, element);
 		}
 	}
 }
@@ -95,7 +112,7 @@ void field_put(struct wire_buffer *buffer, const struct field *field, const void
 {
 	const void *at = member(record, field->offset);
 	char scratch[MARGIN_DETAIL_SIZE];
-	if (field->type < FIELD_FLAGS) {
+	if (field->type < FIELD_FLAGS || absent(field, record)) {
 		packed_put(buffer, field_get(field, record, scratch));
 	} else if (field->type == FIELD_FLAGS) {
 		put_flags(buffer, field->names, *(const unsigned *)at);
@@ -115,8 +132,11 @@ static bool omitted(const struct field *field, const void *record)
 	if (!field->omit_empty) {
 		return false;
 	}
-	return field->element_size ? !element_count(field, record)
-				   : field_get(field, record, scratch).type == TOKEN_NIL;
+	if (field->element_size) {
+		return !element_count(field, record);
+	}
+	struct token value = field_get(field, record, scratch);
+	return value.type == TOKEN_NIL || (value.type == TOKEN_BOOL && !value.integer);
 }
 
 void fields_put(struct wire_buffer *buffer, const struct fields *fields, const void *record,

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-/* A line added to these tables is also a column of the log: see LOG_VERSION. */
+/* A line added to these tables is a key on the wire and in JSON, and a column of the log. */
 
 #define MODE(member, kind) FIELD(struct margin_mode, #member, member, kind)
 static const struct field mode_list[] = {
@@ -33,12 +33,7 @@ static const struct field mode_list[] = {
 	{MODE(iterations, INTEGER)},
 };
 
-static void clear_mode(void *mode)
-{
-	*(struct margin_mode *)mode = margin_mode_blank(0);
-}
-
-const struct fields mode_fields = {FIELDS(mode_list), .clear = clear_mode};
+const struct fields mode_fields = {FIELDS(mode_list)};
 
 #define EQUILIBRIUM(member, kind) FIELD(struct margin_equilibrium, #member, member, kind)
 static const struct field equilibrium_list[] = {
@@ -65,13 +60,7 @@ static const struct field rational_list[] = {
 	{RATIONAL(mercier, REAL)},
 };
 
-static void clear_rational(void *rational)
-{
-	*(struct margin_rational *)rational =
-		(struct margin_rational){.psi_n = NAN, .mercier = NAN};
-}
-
-static const struct fields rational_fields = {FIELDS(rational_list), .clear = clear_rational};
+static const struct fields rational_fields = {FIELDS(rational_list)};
 
 #define ENVELOPE(member, kind) FIELD(struct verdict_message, #member, member, kind)
 #define RESULT(member, kind) FIELD(struct verdict_message, #member, result.member, kind)
@@ -82,9 +71,12 @@ static const struct field verdict_list[] = {
 	{RESULT(detail, TEXT)},
 	{ENVELOPE(alarm, NAME), .names = &alarm_names},
 	{ENVELOPE(margin, REAL)},
+	{RESULT(margin_error, REAL)},
 	{ENVELOPE(margin_rate_per_s, REAL)},
 	{ENVELOPE(time_to_zero_s, REAL)},
 	{ENVELOPE(beta_n_limit, REAL)},
+	{ENVELOPE(wall, TEXT)},
+	{ENVELOPE(sawtooth, TEXT)},
 	{ENVELOPE(run, TEXT)},
 	{ENVELOPE(sequence, ID)},
 	{ENVELOPE(previous, ID)},
@@ -92,6 +84,7 @@ static const struct field verdict_list[] = {
 	{LABEL(id, ID)},
 	{LABEL(shot, ID)},
 	{LABEL(time_s, REAL)},
+	{LABEL(replayed, BOOL)},
 	{ENVELOPE(received_unix_ns, ID)},
 	{ENVELOPE(published_unix_ns, ID)},
 	{ENVELOPE(valid_until_unix_ns, ID)},
@@ -99,10 +92,11 @@ static const struct field verdict_list[] = {
 	{ENVELOPE(latency_ms, REAL)},
 	{RESULT(elapsed_ms, REAL)},
 	{ENVELOPE(faults, FLAGS), .names = &fault_names},
-	{RESULT(modes, LIST), .inner = &mode_fields,
+	{RESULT(modes, LIST), .inner = &mode_fields, .storage = STORED_ELSEWHERE,
 	 FIELD_COUNTED(struct verdict_message, result.modes, result.mode_count)},
-	{RESULT(equilibrium, GROUP), .inner = &equilibrium_fields},
+	{RESULT(equilibrium, GROUP), .inner = &equilibrium_fields, .storage = STORED_FLAT},
 	{RESULT(rationals, LIST), .inner = &rational_fields, .omit_empty = true,
+	 .storage = STORED_ELSEWHERE,
 	 FIELD_COUNTED(struct verdict_message, result.rationals, result.rational_count)},
 };
 const struct fields verdict_fields = {FIELDS(verdict_list)};
@@ -119,15 +113,7 @@ const struct fields heartbeat_fields = {FIELDS(heartbeat_list)};
 
 void verdict_message_clear(struct verdict_message *message)
 {
-	*message = (struct verdict_message){
-		.label.time_s = NAN,
-		.valid_for_ms = NAN,
-		.latency_ms = NAN,
-		.margin = NAN,
-		.margin_rate_per_s = NAN,
-		.time_to_zero_s = NAN,
-		.beta_n_limit = NAN,
-	};
+	fields_clear(&verdict_fields, message, sizeof *message);
 	margin_verdict_clear(&message->result);
 	message->result.elapsed_ms = NAN;
 }
@@ -172,6 +158,7 @@ bool verdict_message_decode(const void *frame, size_t size, struct verdict_messa
 		message->result.verdict = MARGIN_UNKNOWN;
 		return false;
 	}
+	message->result.margin = message->margin;
 	return true;
 }
 

@@ -4,6 +4,7 @@
 #define PROTOCOL_SETTINGS_SETTINGS_H
 
 #include "protocol/control.h"
+#include "protocol/verdict_message.h"
 #include "solver/margin.h"
 
 #include <argp.h>
@@ -62,6 +63,9 @@ const struct argp *settings_daemon_argp(void);
 
 /* Every setting, as it would be typed. */
 void settings_describe(const struct settings *settings, struct status_pairs *pairs);
+
+/* Fills the verdict's `wall` and `sawtooth`. */
+void settings_name_in_verdict(const struct settings *settings, struct verdict_message *message);
 
 /* The name of a setting that differs between the two and that a reload cannot change, or NULL. */
 const char *settings_needing_restart(const struct settings *now, const struct settings *next);

@@ -37,10 +37,10 @@ static bool connect_reader(struct log_reader *reader, const char *path,
 	if (state != LOG_CURRENT) {
 		return state == LOG_EMPTY && text_fail(why, "%s has nothing in it yet", path);
 	}
-	reader->verdict = log_prepare(reader->database, "SELECT ", &verdict_fields,
-				      " FROM verdicts WHERE row_id = ?");
-	reader->modes = log_prepare(reader->database, "SELECT ", &mode_fields,
-				    " FROM modes WHERE row_id = ? ORDER BY position");
+	reader->verdict = log_prepare_select(reader->database, "verdicts", &verdict_fields,
+					     " FROM verdicts WHERE row_id = ?");
+	reader->modes = log_prepare_select(reader->database, "modes", &mode_fields,
+					   " FROM modes WHERE row_id = ? ORDER BY position");
 	return (reader->verdict && reader->modes) || fail(reader, why);
 }
 
@@ -193,6 +193,7 @@ static int load_row(struct log_reader *reader, int64_t row_id)
 	int step = sqlite3_step(reader->verdict);
 	verdict_message_clear(&reader->row);
 	log_unbind(reader->verdict, &verdict_fields, &reader->row);
+	result->margin = reader->row.margin;
 	while (step == SQLITE_ROW && (step = sqlite3_step(reader->modes)) == SQLITE_ROW) {
 		if (result->mode_count < MARGIN_MODES_MAX) {
 			struct margin_mode *mode = &result->modes[result->mode_count++];
@@ -234,7 +235,7 @@ static sqlite3_stmt *select_newest(struct log_reader *reader, const struct field
 		 " FROM (SELECT *, %s AS place FROM %s ORDER BY place DESC LIMIT %lld) ORDER BY "
 		 "place",
 		 order, table, limit > 0 ? (long long)limit : -1);
-	return log_prepare(reader->database, "SELECT ", fields, tail);
+	return log_prepare_select(reader->database, table, fields, tail);
 }
 
 bool log_read_shots(struct log_reader *reader, int64_t limit,

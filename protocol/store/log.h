@@ -24,6 +24,7 @@ struct log_shot {
 	double least_margin, least_margin_time_s;
 	int64_t first_warning_unix_ns, first_alarm_unix_ns; /* 0: never */
 	double first_warning_time_s, first_alarm_time_s;
+	bool replayed; /* the shot has only replayed rows; otherwise those are left out of this */
 };
 
 /* What happened to the daemon: "start", "stop", "gap", "stale", "reload" or "rows_lost". */

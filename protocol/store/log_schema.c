@@ -3,6 +3,7 @@
 #include "protocol/codec/json.h"
 #include "protocol/codec/text.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,6 +22,7 @@ static const struct field shot_list[] = {
 	{SHOT(first_warning_time_s, REAL)},
 	{SHOT(first_alarm_unix_ns, ID)},
 	{SHOT(first_alarm_time_s, REAL)},
+	{SHOT(replayed, BOOL)},
 };
 const struct fields log_shot_fields = {FIELDS(shot_list)};
 
@@ -29,109 +31,79 @@ static const struct field event_list[] = {
 	{EVENT(unix_ns, ID)}, {EVENT(run, TEXT)}, {EVENT(event, TEXT)}, {EVENT(detail, TEXT)}};
 const struct fields log_event_fields = {FIELDS(event_list)};
 
-/* Every index ends in row_id, so each query reads its rows in order and stops at its limit. The
- * wall clock can step, so time is not indexed: `spans` holds its range over each block of rows. */
-static const char indexes_and_summaries[] =
-	"CREATE INDEX verdicts_by_verdict ON verdicts (verdict);"
-	"CREATE INDEX verdicts_by_shot ON verdicts (shot, verdict);"
-	"CREATE INDEX verdicts_by_sequence ON verdicts (sequence);"
-	"CREATE INDEX modes_by_n ON modes (n, verdict, row_id);"
-	"CREATE INDEX modes_by_shot ON modes (shot, n, verdict, row_id);"
-	"CREATE TABLE spans (span INTEGER PRIMARY KEY, least_unix_ns INTEGER,"
-	" most_unix_ns INTEGER);"
-	"CREATE TRIGGER summarise AFTER INSERT ON verdicts BEGIN\n"
-	" INSERT INTO spans VALUES (new.row_id / %d, new.received_unix_ns, new.received_unix_ns)\n"
-	"  ON CONFLICT DO UPDATE SET least_unix_ns = min(least_unix_ns, new.received_unix_ns),\n"
-	"  most_unix_ns = max(most_unix_ns, new.received_unix_ns);\n"
-	" INSERT INTO shots (shot, first_unix_ns, stable, unstable, unknown, skipped)\n"
-	"  VALUES (ifnull(new.shot, 0), new.received_unix_ns, 0, 0, 0, 0) ON CONFLICT DO NOTHING;\n"
-	" UPDATE shots SET last_row_id = new.row_id, last_unix_ns = new.received_unix_ns,\n"
-	"  stable = stable + (new.verdict = 'stable'),\n"
-	"  unstable = unstable + (new.verdict = 'unstable'),\n"
-	"  unknown = unknown + (new.verdict = 'unknown'),\n"
-	"  skipped = skipped + (new.verdict = 'skipped') WHERE shot = ifnull(new.shot, 0);\n"
-	" UPDATE shots SET least_margin = new.margin, least_margin_time_s = new.time_s\n"
-	"  WHERE new.margin NOTNULL AND shot = ifnull(new.shot, 0)\n"
-	"  AND (least_margin ISNULL OR new.margin < least_margin);\n"
-	/* Every shot starts with `no_plasma`, which is a warning but no news. */
-	" UPDATE shots SET first_warning_unix_ns = new.received_unix_ns,\n"
-	"  first_warning_time_s = new.time_s\n"
-	"  WHERE new.alarm IN ('warning', 'alarm') AND new.reason IS NOT 'no_plasma'\n"
-	"  AND shot = ifnull(new.shot, 0) AND first_warning_unix_ns ISNULL;\n"
-	" UPDATE shots SET first_alarm_unix_ns = new.received_unix_ns,\n"
-	"  first_alarm_time_s = new.time_s\n"
-	"  WHERE new.alarm = 'alarm' AND shot = ifnull(new.shot, 0)\n"
-	"  AND first_alarm_unix_ns ISNULL;\n"
-	"END;"
-	"PRAGMA application_id = %d; PRAGMA user_version = %d;";
+enum { COLUMNS_MAX = 256, NESTED_BYTES_MAX = 16384 };
 
-enum { COLUMNS_MAX = 64, LIST_BYTES_MAX = 4096 };
-
-/* A group's members are columns of its parent; a list of structs has a table of its own. */
+/* The columns that a record fills. */
 struct columns {
 	int count;
 	struct column {
 		const struct field *field;
-		size_t offset;
+		size_t offset; /* of the struct that holds the field */
 	} list[COLUMNS_MAX];
 };
 
 static void add_columns(struct columns *columns, const struct fields *fields, size_t offset)
 {
-	for (const struct field *field = fields->list; field < fields->list + fields->count;
-	     field++) {
-		if (field->type == FIELD_GROUP) {
+	for (int i = 0; i < fields->count; i++) {
+		const struct field *field = &fields->list[i];
+		if (field->storage == STORED_FLAT) {
 			add_columns(columns, field->inner, offset + field->offset);
-		} else if (field->type != FIELD_LIST) {
+		} else if (field->storage == STORED_IN_COLUMN) {
+			assert(columns->count < COLUMNS_MAX);
 			columns->list[columns->count++] = (struct column){field, offset};
 		}
 	}
 }
 
-static struct columns columns_of(const struct fields *fields)
+static void find_columns(struct columns *columns, const struct fields *fields)
 {
-	struct columns columns = {0};
-	add_columns(&columns, fields, 0);
-	return columns;
+	columns->count = 0;
+	add_columns(columns, fields, 0);
 }
 
-static void append_columns(sqlite3_str *sql, const struct fields *fields, bool typed)
+bool log_has_column(sqlite3 *database, const char *table, const char *column)
 {
-	struct columns columns = columns_of(fields);
-	for (int i = 0; i < columns.count; i++) {
-		enum field_type type = columns.list[i].field->type;
-		const char *declared = type < FIELD_REAL    ? " INTEGER"
-				       : type == FIELD_REAL ? " REAL"
-							    : " TEXT";
-		sqlite3_str_appendf(sql, "%s\"%w\"%s", i ? ", " : "", columns.list[i].field->key,
-				    typed ? declared : "");
+	return sqlite3_table_column_metadata(database, "main", table, column, NULL, NULL, NULL,
+					     NULL, NULL) == SQLITE_OK;
+}
+
+/* Consumes the text. */
+static bool execute(sqlite3 *database, char *sql)
+{
+	bool done = sql && sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK;
+	sqlite3_free(sql);
+	return done;
+}
+
+static const char *declaration_of(enum field_type type)
+{
+	switch (type) {
+	case FIELD_BOOL:
+		return "INTEGER DEFAULT 0";
+	case FIELD_INTEGER:
+	case FIELD_ID:
+		return "INTEGER";
+	case FIELD_REAL:
+		return "REAL";
+	default:
+		return "TEXT";
 	}
 }
 
-static void append_table(sqlite3_str *sql, const char *before, const struct fields *fields,
-			 const char *after)
+/* SQLite adds a column without touching a row, so this is as quick on a log of any size. */
+bool log_add_missing_columns(sqlite3 *database, const char *table, const struct fields *fields)
 {
-	sqlite3_str_appendall(sql, before);
-	append_columns(sql, fields, true);
-	sqlite3_str_appendall(sql, after);
-}
-
-bool log_create_tables(sqlite3 *database)
-{
-	sqlite3_str *sql = sqlite3_str_new(database);
-	append_table(sql, "CREATE TABLE verdicts (row_id INTEGER PRIMARY KEY, ", &verdict_fields,
-		     ");");
-	append_table(sql, "CREATE TABLE modes (row_id INTEGER, position INTEGER, shot INTEGER, ",
-		     &mode_fields, ", PRIMARY KEY (row_id, position)) WITHOUT ROWID;");
-	append_table(sql, "CREATE TABLE shots (", &log_shot_fields,
-		     ", last_row_id INTEGER, PRIMARY KEY (shot));");
-	append_table(sql, "CREATE TABLE events (", &log_event_fields, ");");
-	sqlite3_str_appendf(sql, indexes_and_summaries, LOG_SPAN_ROWS, LOG_APPLICATION_ID,
-			    LOG_VERSION);
-	char *text = sqlite3_str_finish(sql);
-	bool done = text && sqlite3_exec(database, text, NULL, NULL, NULL) == SQLITE_OK;
-	sqlite3_free(text);
-	return done;
+	struct columns columns;
+	find_columns(&columns, fields);
+	for (int i = 0; i < columns.count; i++) {
+		const struct field *field = columns.list[i].field;
+		if (!log_has_column(database, table, field->key) &&
+		    !execute(database, sqlite3_mprintf("ALTER TABLE %s ADD COLUMN \"%w\" %s", table,
+						       field->key, declaration_of(field->type)))) {
+			return false;
+		}
+	}
+	return true;
 }
 
 static sqlite3_stmt *prepare_built(sqlite3 *database, sqlite3_str *sql)
@@ -143,12 +115,21 @@ static sqlite3_stmt *prepare_built(sqlite3 *database, sqlite3_str *sql)
 	return statement;
 }
 
-sqlite3_stmt *log_prepare(sqlite3 *database, const char *before, const struct fields *fields,
-			  const char *after)
+sqlite3_stmt *log_prepare_select(sqlite3 *database, const char *table, const struct fields *fields,
+				 const char *after)
 {
+	struct columns columns;
+	find_columns(&columns, fields);
 	sqlite3_str *sql = sqlite3_str_new(database);
-	sqlite3_str_appendall(sql, before);
-	append_columns(sql, fields, false);
+	for (int i = 0; i < columns.count; i++) {
+		const char *key = columns.list[i].field->key;
+		sqlite3_str_appendall(sql, i ? ", " : "SELECT ");
+		if (log_has_column(database, table, key)) {
+			sqlite3_str_appendf(sql, "\"%w\"", key);
+		} else {
+			sqlite3_str_appendall(sql, "NULL");
+		}
+	}
 	sqlite3_str_appendall(sql, after);
 	return prepare_built(database, sql);
 }
@@ -156,45 +137,50 @@ sqlite3_stmt *log_prepare(sqlite3 *database, const char *before, const struct fi
 sqlite3_stmt *log_prepare_insert(sqlite3 *database, const char *table, const char *leading,
 				 const struct fields *fields)
 {
+	struct columns columns;
+	find_columns(&columns, fields);
 	sqlite3_str *sql = sqlite3_str_new(database);
 	sqlite3_str_appendf(sql, "INSERT INTO %s (%s", table, leading);
-	append_columns(sql, fields, false);
-	sqlite3_str_appendall(sql, ") VALUES (?");
-	int count = columns_of(fields).count;
-	for (; *leading; leading++) {
-		count += *leading == ',';
+	for (int i = 0; i < columns.count; i++) {
+		sqlite3_str_appendf(sql, "%s\"%w\"", i ? ", " : "", columns.list[i].field->key);
 	}
-	while (--count) {
-		sqlite3_str_appendall(sql, ", ?");
+	int parameters = columns.count;
+	for (; *leading; leading++) {
+		parameters += *leading == ',';
+	}
+	for (int i = 0; i < parameters; i++) {
+		sqlite3_str_appendall(sql, i ? ", ?" : ") VALUES (?");
 	}
 	sqlite3_str_appendall(sql, ")");
 	return prepare_built(database, sql);
 }
 
-/* A list of texts is stored as JSON, and an empty one as NULL. */
-static void bind_list(sqlite3_stmt *statement, int index, const struct field *field,
-		      const void *record)
+/* A group or a list is stored as JSON. An empty list is NULL, unless null would mean otherwise. */
+static void bind_nested(sqlite3_stmt *statement, int index, const struct field *field,
+			const void *record)
 {
-	char bytes[LIST_BYTES_MAX];
+	char bytes[NESTED_BYTES_MAX];
 	struct wire_buffer packed = {.bytes = bytes, .capacity = sizeof bytes};
 	field_put(&packed, field, record);
 	char *text = NULL;
-	if (packed.size > 1 && packed.size <= sizeof bytes) {
-		json_t *list = json_from_packed((struct wire_span){bytes, packed.size});
-		text = json_dumps(list, 0);
-		json_decref(list);
+	assert(packed.size <= sizeof bytes);
+	if (packed.size > 1 || field->only_if) {
+		json_t *nested = json_from_packed((struct wire_span){bytes, packed.size});
+		text = json_is_null(nested) ? NULL : json_dumps(nested, 0);
+		json_decref(nested);
 	}
 	sqlite3_bind_text(statement, index, text, -1, free);
 }
 
 void log_bind(sqlite3_stmt *statement, int first, const struct fields *fields, const void *record)
 {
-	struct columns columns = columns_of(fields);
+	struct columns columns;
+	find_columns(&columns, fields);
 	for (int i = 0; i < columns.count; i++) {
 		const struct field *field = columns.list[i].field;
 		const void *owner = (const char *)record + columns.list[i].offset;
 		if (field->type >= FIELD_FLAGS) {
-			bind_list(statement, first + i, field, owner);
+			bind_nested(statement, first + i, field, owner);
 			continue;
 		}
 		char scratch[MARGIN_DETAIL_SIZE];
@@ -226,9 +212,9 @@ static struct token token_in_column(sqlite3_stmt *statement, int index)
 	}
 }
 
-static void unbind_list(const char *text, const struct field *field, void *record)
+static void unbind_nested(const char *text, const struct field *field, void *record)
 {
-	char bytes[LIST_BYTES_MAX], why[MARGIN_DETAIL_SIZE];
+	char bytes[NESTED_BYTES_MAX], why[MARGIN_DETAIL_SIZE];
 	struct wire_buffer packed = {.bytes = bytes, .capacity = sizeof bytes};
 	json_t *list = json_loads(text, 0, NULL);
 	if (list && json_to_packed(list, &packed)) {
@@ -241,7 +227,8 @@ static void unbind_list(const char *text, const struct field *field, void *recor
 void log_unbind(sqlite3_stmt *statement, const struct fields *fields, void *record)
 {
 	char why[MARGIN_DETAIL_SIZE];
-	struct columns columns = columns_of(fields);
+	struct columns columns;
+	find_columns(&columns, fields);
 	for (int i = 0; i < columns.count; i++) {
 		const struct field *field = columns.list[i].field;
 		void *owner = (char *)record + columns.list[i].offset;
@@ -249,7 +236,7 @@ void log_unbind(sqlite3_stmt *statement, const struct fields *fields, void *reco
 		if (field->type < FIELD_FLAGS) {
 			field_set(field, owner, token, NULL, why);
 		} else if (token.type == TOKEN_TEXT) {
-			unbind_list(token.span.bytes, field, owner);
+			unbind_nested(token.span.bytes, field, owner);
 		}
 	}
 }

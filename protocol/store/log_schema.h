@@ -9,9 +9,8 @@
 
 enum {
 	LOG_APPLICATION_ID = 0x4d52474e, /* "MRGN" */
-	/* Raise it with any change to a released schema, fields of a verdict included, and migrate
-	 * in the same transaction. tests/data/golden/log-version-1.sql must always open. */
-	LOG_VERSION = 1,
+	/* An added column needs no new version. Raise it when an older release must keep out. */
+	LOG_VERSION = 2,
 	LOG_SPAN_ROWS = 1024,
 };
 
@@ -19,7 +18,7 @@ enum log_state {
 	LOG_UNUSABLE, /* damaged, newer or not ours: it must not be written to */
 	LOG_BUSY,     /* could not be examined for now */
 	LOG_EMPTY,
-	LOG_CURRENT,
+	LOG_CURRENT, /* of this version or an older one */
 };
 
 extern const struct fields log_shot_fields, log_event_fields;
@@ -31,12 +30,17 @@ enum log_state log_examine(sqlite3 *database, char why[MARGIN_DETAIL_SIZE]);
  * this implies. */
 enum log_state log_failure(sqlite3 *database, char why[MARGIN_DETAIL_SIZE]);
 
-/* In the caller's transaction. */
-bool log_create_tables(sqlite3 *database);
+/* In the caller's transaction: brings an empty or an older log up to date. */
+bool log_migrate(sqlite3 *database);
+bool log_add_missing_columns(sqlite3 *database, const char *table, const struct fields *fields);
 
-/* Prepares `before`, the record's columns separated by commas, and `after`. NULL on failure. */
-sqlite3_stmt *log_prepare(sqlite3 *database, const char *before, const struct fields *fields,
-			  const char *after);
+/* A log that no daemon of this release has opened may lack any column that is not in version 1. */
+bool log_has_column(sqlite3 *database, const char *table, const char *column);
+
+/* Prepares SELECT, the record's columns and `after`, which starts with FROM. A column that the
+ * table lacks reads as NULL. NULL on failure. */
+sqlite3_stmt *log_prepare_select(sqlite3 *database, const char *table, const struct fields *fields,
+				 const char *after);
 
 /* An INSERT of the `leading` columns, given with their trailing commas, and then the record's. */
 sqlite3_stmt *log_prepare_insert(sqlite3 *database, const char *table, const char *leading,

@@ -13,7 +13,7 @@ test-system: $(RIGGED) $(BUILD)/tests/paced_reader
 
 # Parts of the daemon that unit tests and benchmarks use by themselves.
 $(BUILD)/tests/daemon/verdicts/warning_test: $(call objects,daemon/verdicts/trend.c daemon/verdicts/alarm.c)
-$(BUILD)/tests/protocol/store/log_test: $(call objects,daemon/storage/log_writer.c)
+$(BUILD)/tests/protocol/store/log_test: $(call objects,daemon/storage/log_writer.c protocol/store/log_migration.c)
 
 $(BUILD)/tests/bench/log_bench: $(call objects,tests/bench/log_bench.c daemon/storage/log_writer.c) \
 		$(PROTOCOL) $(SOLVER)

@@ -125,6 +125,7 @@ static void analyze_file(void *context, int index, int member)
 	struct margin_solver *solver = analysis->solvers[member];
 	struct result *result = command_need(malloc(sizeof *result));
 	solve_file(solver, analysis->paths[index], &result->message);
+	settings_name_in_verdict(&analysis->settings, &result->message);
 	result->texts = outputs_prepare(&analysis->outputs, index, solver, &result->message);
 
 	pthread_mutex_lock(&analysis->lock);

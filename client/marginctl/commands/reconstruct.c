@@ -184,6 +184,7 @@ static void handle_slice(struct run *run, const json_t *slice, long line, char *
 		}
 	}
 	verdict_message_set_result(&message, &verdict);
+	settings_name_in_verdict(&run->settings, &message);
 	message.label.shot = run->magnetics.shot;
 	message.label.time_s = run->magnetics.time_s;
 	print_slice(run, line, &message, fit && fit->channels[0] ? fit : NULL, geqdsk_path);

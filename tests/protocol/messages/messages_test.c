@@ -21,6 +21,30 @@ static bool frame_equals(struct wire_span golden)
 	return frame.size == golden.size && memcmp(frame.bytes, golden.bytes, golden.size) == 0;
 }
 
+/* Later releases add keys, and change none. */
+static bool holds_all_of(json_t *now, json_t *golden)
+{
+	bool held = json_is_object(golden) || json_equal(now, golden);
+	if (json_is_array(golden) && json_array_size(now) == json_array_size(golden)) {
+		held = true;
+		for (size_t i = 0; i < json_array_size(golden); i++) {
+			held &= holds_all_of(json_array_get(now, i), json_array_get(golden, i));
+		}
+	}
+	for (void *at = json_object_iter(golden); at; at = json_object_iter_next(golden, at)) {
+		held &= holds_all_of(json_object_get(now, json_object_iter_key(at)),
+				     json_object_iter_value(at));
+	}
+	return held;
+}
+
+static json_t *verdict_as_json(struct wire_span sent)
+{
+	size_t topic = strlen(wire_topic_prefix(WIRE_TOPIC_VERDICT));
+	return json_from_packed(
+		(struct wire_span){(const char *)sent.bytes + topic, sent.size - topic});
+}
+
 static void golden_snapshot(void)
 {
 	struct wire_span golden = scratch_read(GOLDEN "snapshot.bin");
@@ -68,7 +92,13 @@ static void golden_verdict(void)
 	CHECK(message.valid_until_unix_ns == INT64_C(1800000002000000001));
 	CHECK(message.faults == 1U << FAULT_LOG_FAILING && isnan(message.beta_n_limit));
 	CHECK(message.result.mode_count == 1 && message.result.modes[0].lambda == 0.875);
-	CHECK(verdict_message_encode(&message, &frame) && frame_equals(golden));
+	CHECK(message.margin == 0.0625 && message.result.margin == 0.0625);
+	CHECK(verdict_message_encode(&message, &frame));
+	json_t *now = verdict_as_json((struct wire_span){bytes, frame.size});
+	json_t *then = verdict_as_json(golden);
+	CHECK(then && holds_all_of(now, then));
+	json_decref(now);
+	json_decref(then);
 
 	json_t *object = verdict_message_to_json(&message);
 	CHECK(json_integer_value(json_object_get(object, "received_unix_ns")) ==

@@ -120,7 +120,11 @@ static void first_version_opens_whole_and_takes_new_rows(void)
 	sqlite3_close(database);
 
 	static struct found found;
-	struct wire_span golden = scratch_read("tests/data/golden/verdict.bin");
+	struct wire_span sent = scratch_read("tests/data/golden/verdict.bin");
+	static char golden_bytes[WIRE_MESSAGE_BYTES_MAX];
+	struct wire_buffer golden = {.bytes = golden_bytes, .capacity = sizeof golden_bytes};
+	CHECK(verdict_message_decode(sent.bytes, sent.size, &message, why));
+	CHECK(verdict_message_encode(&message, &golden));
 	for (int count = 1; count <= 2; count++) {
 		struct log_reader *reader = log_reader_open(folder, why);
 		found.count = 0;
