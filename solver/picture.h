@@ -27,6 +27,12 @@ struct margin_picture {
 
 	int wall_count;
 	float wall_r_m[MARGIN_PICTURE_WALL], wall_z_m[MARGIN_PICTURE_WALL];
+
+	/* The displacement (xi . grad psi)_m, on the scale of y_m. It jumps where m = n q. */
+	float xi_real[MARGIN_PICTURE_HARMONICS][MARGIN_PICTURE_RADII];
+	float xi_imaginary[MARGIN_PICTURE_HARMONICS][MARGIN_PICTURE_RADII];
+
+	float mercier[MARGIN_PICTURE_RADII]; /* D_I on each surface; above 0 is unstable */
 };
 
 #endif

@@ -25,20 +25,36 @@ static json_t *outlines_to_json(const float (*rows)[MARGIN_PICTURE_ANGLES], int 
 	return table;
 }
 
+static json_t *harmonics_to_json(const float (*rows)[MARGIN_PICTURE_RADII], int count, double scale)
+{
+	json_t *table = json_array();
+	for (int h = 0; h < count; h++) {
+		json_array_append_new(table, row_to_json(rows[h], MARGIN_PICTURE_RADII, scale));
+	}
+	return table;
+}
+
 json_t *picture_to_json(const struct margin_picture *picture, enum picture_detail detail)
 {
 	int step = detail == PICTURE_IN_FULL ? 1 : DRAWING_SURFACE_STEP;
 	double scale = detail == PICTURE_IN_FULL ? 1e7 : 1e4;
-	json_t *m = json_array(), *real = json_array(), *imaginary = json_array();
-	for (int h = 0; h < picture->harmonic_count; h++) {
+	int count = picture->harmonic_count;
+	json_t *m = json_array();
+	for (int h = 0; h < count; h++) {
 		json_array_append_new(m, json_integer(picture->m_low + h));
-		json_array_append_new(real,
-				      row_to_json(picture->y_real[h], MARGIN_PICTURE_RADII, scale));
-		json_array_append_new(imaginary, row_to_json(picture->y_imaginary[h],
-							     MARGIN_PICTURE_RADII, scale));
 	}
-	json_t *object = json_pack("{si so so so}", "n", picture->n, "m", m, "y_real", real,
-				   "y_imaginary", imaginary);
+	json_t *object = json_pack("{si so}", "n", picture->n, "m", m);
+	json_object_set_new(object, "y_real", harmonics_to_json(picture->y_real, count, scale));
+	json_object_set_new(object, "y_imaginary",
+			    harmonics_to_json(picture->y_imaginary, count, scale));
+	if (detail == PICTURE_IN_FULL) {
+		json_object_set_new(object, "xi_real",
+				    harmonics_to_json(picture->xi_real, count, scale));
+		json_object_set_new(object, "xi_imaginary",
+				    harmonics_to_json(picture->xi_imaginary, count, scale));
+		json_object_set_new(object, "mercier",
+				    row_to_json(picture->mercier, MARGIN_PICTURE_RADII, scale));
+	}
 	json_object_set_new(object, "psi_n",
 			    row_to_json(picture->psi_n, MARGIN_PICTURE_RADII, 1e7));
 	json_object_set_new(object, "q", row_to_json(picture->q, MARGIN_PICTURE_RADII, scale));

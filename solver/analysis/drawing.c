@@ -22,6 +22,7 @@ static bool draw_surfaces(const struct mesh *mesh, const atomic_bool *cancel,
 		surfaces_outline(mesh->surfaces, rho, MARGIN_PICTURE_ANGLES, r, z, nu);
 		picture->psi_n[i] = square(rho);
 		picture->q[i] = surfaces_q(mesh->surfaces, rho);
+		picture->mercier[i] = surfaces_mercier(mesh->surfaces, rho);
 		for (int j = 0; j < MARGIN_PICTURE_ANGLES; j++) {
 			picture->r_m[i][j] = r[j];
 			picture->z_m[i][j] = z[j];
@@ -56,6 +57,19 @@ static void draw_mode(const struct rung *rung, struct margin_picture *picture)
 	}
 }
 
+/* xi_m = y_m / (m - n q). On a rational surface itself it has no one value, and 0 stands there. */
+static void draw_displacement(const struct mesh *mesh, struct margin_picture *picture)
+{
+	for (int i = 0; i < MARGIN_PICTURE_RADII; i++) {
+		double nq = picture->n * surfaces_q(mesh->surfaces, picture_rho(mesh, i));
+		for (int h = 0; h < picture->harmonic_count; h++) {
+			double k = picture->m_low + h - nq;
+			picture->xi_real[h][i] = k != 0 ? picture->y_real[h][i] / k : 0;
+			picture->xi_imaginary[h][i] = k != 0 ? picture->y_imaginary[h][i] / k : 0;
+		}
+	}
+}
+
 bool drawing_make(const struct analysis *analysis, const struct ladder *ladder,
 		  const atomic_bool *cancel, struct margin_picture *picture)
 {
@@ -65,6 +79,7 @@ bool drawing_make(const struct analysis *analysis, const struct ladder *ladder,
 	}
 	picture->n = ladder->n;
 	draw_mode(rung, picture);
+	draw_displacement(&rung->layout.mesh, picture);
 	struct arena scratch = analysis->work;
 	struct vacuum_problem problem =
 		ladder_vacuum_problem(analysis, &rung->layout.mesh, &scratch);
