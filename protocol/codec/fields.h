@@ -40,9 +40,9 @@ struct field {
 	const struct names *names;
 	const struct fields *inner;
 	size_t element_size, count_offset;
-	size_t only_with; /* unless 0, the offset of a double without which this is null */
-	size_t only_if;	  /* likewise of a bool, which is set when a value is read */
-	bool omit_empty;  /* no key rather than a null, a false or an empty list */
+	size_t only_with;    /* unless 0, the offset of a double without which this is null */
+	size_t only_if_done; /* likewise of a check's state, which must be done */
+	bool omit_empty;     /* no key rather than a null, a false or an empty list */
 	enum field_storage storage;
 };
 

@@ -231,9 +231,6 @@ bool field_set(const struct field *field, void *record, struct token token, stru
 	if (token.type == TOKEN_NIL) {
 		return true;
 	}
-	if (field->only_if) {
-		*(bool *)member(record, field->only_if) = true;
-	}
 	void *at = member(record, field->offset);
 	switch (field->type) {
 	case FIELD_BOOL:

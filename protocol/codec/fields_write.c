@@ -29,7 +29,8 @@ static bool absent(const struct field *field, const void *record)
 	if (field->only_with && isnan(*(const double *)member(record, field->only_with))) {
 		return true;
 	}
-	return field->only_if && !*(const bool *)member(record, field->only_if);
+	const enum margin_check_state *state = member(record, field->only_if_done);
+	return field->only_if_done && *state != MARGIN_CHECK_DONE;
 }
 
 struct token field_get(const struct field *field, const void *record,

@@ -2,6 +2,7 @@
 
 #include "protocol/codec/fields.h"
 #include "protocol/codec/text.h"
+#include "protocol/messages/check_fields.h"
 
 #include <math.h>
 #include <string.h>
@@ -31,6 +32,7 @@ static const struct field mode_list[] = {
 	{MODE(block_size, INTEGER)},
 	{MODE(order, INTEGER)},
 	{MODE(iterations, INTEGER)},
+	{MODE(wall_growth_rate_per_s, REAL)},
 };
 
 const struct fields mode_fields = {FIELDS(mode_list)};
@@ -47,6 +49,7 @@ static const struct field equilibrium_list[] = {
 	{EQUILIBRIUM(axis_r_m, REAL)},
 	{EQUILIBRIUM(axis_z_m, REAL)},
 	{EQUILIBRIUM(force_balance_error, REAL)},
+	{EQUILIBRIUM(minor_radius_m, REAL)},
 	{EQUILIBRIUM(assumed, TEXTS),
 	 FIELD_COUNTED(struct margin_equilibrium, assumed, assumed_count)},
 };
@@ -65,6 +68,8 @@ static const struct fields rational_fields = {FIELDS(rational_list)};
 #define ENVELOPE(member, kind) FIELD(struct verdict_message, #member, member, kind)
 #define RESULT(member, kind) FIELD(struct verdict_message, #member, result.member, kind)
 #define LABEL(member, kind) FIELD(struct verdict_message, #member, label.member, kind)
+#define FROM_CHECK(check) \
+	.only_if_done = offsetof(struct verdict_message, result.checks[MARGIN_CHECK_##check].state)
 static const struct field verdict_list[] = {
 	{RESULT(verdict, NAME), .names = &outcome_names},
 	{RESULT(reason, NAME), .names = &reason_names},
@@ -95,6 +100,14 @@ static const struct field verdict_list[] = {
 	{RESULT(modes, LIST), .inner = &mode_fields, .storage = STORED_ELSEWHERE,
 	 FIELD_COUNTED(struct verdict_message, result.modes, result.mode_count)},
 	{RESULT(equilibrium, GROUP), .inner = &equilibrium_fields, .storage = STORED_FLAT},
+	{RESULT(vertical, GROUP), .inner = &vertical_fields, FROM_CHECK(VERTICAL)},
+	{RESULT(tearing, LIST), .inner = &tearing_fields, FROM_CHECK(TEARING),
+	 FIELD_COUNTED(struct verdict_message, result.tearing, result.tearing_count)},
+	{RESULT(ballooning, GROUP), .inner = &ballooning_fields, FROM_CHECK(BALLOONING)},
+	{RESULT(higher_modes, LIST), .inner = &mode_fields,
+	 FIELD_COUNTED(struct verdict_message, result.higher_modes, result.higher_mode_count)},
+	{RESULT(greenwald_fraction, REAL)},
+	{RESULT(checks, GROUP), .inner = &check_status_fields},
 	{RESULT(rationals, LIST), .inner = &rational_fields, .omit_empty = true,
 	 .storage = STORED_ELSEWHERE,
 	 FIELD_COUNTED(struct verdict_message, result.rationals, result.rational_count)},

@@ -164,7 +164,7 @@ static void bind_nested(sqlite3_stmt *statement, int index, const struct field *
 	field_put(&packed, field, record);
 	char *text = NULL;
 	assert(packed.size <= sizeof bytes);
-	if (packed.size > 1 || field->only_if) {
+	if (packed.size > 1 || field->only_if_done) {
 		json_t *nested = json_from_packed((struct wire_span){bytes, packed.size});
 		text = json_is_null(nested) ? NULL : json_dumps(nested, 0);
 		json_decref(nested);
