@@ -22,7 +22,7 @@ ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -fPIC -fno-semantic-interposition -pthread 
 	-fno-math-errno -fno-trapping-math -fcx-limited-range -ffp-contract=fast -fopenmp-simd \
 	$(CPPFLAGS) $(CFLAGS)
 
-SOLVER_LIBS := -llapacke -lopenblas -lfftw3 -lm
+SOLVER_LIBS := -llapacke -lopenblas -lm
 PROTOCOL_LIBS := -lmsgpackc -ljansson -lsqlite3 -linih -lzstd -lcsv
 CLIENT_LIBS := -lzmq
 DAEMON_LIBS := -lzmq -levent -levent_pthreads -lsystemd
@@ -76,10 +76,10 @@ $(BUILD)/bin/margind: $(DAEMON_OBJECTS) $(PROTOCOL) $(SOLVER)
 
 # Loading OpenBLAS and LAPACKE takes as long as a solve, so marginctl has them linked in where their
 # archives are installed. See also client/marginctl/startup.c.
-ARCHIVES := $(wildcard $(foreach name,liblapacke.a libopenblas.a libfftw3.a libgfortran.so.5, \
+ARCHIVES := $(wildcard $(foreach name,liblapacke.a libopenblas.a libgfortran.so.5, \
 	$(shell $(CC) -print-file-name=$(name))))
-MARGINCTL_SOLVER_LIBS = $(if $(word 4,$(ARCHIVES)),$(ARCHIVES) \
-	$(filter-out -llapacke -lopenblas -lfftw3,$(SOLVER_LIBS)),$(SOLVER_LIBS))
+MARGINCTL_SOLVER_LIBS = $(if $(word 3,$(ARCHIVES)),$(ARCHIVES) \
+	$(filter-out -llapacke -lopenblas,$(SOLVER_LIBS)),$(SOLVER_LIBS))
 MARGINCTL_OBJECTS := $(call objects,$(call sources,client/marginctl))
 
 $(BUILD)/bin/marginctl: $(MARGINCTL_OBJECTS) $(CLIENT) $(PROTOCOL) $(SOLVER)

@@ -1,5 +1,6 @@
 #include "solver/analysis/mode_shape.h"
 
+#include "solver/geometry/lagrange.h"
 #include "solver/support/random.h"
 
 #include <string.h>
@@ -16,7 +17,7 @@ void mode_shape_at(struct mode_shape shape, double rho, int m_low, int count, do
 	double at = (rho - mesh->rho[element]) / (mesh->rho[element + 1] - mesh->rho[element]);
 	double weights[BASIS_NODES_MAX];
 	struct strip sum[STRIPS_MAX];
-	basis_lagrange(mesh->order + 1, shape.layout->basis.nodes, at, weights, NULL);
+	lagrange_weights(mesh->order + 1, shape.layout->basis.nodes, at, weights, NULL);
 	layout_gather(shape.layout, shape.vector, element, weights, sum);
 	struct band band = mesh->bands[element];
 	for (int h = 0; h < count; h++) {

@@ -16,7 +16,4 @@ struct basis {
 
 void basis_make(struct basis *basis, int order);
 
-/* The Lagrange polynomials through any nodes at x, and their slopes unless `slope` is NULL. */
-void basis_lagrange(int count, const double *nodes, double x, double *value, double *slope);
-
 #endif

@@ -1,6 +1,7 @@
 #include "solver/energy/layout.h"
 
 #include "solver/energy/current.h"
+#include "solver/geometry/lagrange.h"
 #include "solver/support/numeric.h"
 
 #include <string.h>
@@ -95,7 +96,6 @@ static double station_rho(double coordinate, double low, double high)
 /* Replaces the stations by fewer, if that saves enough to pay for the blending. */
 static void thin_stations(struct layout *layout)
 {
-	static const double STEPS[STENCIL] = {0, 1, 2, 3};
 	int points = layout->station_count;
 	double inner = layout->points[0].rho, outer = layout->points[points - 1].rho;
 	double start = station_coordinate(inner), range = station_coordinate(outer) - start;
@@ -114,8 +114,7 @@ static void thin_stations(struct layout *layout)
 		struct quadrature_point *point = &layout->points[p];
 		double at = (station_coordinate(point->rho) - start) / step;
 		point->first_station = int_clamp((int)at - 1, 0, count - STENCIL);
-		basis_lagrange(STENCIL, STEPS, at - point->first_station, point->station_weights,
-			       NULL);
+		lagrange_stencil(STENCIL, at - point->first_station, point->station_weights);
 	}
 	layout->station_count = count;
 	layout->stencil = STENCIL;

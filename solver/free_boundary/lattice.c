@@ -7,12 +7,12 @@ enum { SPARE_CELLS = 4 };
 struct lattice lattice_around(struct box box)
 {
 	int cells = LATTICE_SIDE - 1 - 2 * SPARE_CELLS;
-	double dr = 2 * box.half_width_m / cells, dz = 2 * box.half_height_m / cells;
-	double inner = box.centre.r_m - box.half_width_m;
+	double dr = 2 * box_half_width_m(box) / cells, dz = 2 * box_half_height_m(box) / cells;
+	double inner = box.low.r_m;
 	double r_min = fmax(inner - SPARE_CELLS * dr, 0.2 * inner);
-	double r_max = box.centre.r_m + box.half_width_m + SPARE_CELLS * dr;
+	double r_max = box.high.r_m + SPARE_CELLS * dr;
 	return (struct lattice){.r_min_m = r_min,
-				.z_min_m = box.centre.z_m - box.half_height_m - SPARE_CELLS * dz,
+				.z_min_m = box.low.z_m - SPARE_CELLS * dz,
 				.dr_m = (r_max - r_min) / (LATTICE_SIDE - 1),
 				.dz_m = dz};
 }
@@ -90,30 +90,4 @@ struct lattice_sample lattice_sample(const struct lattice *lattice, const double
 		.d_rz = derivative(map, &r, 1, &z, 1) * per_r * per_z,
 		.d_zz = derivative(map, &r, 0, &z, 2) * per_z * per_z,
 	};
-}
-
-struct box limiter_box(const struct margin_outline *limiter)
-{
-	struct point low = {INFINITY, INFINITY}, high = {-INFINITY, -INFINITY};
-	for (int k = 0; k < limiter->count; k++) {
-		double r = limiter->r_m[k], z = limiter->z_m[k];
-		low = (struct point){fmin(low.r_m, r), fmin(low.z_m, z)};
-		high = (struct point){fmax(high.r_m, r), fmax(high.z_m, z)};
-	}
-	return (struct box){.centre = {(low.r_m + high.r_m) / 2, (low.z_m + high.z_m) / 2},
-			    .half_width_m = (high.r_m - low.r_m) / 2,
-			    .half_height_m = (high.z_m - low.z_m) / 2};
-}
-
-bool limiter_contains(const struct margin_outline *limiter, struct point point)
-{
-	const double *r = limiter->r_m, *z = limiter->z_m;
-	bool inside = false;
-	for (int a = limiter->count - 1, b = 0; b < limiter->count; a = b++) {
-		if ((z[a] > point.z_m) != (z[b] > point.z_m)) {
-			double along = (point.z_m - z[a]) / (z[b] - z[a]);
-			inside ^= point.r_m < r[a] + along * (r[b] - r[a]);
-		}
-	}
-	return inside;
 }

@@ -3,9 +3,7 @@
 #ifndef SOLVER_FREE_BOUNDARY_LATTICE_H
 #define SOLVER_FREE_BOUNDARY_LATTICE_H
 
-#include "solver/snapshot.h"
-
-#include <stdbool.h>
+#include "solver/geometry/polygon.h"
 
 enum {
 	LATTICE_SIDE = 65,
@@ -15,15 +13,6 @@ enum {
 
 struct lattice {
 	double r_min_m, z_min_m, dr_m, dz_m;
-};
-
-struct point {
-	double r_m, z_m;
-};
-
-struct box {
-	struct point centre;
-	double half_width_m, half_height_m;
 };
 
 struct lattice_sample {
@@ -47,8 +36,5 @@ int lattice_nearest_node(const struct lattice *lattice, struct point point);
 double lattice_value(const struct lattice *lattice, const double *map, struct point point);
 struct lattice_sample lattice_sample(const struct lattice *lattice, const double *map,
 				     struct point point);
-
-struct box limiter_box(const struct margin_outline *limiter);
-bool limiter_contains(const struct margin_outline *limiter, struct point point);
 
 #endif

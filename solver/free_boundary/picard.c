@@ -111,7 +111,7 @@ static double clear_radius(const struct tables *tables, struct point centre, dou
 void picard_seed(struct picard *picard, const struct tables *tables, enum seed seed,
 		 struct point centre, double ip_a, struct shapes *shapes)
 {
-	double elongation = tables->box.half_height_m / tables->box.half_width_m;
+	double elongation = box_half_height_m(tables->box) / box_half_width_m(tables->box);
 	elongation = seed == SEED_BROAD ? elongation : sqrt(elongation);
 	double radius = clear_radius(tables, centre, elongation), total = 0;
 	shapes->cell_count = 0;

@@ -59,7 +59,7 @@ static bool find_axis(const struct search *search, const struct margin_outline *
 	     best != node;) {
 		node = best;
 		plasma->axis = lattice_point(search->lattice, node);
-		if (!limiter_contains(limiter, plasma->axis) ||
+		if (!outline_encloses(*limiter, plasma->axis) ||
 		    lattice_nearest_node(search->lattice, plasma->axis) != node) {
 			return false;
 		}

@@ -1,12 +1,12 @@
 /* A sine transform along Z leaves a tridiagonal system along R for each wave number. Following
- * Lackner, the problem is first solved inside a conducting box; the box's screening currents give
- * the true flux on the border; and a second sweep adds that. Both share one pair of transforms. */
+ * Lackner (Comput. Phys. Commun. 12, 33, 1976), the problem is first solved inside a conducting
+ * box; the box's screening currents give the true flux on the border; and a second sweep adds that.
+ * Both share one pair of transforms. */
 #include "solver/free_boundary/poisson.h"
 
 #include "solver/free_boundary/rings.h"
 #include "solver/support/numeric.h"
 
-#include <fftw3.h>
 #include <string.h>
 
 enum {
@@ -14,14 +14,15 @@ enum {
 	BORDER = 4 * CELLS,
 	/* Padding keeps a column's rows out of each other's cache sets. */
 	PITCH = CELLS + 8,
+	COLUMNS_AT_ONCE = 32,
 };
+_Static_assert((CELLS & (CELLS - 1)) == 0, "the sine transform halves its length down to 1");
 
 enum side { BOTTOM, TOP, INNER, OUTER };
 
 struct poisson {
-	/* [j][i] before the transform and [k][i] after it, extended as an odd function. Two
-	 * neighbouring columns travel as one complex column. */
-	_Alignas(64) double odd[2 * CELLS][PITCH], transformed[2 * CELLS][PITCH];
+	/* [j][i] in space and [k][i] in wave number; the transform goes either way. */
+	_Alignas(64) double rows[CELLS][PITCH], transformed[CELLS][PITCH];
 	double source[LATTICE_SIDE][PITCH], solution[LATTICE_SIDE][PITCH]; /* [i][k] */
 	double pivot_inverse[CELLS][CELLS];				   /* [i][k] */
 	double sine[CELLS][CELLS];
@@ -29,7 +30,6 @@ struct poisson {
 	double vertical[CELLS];
 	float border_flux[BORDER][BORDER]; /* [neighbour of a border node][border node] */
 	double corner_flux[4][BORDER];
-	fftw_plan plan;
 };
 
 static int border_node(int index)
@@ -96,37 +96,50 @@ struct poisson *poisson_create(const struct lattice *lattice, struct arena *aren
 	memset(poisson, 0, sizeof *poisson);
 	factor(poisson, lattice);
 	tabulate_border(poisson, lattice);
-	/* FFTW's own sine transform is not vectorised, and allocates while it runs. */
-	const int length = 2 * CELLS;
-	poisson->plan = fftw_plan_many_dft(1, &length, CELLS / 2, (fftw_complex *)poisson->odd,
-					   NULL, PITCH / 2, 1, (fftw_complex *)poisson->transformed,
-					   NULL, PITCH / 2, 1, FFTW_FORWARD, FFTW_ESTIMATE);
-	return poisson->plan ? poisson : NULL;
+	return poisson;
 }
 
-void poisson_destroy(struct poisson *poisson)
+/* Leaves x_j + x_(n - j) in row n - j, and x_j - x_(n - j) in row j, for 0 < j < n / 2. */
+INLINED void fold(double (*rows)[PITCH], int n)
 {
-	if (poisson) {
-		fftw_destroy_plan(poisson->plan);
-	}
-}
-
-/* Takes rows 1 to CELLS - 1 of `odd` and leaves their sine sums in `transformed`. */
-INLINED void sine_transform(struct poisson *poisson, double scale)
-{
-	for (int j = 1; j < CELLS; j++) {
+	for (int j = 1; j < n / 2; j++) {
 #pragma omp simd
 		for (int i = 0; i < CELLS; i++) {
-			poisson->odd[2 * CELLS - j][i] = -poisson->odd[j][i];
+			double near = rows[j][i], far = rows[n - j][i];
+			rows[j][i] = near - far;
+			rows[n - j][i] = near + far;
 		}
 	}
-	fftw_execute(poisson->plan);
-	for (int k = 1; k < CELLS; k++) {
-		double *row = poisson->transformed[k];
-		for (int i = 0; i < CELLS; i += 2) {
-			double real = row[i];
-			row[i] = -0.5 * scale * row[i + 1];
-			row[i + 1] = 0.5 * scale * real;
+}
+
+/* Wave number k's sums over rows n / 2 to n - 1, for as many columns as the registers hold. */
+INLINED void sum_sines(struct poisson *poisson, int n, int k, int first_column, double scale)
+{
+	double sums[COLUMNS_AT_ONCE] = {0};
+	for (int j = n / 2; j < n; j++) {
+		const double *row = poisson->rows[j] + first_column;
+		for (int i = 0; i < COLUMNS_AT_ONCE; i++) {
+			sums[i] += poisson->sine[k][j] * row[i];
+		}
+	}
+	for (int i = 0; i < COLUMNS_AT_ONCE; i++) {
+		poisson->transformed[k][first_column + i] = scale * sums[i];
+	}
+}
+
+/* transformed[k] = scale * sum over j of sin(pi j k / CELLS) rows[j], which spoils `rows`.
+ * Odd waves are even about the middle row, so they see only the folded sums. Even waves see only
+ * the differences, and are the same transform at half the length. That leaves a third of the
+ * plain product's work. */
+INLINED void sine_transform(struct poisson *poisson, double scale)
+{
+	for (int n = CELLS; n > 1; n /= 2) {
+		fold(poisson->rows, n);
+		int lowest = CELLS / n;
+		for (int column = 0; column < CELLS; column += COLUMNS_AT_ONCE) {
+			for (int k = lowest; k < CELLS; k += 2 * lowest) {
+				sum_sines(poisson, n, k, column, scale);
+			}
 		}
 	}
 }
@@ -221,7 +234,7 @@ INLINED void transpose(double (*restrict from)[PITCH], double (*restrict to)[PIT
 VECTORISED void poisson_solve(struct poisson *poisson, const double *current_a, double *psi)
 {
 	for (int j = 1; j < CELLS; j++) {
-		memcpy(poisson->odd[j], current_a + LATTICE_SIDE * j, CELLS * sizeof *current_a);
+		memcpy(poisson->rows[j], current_a + LATTICE_SIDE * j, CELLS * sizeof *current_a);
 	}
 	sine_transform(poisson, 2.0 / CELLS);
 	transpose(poisson->transformed, poisson->source);
@@ -232,7 +245,7 @@ VECTORISED void poisson_solve(struct poisson *poisson, const double *current_a, 
 	add_border_to_source(poisson, border);
 	sweep(poisson);
 
-	transpose(poisson->solution, poisson->odd);
+	transpose(poisson->solution, poisson->rows);
 	sine_transform(poisson, 1);
 	for (int j = 1; j < CELLS; j++) {
 		memcpy(psi + LATTICE_SIDE * j + 1, poisson->transformed[j] + 1,

@@ -8,9 +8,8 @@
 
 struct poisson;
 
-/* NULL on failure. The memory is the arena's, but the FFTW plan needs poisson_destroy(). */
+/* NULL when the arena is too small. */
 struct poisson *poisson_create(const struct lattice *lattice, struct arena *arena);
-void poisson_destroy(struct poisson *poisson);
 
 /* Both are maps. current_a is the current in each node's cell, and is zero in the rim. */
 void poisson_solve(struct poisson *poisson, const double *current_a, double *psi);

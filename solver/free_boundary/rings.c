@@ -1,5 +1,6 @@
 #include "solver/free_boundary/rings.h"
 
+#include "solver/geometry/gauss.h"
 #include "solver/support/numeric.h"
 
 /* Maxwell's formula through the arithmetic-geometric mean of the greatest and least distances
@@ -42,8 +43,11 @@ static int points_along(double r_extent, double z_extent, double panel_m)
 
 static double gauss_position(int index, int count)
 {
-	double inset = 1 / sqrt(3) - 0.5;
-	return count == 1 ? 0.5 : (index + 0.5 + (index % 2 ? inset : -inset)) / count;
+	if (count == 1) {
+		return 0.5;
+	}
+	int panel = index / 2, panels = count / 2;
+	return (panel + gauss_rule(2)->at[index % 2]) / panels;
 }
 
 void rings_conductor_taps(const struct margin_conductor *conductor, double panel_m,

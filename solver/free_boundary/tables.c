@@ -47,9 +47,9 @@ static int sample_limiter(const struct tables *tables, struct point *points)
 /* A lower bound on the distance to the conductor. */
 static double clearance(const struct margin_conductor *conductor, struct point point)
 {
-	struct box box = limiter_box(&(struct margin_outline){4, conductor->r_m, conductor->z_m});
-	return hypot(fmax(fabs(point.r_m - box.centre.r_m) - box.half_width_m, 0),
-		     fmax(fabs(point.z_m - box.centre.z_m) - box.half_height_m, 0));
+	struct box box = outline_box((struct margin_outline){4, conductor->r_m, conductor->z_m});
+	return hypot(fmax(fabs(point.r_m - box_centre(box).r_m) - box_half_width_m(box), 0),
+		     fmax(fabs(point.z_m - box_centre(box).z_m) - box_half_height_m(box), 0));
 }
 
 /* One set of filaments serves the whole map, which is then an exact vacuum field. */
@@ -113,7 +113,7 @@ bool tables_create(struct tables *tables, const struct margin_machine *machine, 
 	int sensors = machine->count[MARGIN_LOOPS] + machine->count[MARGIN_PROBES];
 	int blocks = (sensors + TABLES_SENSOR_BLOCK - 1) / TABLES_SENSOR_BLOCK;
 	*tables = (struct tables){.machine = machine,
-				  .box = limiter_box(&machine->limiter),
+				  .box = outline_box(machine->limiter),
 				  .circuit_count = circuits,
 				  .sensor_count = sensors,
 				  .sensor_stride = blocks * TABLES_SENSOR_BLOCK};
@@ -136,11 +136,6 @@ bool tables_create(struct tables *tables, const struct margin_machine *machine, 
 		tabulate_sensor(tables, sensor);
 	}
 	return true;
-}
-
-void tables_destroy(struct tables *tables)
-{
-	poisson_destroy(tables->poisson);
 }
 
 typedef float lanes __attribute__((vector_size(32), aligned(4), may_alias));

@@ -33,10 +33,9 @@ struct shapes {
 	float current_a[TABLES_SHAPES_MAX][LATTICE_NODES]; /* [shape][cell] */
 };
 
-/* Borrows the machine. False when the arena is too small. Needs tables_destroy() either way. */
+/* Borrows the machine. False when the arena is too small. */
 bool tables_create(struct tables *tables, const struct margin_machine *machine,
 		   struct arena *arena);
-void tables_destroy(struct tables *tables);
 
 const struct margin_channel *tables_circuit(const struct tables *tables, int circuit);
 

@@ -1,17 +1,12 @@
 #include "solver/limit/fixed_boundary.h"
 
+#include "solver/geometry/gauss.h"
 #include "solver/support/numeric.h"
 
 #include <cblas.h>
 #include <complex.h>
 
 enum { ANGLES_MIN = 25 };
-
-_Static_assert(RADIAL_SUPPORT == 5, "the Gauss rule has one point for each spline");
-static const double GAUSS_POINTS[] = {0.046910077030668, 0.230765344947158, 0.5, 0.769234655052842,
-				      0.953089922969332};
-static const double GAUSS_WEIGHTS[] = {0.118463442528095, 0.239314335249683, 0.284444444444444,
-				       0.239314335249683, 0.118463442528095};
 
 /* Fills in each node's profiles, integrating the pressure inwards by Simpson's rule. */
 static void sample_profiles(const struct fixed_problem *problem, struct fixed_node *nodes,
@@ -37,13 +32,14 @@ static void sample_profiles(const struct fixed_problem *problem, struct fixed_no
 static void place_nodes(struct fixed_mesh *mesh)
 {
 	const struct radial_basis *basis = &mesh->basis;
+	const struct quadrature *rule = gauss_rule(RADIAL_SUPPORT);
 	mesh->node_count = basis->elements * RADIAL_SUPPORT;
 	for (int i = 0; i < mesh->node_count; i++) {
 		const double *ends = &basis->breaks[i / RADIAL_SUPPORT];
 		double width = ends[1] - ends[0];
-		mesh->nodes[i].basis = radial_basis_sample(
-			basis, ends[0] + width * GAUSS_POINTS[i % RADIAL_SUPPORT]);
-		mesh->nodes[i].weight = width * GAUSS_WEIGHTS[i % RADIAL_SUPPORT];
+		mesh->nodes[i].basis =
+			radial_basis_sample(basis, ends[0] + width * rule->at[i % RADIAL_SUPPORT]);
+		mesh->nodes[i].weight = width * rule->weight[i % RADIAL_SUPPORT];
 	}
 	for (int i = 0; i < FIXED_PROFILE_POINTS; i++) {
 		/* Averages are 0/0 on the axis itself. */

@@ -2,6 +2,7 @@
  * dimension: for the ray's theta, and for s along it. */
 #include "solver/limit/fixed_sample.h"
 
+#include "solver/geometry/lagrange.h"
 #include "solver/limit/fixed_surface.h"
 #include "solver/support/numeric.h"
 
@@ -135,10 +136,7 @@ INLINED void find_ray(const struct ray_table *table, double r, double z,
 	double t = sides[1] / (sides[1] - sides[2]);
 	t -= (sides[1] + t * (linear + t * (quadratic + t * cubic))) /
 	     (linear + t * (2 * quadratic + 3 * t * cubic));
-	weights[0] = -t * (t - 1) * (t - 2) * (1.0 / 6);
-	weights[1] = (t + 1) * (t - 1) * (t - 2) / 2;
-	weights[2] = -(t + 1) * t * (t - 2) / 2;
-	weights[3] = (t + 1) * t * (t - 1) * (1.0 / 6);
+	lagrange_stencil(STENCIL, 1 + t, weights);
 }
 
 INLINED double psi_n_outside(const struct ray *rays[STENCIL], const double weights[STENCIL],

@@ -118,9 +118,9 @@ void channels_load(struct channels *channels, const struct margin_magnetics *mag
 	const struct tables *tables = channels->tables;
 	const int *count = tables->machine->count;
 	/* Typical readings follow from a typical current, which no single channel decides. */
-	double per_ampere[MARGIN_GROUPS] = {[MARGIN_LOOPS] = MU0 * tables->box.centre.r_m / 2,
+	double per_ampere[MARGIN_GROUPS] = {[MARGIN_LOOPS] = MU0 * box_centre(tables->box).r_m / 2,
 					    [MARGIN_PROBES] =
-						    MU0 / (TAU * tables->box.half_width_m)};
+						    MU0 / (TAU * box_half_width_m(tables->box))};
 	double current = 0;
 	for (int group = MARGIN_PROBES; current == 0 && group >= MARGIN_LOOPS; group--) {
 		current = median_size(magnetics->readings[group], count[group]) / per_ampere[group];

@@ -19,8 +19,8 @@ static const double NO_PLASMA_Q = 100, NO_PLASMA_LEAST_FIELD_T = 0.1;
 struct margin_reconstructor *margin_reconstructor_create(const struct margin_machine *machine,
 							 char why[MARGIN_DETAIL_SIZE])
 {
-	struct box box = limiter_box(&machine->limiter);
-	if (!(box.half_width_m > 0 && box.half_height_m > 0 && box.centre.r_m > box.half_width_m)) {
+	struct box box = outline_box(machine->limiter);
+	if (!(box_half_width_m(box) > 0 && box_half_height_m(box) > 0 && box.low.r_m > 0)) {
 		snprintf(why, MARGIN_DETAIL_SIZE, "the limiter must enclose an area at R above 0");
 		return NULL;
 	}
@@ -52,7 +52,6 @@ void margin_reconstructor_destroy(struct margin_reconstructor *reconstructor)
 {
 	if (reconstructor) {
 		struct arena arena = reconstructor->arena;
-		tables_destroy(&reconstructor->fit.tables);
 		arena_destroy(&arena);
 	}
 }
@@ -90,10 +89,10 @@ static bool check_counts(const struct margin_machine *machine,
 				     MARGIN_PRESSURE_POINTS_MAX);
 }
 
-static double least_plasma_current(const struct box *box, double r_bt_tm)
+static double least_plasma_current(struct box box, double r_bt_tm)
 {
-	double r = box->centre.r_m, field = fmax(fabs(r_bt_tm) / r, NO_PLASMA_LEAST_FIELD_T);
-	return TAU * square(box->half_width_m) * field / (MU0 * r * NO_PLASMA_Q);
+	double r = box_centre(box).r_m, field = fmax(fabs(r_bt_tm) / r, NO_PLASMA_LEAST_FIELD_T);
+	return TAU * square(box_half_width_m(box)) * field / (MU0 * r * NO_PLASMA_Q);
 }
 
 static int sensors_in_use(const struct channels *channels)
@@ -205,7 +204,7 @@ static bool reconstruct(struct margin_reconstructor *self, double warm_sign,
 	struct fit *fit = &self->fit;
 	struct margin_reading r_bt = fit->magnetics->r_bt_tm, ip = fit->magnetics->ip_a;
 	bool has_field = isfinite(r_bt.value) && !isinf(r_bt.sigma);
-	double least_ip = least_plasma_current(&fit->tables.box, has_field ? r_bt.value : 0);
+	double least_ip = least_plasma_current(fit->tables.box, has_field ? r_bt.value : 0);
 	channels_load(&fit->channels, fit->magnetics, least_ip);
 	struct survey survey;
 	int sensors = sensors_in_use(&fit->channels);
@@ -231,7 +230,8 @@ static bool reconstruct(struct margin_reconstructor *self, double warm_sign,
 			   (status != FIT_CONVERGED || !matches(&fit->channels));
 	     seed++) {
 		status = converge_from(self, seed,
-				       seed == SEED_BROAD ? fit->tables.box.centre : survey.centre);
+				       seed == SEED_BROAD ? box_centre(fit->tables.box)
+							  : survey.centre);
 	}
 	/* A fit that ran out of time is still the best start for the next slice. The broad prior is
 	 * not handed on: it must be needed anew each time. */

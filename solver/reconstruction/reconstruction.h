@@ -10,8 +10,7 @@
 struct margin_reconstructor;
 
 /* Computes the tables, in well under a second. The machine is borrowed for the reconstructor's
- * life. Makes FFTW plans, so no other thread may plan meanwhile. On failure returns NULL and says
- * why. */
+ * life. On failure returns NULL and says why. */
 struct margin_reconstructor *margin_reconstructor_create(const struct margin_machine *machine,
 							 char why[MARGIN_DETAIL_SIZE]);
 void margin_reconstructor_destroy(struct margin_reconstructor *reconstructor);

@@ -14,7 +14,7 @@
 struct simulation;
 
 /* noise is each sensor's relative error, such as 0.01. The same seed gives the same discharge.
- * Makes FFTW plans. NULL when memory runs out. */
+ * NULL when memory runs out. */
 struct simulation *simulation_create(uint64_t seed, double noise);
 void simulation_destroy(struct simulation *simulation);
 

@@ -7,8 +7,10 @@ void survey_prepare(const struct tables *tables, struct shapes *shapes)
 	shapes->cell_count = 0;
 	for (int node = 0; node < LATTICE_NODES; node++) {
 		struct point point = lattice_point(&tables->lattice, node);
-		double x = (point.r_m - tables->box.centre.r_m) / (0.7 * tables->box.half_width_m);
-		double y = (point.z_m - tables->box.centre.z_m) / (0.7 * tables->box.half_height_m);
+		double x = (point.r_m - box_centre(tables->box).r_m) /
+			   (0.7 * box_half_width_m(tables->box));
+		double y = (point.z_m - box_centre(tables->box).z_m) /
+			   (0.7 * box_half_height_m(tables->box));
 		if (node % LATTICE_SIDE % 4 != 0 || node / LATTICE_SIDE % 4 != 0 ||
 		    x * x + y * y >= 1) {
 			continue;

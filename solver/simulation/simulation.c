@@ -63,7 +63,6 @@ void simulation_destroy(struct simulation *simulation)
 {
 	if (simulation) {
 		struct arena arena = simulation->arena;
-		tables_destroy(&simulation->tables);
 		arena_destroy(&arena);
 	}
 }

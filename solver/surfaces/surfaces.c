@@ -1,5 +1,7 @@
 #include "solver/surfaces/table.h"
 
+#include "solver/geometry/lagrange.h"
+
 enum { STENCIL = TABLE_STENCIL };
 
 /* Lagrange's weights for the rows from `first` on. */
@@ -10,19 +12,9 @@ struct stencil {
 
 INLINED struct stencil stencil_at(const struct surfaces *surfaces, double rho)
 {
-	static const double inverse_denominators[STENCIL] = {-1.0 / 120, 1.0 / 24,  -1.0 / 12,
-							     1.0 / 12,	 -1.0 / 24, 1.0 / 120};
 	double place = table_place(surfaces, rho);
 	struct stencil stencil = {.first = table_first_row(surfaces, place)};
-	double x = place - stencil.first, before = 1, after = 1;
-	for (int i = 0; i < STENCIL; i++) {
-		stencil.weights[i] = before * inverse_denominators[i];
-		before *= x - i;
-	}
-	for (int i = STENCIL - 1; i >= 0; i--) {
-		stencil.weights[i] *= after;
-		after *= x - i;
-	}
+	lagrange_stencil(STENCIL, place - stencil.first, stencil.weights);
 	return stencil;
 }
 

@@ -1,5 +1,6 @@
 #include "solver/vacuum/edge.h"
 
+#include "solver/geometry/lagrange.h"
 #include "solver/vacuum/scratch.h"
 
 #include <string.h>
@@ -161,22 +162,20 @@ static void place_points(int given_count, const double *points, struct vacuum_ed
 
 static void interpolate(const struct vacuum_edge *given, struct vacuum_edge *edge)
 {
-	static const double BARYCENTRIC[LAGRANGE_POINTS] = {1, -7, 21, -35, 35, -21, 7, -1};
 	for (int j = 0; j < edge->count; j++) {
 		double at = (edge->theta[j] / TAU + 1) * given->count;
 		int first = (int)at - (LAGRANGE_POINTS / 2 - 1);
-		double r = 0, z = 0, nu = 0, total = 0, offset = at - first;
+		double weights[LAGRANGE_POINTS], r = 0, z = 0, nu = 0;
+		lagrange_stencil(LAGRANGE_POINTS, at - first, weights);
 		first %= given->count;
 		for (int k = 0; k < LAGRANGE_POINTS; k++) {
-			double weight = BARYCENTRIC[k] / ((offset - k) + 1e-100);
-			r += weight * given->r[first + k];
-			z += weight * given->z[first + k];
-			nu += weight * given->nu[first + k];
-			total += weight;
+			r += weights[k] * given->r[first + k];
+			z += weights[k] * given->z[first + k];
+			nu += weights[k] * given->nu[first + k];
 		}
-		edge->r[j] = r / total;
-		edge->z[j] = z / total;
-		edge->nu[j] = nu / total;
+		edge->r[j] = r;
+		edge->z[j] = z;
+		edge->nu[j] = nu;
 	}
 }
 

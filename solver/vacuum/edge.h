@@ -2,7 +2,7 @@
 #ifndef SOLVER_VACUUM_EDGE_H
 #define SOLVER_VACUUM_EDGE_H
 
-#include "solver/vacuum/polygon.h"
+#include "solver/geometry/polygon.h"
 #include "solver/vacuum/vacuum.h"
 
 enum { EDGE_POINTS_MAX = 2048 };

@@ -1,5 +1,6 @@
 #include "solver/vacuum/wall_field.h"
 
+#include "solver/geometry/gauss.h"
 #include "solver/vacuum/green.h"
 #include "solver/vacuum/wall_mesh.h"
 
@@ -7,19 +8,8 @@
 
 enum { ON_EDGE = -1, SAMPLES = 352, SAMPLES_PER_PANEL_MAX = 96, ROWS_PER_TASK = 16 };
 
-/* Quadrature on 0 to 1. */
-struct rule {
-	int count;
-	double at[4], weight[4];
-};
-
-static const struct rule GAUSS_2 = {2, {0.21132486540518712, 0.78867513459481288}, {0.5, 0.5}};
-static const struct rule GAUSS_4 = {
-	4,
-	{0.069431844202973712, 0.33000947820757187, 0.66999052179242813, 0.93056815579702629},
-	{0.17392742256872693, 0.32607257743127307, 0.32607257743127307, 0.17392742256872693}};
 /* Exact for a cubic plus a cubic times log(t). */
-static const struct rule GAUSS_LOG = {
+static const struct quadrature GAUSS_LOG = {
 	4,
 	{0.011802590997844918, 0.1428256799774837, 0.48920152265457448, 0.8786799740691837},
 	{0.043391028778414391, 0.24045209765946068, 0.42140345225977593, 0.294753421302349}};
@@ -31,7 +21,7 @@ static const double GAUSS_4_BEYOND = 1.2;
 /* In panel lengths. */
 static const double CROWDED_WITHIN = 0.3, PIECE_MIN = 0.002;
 
-/* In units of R / (2 pi) for a unit current; over ten times what GAUSS_4 was seen to lose. */
+/* In units of R / (2 pi) for a unit current; over ten times what four points were seen to lose. */
 static const double CROWDED_INDUCTANCE = 0.015;
 
 struct wall_field {
@@ -52,7 +42,7 @@ struct samples {
 };
 
 INLINED void add_samples(struct samples *samples, const struct polygon *wall, int panel,
-			 const struct rule *rule, double from, double span)
+			 const struct quadrature *rule, double from, double span)
 {
 	struct point a = polygon_vertex(wall, panel), b = polygon_vertex(wall, panel + 1);
 	for (int k = 0; k < rule->count; k++) {
@@ -60,10 +50,10 @@ INLINED void add_samples(struct samples *samples, const struct polygon *wall, in
 		samples->panel[i] = panel;
 		samples->at[i] = from + span * rule->at[k];
 		samples->weight[i] = fabs(span) * rule->weight[k];
-		samples->dr[i] = b.r - a.r;
-		samples->dz[i] = b.z - a.z;
-		samples->r[i] = a.r + samples->at[i] * (b.r - a.r);
-		samples->z[i] = a.z + samples->at[i] * (b.z - a.z);
+		samples->dr[i] = b.r_m - a.r_m;
+		samples->dz[i] = b.z_m - a.z_m;
+		samples->r[i] = a.r_m + samples->at[i] * (b.r_m - a.r_m);
+		samples->z[i] = a.z_m + samples->at[i] * (b.z_m - a.z_m);
 	}
 	samples->count += rule->count;
 }
@@ -77,14 +67,14 @@ static void add_graded_samples(struct samples *samples, const struct wall_field 
 	double foot = point_projection(target, a, b), length = point_distance(a, b);
 	double distance = point_distance(target, point_between(a, b, foot)) / length;
 	bool on_panel = distance < 1e-4;
-	double first = on_panel ? fmax(target.r / (field->n * length), 1e-4) : 1.5 * distance;
+	double first = on_panel ? fmax(target.r_m / (field->n * length), 1e-4) : 1.5 * distance;
 	for (int way = -1; way <= 1; way += 2) {
 		double room = way < 0 ? foot : 1 - foot, done = 0;
 		while (done < room) {
 			double next = done > 0 ? 3 * done : first;
 			next = next < room ? next : room;
 			add_samples(samples, field->wall, panel,
-				    on_panel && done == 0 ? &GAUSS_LOG : &GAUSS_4,
+				    on_panel && done == 0 ? &GAUSS_LOG : gauss_rule(4),
 				    foot + way * done, way * (next - done));
 			done = next;
 		}
@@ -99,9 +89,9 @@ INLINED void sample_panel(const struct wall_field *field, struct point target, i
 	double distance_squared = point_distance_squared(target, point_between(a, b, 0.5));
 	double length_squared = point_distance_squared(a, b);
 	if (distance_squared > square(gauss_2_beyond) * length_squared) {
-		add_samples(samples, wall, panel, &GAUSS_2, 0, 1);
+		add_samples(samples, wall, panel, gauss_rule(2), 0, 1);
 	} else if (distance_squared > square(GAUSS_4_BEYOND) * length_squared) {
-		add_samples(samples, wall, panel, &GAUSS_4, 0, 1);
+		add_samples(samples, wall, panel, gauss_rule(4), 0, 1);
 	} else {
 		add_graded_samples(samples, field, panel, target);
 	}
@@ -119,7 +109,7 @@ INLINED void sample_pair(const struct wall_field *field, struct point target, in
 	    apart < square(INDUCTANCE_GAUSS_2_BEYOND) * point_distance_squared(c, d)) {
 		sample_panel(field, target, panel, INDUCTANCE_GAUSS_2_BEYOND, samples);
 	} else if (own < panel) {
-		add_samples(samples, wall, panel, &GAUSS_2, 0, 1);
+		add_samples(samples, wall, panel, gauss_rule(2), 0, 1);
 		samples->weight[samples->count - 1] *= 2;
 		samples->weight[samples->count - 2] *= 2;
 	}
@@ -140,7 +130,7 @@ INLINED int sample_wall(const struct wall_field *field, struct point target, int
 		}
 	}
 	for (int i = 0; i < samples->count; i++) {
-		double inverse = 1 / (target.r * samples->r[i]);
+		double inverse = 1 / (target.r_m * samples->r[i]);
 		struct point source = {samples->r[i], samples->z[i]};
 		samples->excess[i] = 0.5 * inverse * point_distance_squared(target, source) + 1e-40;
 		samples->weight[i] *= sqrt(inverse) * (1 / TAU);
@@ -164,14 +154,14 @@ VECTORISED static void fill_potential(const struct wall_field *field, int point,
 {
 	struct point target = {field->edge->r[point], field->edge->z[point]};
 	int count = field->wall->count, n = field->n;
-	double row[WALL_PANELS_MAX + 1], start[SAMPLES], end[SAMPLES], inverse_r = 1 / target.r;
+	double row[WALL_PANELS_MAX + 1], start[SAMPLES], end[SAMPLES], inverse_r = 1 / target.r_m;
 	memset(row, 0, sizeof(double) * (count + 1));
 	for (int panel = 0; panel < count;) {
 		panel = sample_wall(field, target, ON_EDGE, panel, s);
 		for (int i = 0; i < s->count; i++) {
 			double slope = green_slope(n, s->excess[i], s->value[i], s->below[i]);
-			double approach =
-				(s->r[i] - target.r) * s->dz[i] - (s->z[i] - target.z) * s->dr[i];
+			double approach = (s->r[i] - target.r_m) * s->dz[i] -
+					  (s->z[i] - target.z_m) * s->dr[i];
 			double whole = s->weight[i] * green_flux(s->excess[i], s->value[i], slope,
 								 approach * inverse_r, s->dz[i]);
 			end[i] = whole * s->at[i];
@@ -194,7 +184,7 @@ VECTORISED static void add_inductance(const struct wall_field *field, int own, d
 	struct point a = polygon_vertex(field->wall, own), b = polygon_vertex(field->wall, own + 1);
 	struct point target = point_between(a, b, at);
 	int count = field->wall->count, n = field->n;
-	double n_dr = n * (b.r - a.r), n_dz = n * (b.z - a.z);
+	double n_dr = n * (b.r_m - a.r_m), n_dz = n * (b.z_m - a.z_m);
 	double toroidal[2][SAMPLES], poloidal[2][SAMPLES];
 	double by_slope[WALL_PANELS_MAX + 1], by_value[WALL_PANELS_MAX + 1];
 	memset(by_slope, 0, sizeof(double) * (count + 1));
@@ -221,8 +211,8 @@ VECTORISED static void add_inductance(const struct wall_field *field, int own, d
 	double *from_start = field->from_start + own * count,
 	       *from_end = field->from_end + own * count;
 	for (int j = 0; j < count; j++) {
-		from_start[j] += weight * ((1 - at) * by_value[j] - target.r * by_slope[j]);
-		from_end[j] += weight * (at * by_value[j] + target.r * by_slope[j]);
+		from_start[j] += weight * ((1 - at) * by_value[j] - target.r_m * by_slope[j]);
+		from_end[j] += weight * (at * by_value[j] + target.r_m * by_slope[j]);
 	}
 }
 
@@ -270,7 +260,7 @@ static void fill_inductance(const struct wall_field *field, int own, struct samp
 	memset(from_start, 0, sizeof(double) * wall->count);
 	memset(from_end, 0, sizeof(double) * wall->count);
 	bool crowded = is_crowded(wall, own);
-	const struct rule *rule = crowded ? &GAUSS_4 : &GAUSS_2;
+	const struct quadrature *rule = crowded ? gauss_rule(4) : gauss_rule(2);
 	double done = 0;
 	while (done < 1) {
 		double cut = crowded ? next_cut(wall, own, done) : 1, span = cut - done;

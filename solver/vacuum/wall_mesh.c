@@ -42,8 +42,8 @@ static struct mark mark_vertex(const struct mesher *mesher, int vertex)
 	struct point before = vertex_at(mesher, (vertex + count - 1) % count);
 	struct point here = vertex_at(mesher, vertex),
 		     after = vertex_at(mesher, (vertex + 1) % count);
-	double ahead =
-		(here.r - before.r) * (after.r - here.r) + (here.z - before.z) * (after.z - here.z);
+	double ahead = (here.r_m - before.r_m) * (after.r_m - here.r_m) +
+		       (here.z_m - before.z_m) * (after.z_m - here.z_m);
 	double inward = atan2(-2 * mesher->handedness * point_area(before, here, after), ahead);
 	/* A fin doubles back, and rounding decides to which side. */
 	inward = inward < -3.1 ? M_PI : inward;
@@ -100,8 +100,8 @@ static bool divide(struct mesher *mesher, struct mark from, struct mark to)
 	bool strays = stray_squared > square(length > gap && too_long ? stray / 16 : stray);
 	if (!strays && !too_long) {
 		mesher->lost_area[mesher->panels->count] = area;
-		mesher->panels->r[mesher->panels->count] = from.point.r;
-		mesher->panels->z[mesher->panels->count++] = from.point.z;
+		mesher->panels->r[mesher->panels->count] = from.point.r_m;
+		mesher->panels->z[mesher->panels->count++] = from.point.z_m;
 		return true;
 	}
 	if (++mesher->splits >= WALL_PANELS_MAX) {
@@ -122,8 +122,8 @@ static void restore_area(struct polygon *panels, const double *lost_area)
 		double area = lost_area[i] + lost_area[(i + panels->count - 1) % panels->count];
 		double along =
 			area / square(point_distance(before, here) + point_distance(here, after));
-		panels->r[i] += along * (after.z - before.z);
-		panels->z[i] -= along * (after.r - before.r);
+		panels->r[i] += along * (after.z_m - before.z_m);
+		panels->z[i] -= along * (after.r_m - before.r_m);
 		before = here;
 	}
 	polygon_close(panels);

@@ -3,7 +3,7 @@
 #ifndef SOLVER_VACUUM_WALL_MESH_H
 #define SOLVER_VACUUM_WALL_MESH_H
 
-#include "solver/vacuum/polygon.h"
+#include "solver/geometry/polygon.h"
 #include "solver/verdict.h"
 
 enum { WALL_PANELS_MAX = 1024 };

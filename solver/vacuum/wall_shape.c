@@ -21,8 +21,8 @@ struct extent {
 static struct extent extent_of(const struct vacuum_edge *edge)
 {
 	struct polygon sides = edge_polygon(edge);
-	struct box box = polygon_box(&sides);
-	return (struct extent){box.low.r, (box.high.r - box.low.r) / 2};
+	struct box box = outline_box(polygon_outline(&sides));
+	return (struct extent){box.low.r_m, box_half_width_m(box)};
 }
 
 /* Each n meets the same wall, and one note is enough. */
@@ -55,7 +55,7 @@ static void trace_conformal(const struct vacuum_edge *edge, struct extent extent
 		/* Opposite a hollow the moved curve loops back, closer than the gap. */
 		double allowance = 1e-4 * gap + fabs(turn) * edge->arc[i] / 4;
 		if (convex || polygon_nearest(&sides, point).distance >= gap - allowance) {
-			polygon_append(wall, (struct point){fmax(point.r, column), point.z});
+			polygon_append(wall, (struct point){fmax(point.r_m, column), point.z_m});
 		}
 	}
 	polygon_close(wall);
@@ -66,12 +66,12 @@ static bool copy_outline(const struct margin_outline *outline, struct polygon *w
 {
 	for (int i = 0; i < outline->count; i++) {
 		struct point point = {outline->r_m[i], outline->z_m[i]};
-		if (!(point.r >= 0 && point.r < COORDINATE_MAX_M &&
-		      fabs(point.z) < COORDINATE_MAX_M)) {
+		if (!(point.r_m >= 0 && point.r_m < COORDINATE_MAX_M &&
+		      fabs(point.z_m) < COORDINATE_MAX_M)) {
 			return margin_verdict_refuse(
 				verdict, MARGIN_REASON_BAD_INPUT,
 				"point %d of the wall, R = %g m, Z = %g m, is not a possible place",
-				i + 1, point.r, point.z);
+				i + 1, point.r_m, point.z_m);
 		}
 		polygon_append(wall, point);
 	}
@@ -83,22 +83,23 @@ static bool copy_outline(const struct margin_outline *outline, struct polygon *w
 static bool refuse_at(const char *fault, struct point where, struct margin_verdict *verdict)
 {
 	return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
-				     "the wall %s at R = %.3f m, Z = %.3f m", fault, where.r,
-				     where.z);
+				     "the wall %s at R = %.3f m, Z = %.3f m", fault, where.r_m,
+				     where.z_m);
 }
 
 static bool refuse_elsewhere(const struct polygon *wall, const struct polygon *edge,
 			     struct margin_verdict *verdict)
 {
-	struct box around = polygon_box(wall), plasma = polygon_box(edge);
-	bool within = polygon_encloses(edge, polygon_vertex(wall, 0));
+	struct box around = outline_box(polygon_outline(wall)),
+		   plasma = outline_box(polygon_outline(edge));
+	bool within = outline_encloses(polygon_outline(edge), polygon_vertex(wall, 0));
 	return margin_verdict_refuse(
 		verdict, MARGIN_REASON_BAD_INPUT,
 		"the wall %s the plasma: it spans R = %.3f to %.3f m, Z = %.3f to %.3f m, and the "
 		"plasma R = %.3f to %.3f m, Z = %.3f to %.3f m",
-		within ? "lies inside" : "does not enclose", around.low.r, around.high.r,
-		around.low.z, around.high.z, plasma.low.r, plasma.high.r, plasma.low.z,
-		plasma.high.z);
+		within ? "lies inside" : "does not enclose", around.low.r_m, around.high.r_m,
+		around.low.z_m, around.high.z_m, plasma.low.r_m, plasma.high.r_m, plasma.low.z_m,
+		plasma.high.z_m);
 }
 
 static bool check_outline(const struct polygon *wall, const struct polygon *edge,
@@ -116,7 +117,8 @@ static bool check_outline(const struct polygon *wall, const struct polygon *edge
 	}
 	int enclosed = 0;
 	for (int i = 0; i < 3; i++) {
-		enclosed += polygon_encloses(wall, polygon_vertex(edge, i * edge->count / 3));
+		enclosed += outline_encloses(polygon_outline(wall),
+					     polygon_vertex(edge, i * edge->count / 3));
 	}
 	return enclosed > 0 || refuse_elsewhere(wall, edge, verdict);
 }
@@ -136,13 +138,14 @@ static bool keep_clear(struct polygon *panels, const struct polygon *edge, struc
 		struct point b = polygon_vertex(edge, nearest.side + 1);
 		if (nearest.distance < clearance) {
 			double along = clearance / point_distance(a, b);
-			point = (struct point){nearest.foot.r + along * (b.z - a.z),
-					       nearest.foot.z - along * (b.r - a.r)};
+			point = (struct point){nearest.foot.r_m + along * (b.z_m - a.z_m),
+					       nearest.foot.z_m - along * (b.r_m - a.r_m)};
 			closest = nearest.distance < closest.distance ? nearest : closest;
-		} else if (point_area(a, b, point) > 0 && polygon_encloses(edge, point)) {
+		} else if (point_area(a, b, point) > 0 &&
+			   outline_encloses(polygon_outline(edge), point)) {
 			return refuse_at("cuts the plasma", point, verdict);
 		}
-		point.r = fmax(point.r, THINNEST_COLUMN * extent.least_r);
+		point.r_m = fmax(point.r_m, THINNEST_COLUMN * extent.least_r);
 		polygon_append(panels, point);
 	}
 	polygon_close(panels);
@@ -151,7 +154,7 @@ static bool keep_clear(struct polygon *panels, const struct polygon *edge, struc
 			verdict,
 			"the wall is moved out to %.2g mm from the plasma where it is "
 			"closer, as at R = %.3f m, Z = %.3f m",
-			1e3 * clearance, closest.foot.r, closest.foot.z);
+			1e3 * clearance, closest.foot.r_m, closest.foot.z_m);
 	}
 	return true;
 }

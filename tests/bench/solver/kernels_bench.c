@@ -1,12 +1,10 @@
-/* Our block kernels against OpenBLAS, and the direct way of applying a coupling against the FFT. */
+/* Our block kernels against OpenBLAS. */
 #include "solver/blocks/kernels.h"
 #include "solver/eigen/dense.h"
-#include "solver/options.h"
 #include "solver/support/clock.h"
 #include "solver/support/numeric.h"
 
 #include <cblas.h>
-#include <fftw3.h>
 #include <lapacke.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,10 +15,9 @@ struct operands {
 	const struct kernels *kernels;
 	struct block pivot, side, onward;
 	double complex *dense[3];
-	fftw_plan transform;
 };
 
-enum operation { FACTOR, DIVIDE, UPDATE, OPERATIONS, TRANSFORM };
+enum operation { FACTOR, DIVIDE, UPDATE, OPERATIONS };
 static const double FLOPS_PER_CUBE[OPERATIONS] = {8.0 / 6, 4, 4};
 
 static void run_ours(const struct operands *o, enum operation operation)
@@ -43,11 +40,9 @@ static void run_library(const struct operands *o, enum operation operation)
 	} else if (operation == DIVIDE) {
 		cblas_ztrsm(CblasColMajor, CblasRight, CblasLower, CblasConjTrans, CblasNonUnit, n,
 			    n, &one, o->dense[0], n, o->dense[1], n);
-	} else if (operation == UPDATE) {
+	} else {
 		cblas_zherk(CblasColMajor, CblasLower, CblasNoTrans, n, n, -1, o->dense[1], n, 1,
 			    o->dense[2], n);
-	} else {
-		fftw_execute(o->transform);
 	}
 }
 
@@ -73,7 +68,7 @@ static struct operands make_operands(int size, struct arena arena)
 	o.side = block_take(&arena, size / TILE, size / TILE);
 	o.onward = block_take_lower(&arena, size / TILE);
 	for (int i = 0; i < 3; i++) {
-		o.dense[i] = dense_take(&arena, size, 2 * size);
+		o.dense[i] = dense_take(&arena, size, size);
 	}
 	for (int d = 0; d < size; d++) {
 		block_set(o.pivot, d, d, 1);
@@ -93,43 +88,21 @@ static void print_rates(const struct operands *operands)
 	putchar('\n');
 }
 
-/* Eliminating b needs C H^-1 C^H for two convolutions C. Directly that is two triangular solves and
- * four half products. With the FFT it is four solves, then for each column four transforms there
- * and three back, before any copying. The direct way gains from a narrow band, so it is given none
- * here. */
-static void compare_with_fft(struct operands operands)
-{
-	int length = 2 * operands.size;
-	operands.transform =
-		fftw_plan_many_dft(1, &length, operands.size, operands.dense[1], NULL, 1, length,
-				   operands.dense[2], NULL, 1, length, FFTW_FORWARD, FFTW_MEASURE);
-	double transforms = best_ns(&operands, TRANSFORM);
-	fftw_destroy_plan(operands.transform);
-	operands.kernels = kernels_supported(0);
-	double divide = best_ns(&operands, DIVIDE), update = best_ns(&operands, UPDATE);
-	printf("%4d %10.1f %14.1f\n", operands.size, 1e-3 * (2 * divide + 4 * update),
-	       1e-3 * (4 * divide + 7 * transforms));
-}
-
 int main(void)
 {
-	const int sizes[] = {16, 32, 64, 128, 256, MARGIN_HARMONICS_MAX};
+	const int sizes[] = {16, 32, 64, 128};
 	struct arena arena;
 	if (!arena_create(&arena, 16 << 20)) {
 		return 1;
 	}
 	openblas_set_num_threads(1);
 	puts("size kernels   factor divide update   (GFlop/s on one core)");
-	for (int i = 0; i < 4; i++) {
+	for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
 		struct operands operands = make_operands(sizes[i], arena);
 		for (int rank = 0; rank == 0 || operands.kernels; rank++) {
 			operands.kernels = kernels_supported(rank);
 			print_rates(&operands);
 		}
-	}
-	puts("size direct, us  FFT, at least");
-	for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
-		compare_with_fft(make_operands(sizes[i], arena));
 	}
 	arena_destroy(&arena);
 	return 0;

@@ -135,7 +135,6 @@ int main(void)
 	RUN(the_boundary_is_the_x_point_when_that_comes_first);
 	RUN(the_boundary_is_the_limiter_when_that_comes_first);
 	RUN(a_map_with_no_peak_holds_no_plasma);
-	tables_destroy(&tables);
 	arena_destroy(&arena);
 	return check_finish();
 }

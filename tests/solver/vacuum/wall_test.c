@@ -1,5 +1,5 @@
+#include "solver/geometry/polygon.h"
 #include "solver/support/random.h"
-#include "solver/vacuum/polygon.h"
 #include "tests/support/check.h"
 #include "tests/support/vacuum_case.h"
 
@@ -15,8 +15,8 @@ static bool solve_outline(struct vacuum_case *c, const struct point *points, int
 {
 	static double r_m[MARGIN_OUTLINE_MAX], z_m[MARGIN_OUTLINE_MAX];
 	for (int i = 0; i < count; i++) {
-		r_m[i] = points[i].r;
-		z_m[i] = points[i].z;
+		r_m[i] = points[i].r_m;
+		z_m[i] = points[i].z_m;
 	}
 	c->wall = (struct margin_wall){MARGIN_WALL_OUTLINE, .outline = {count, r_m, z_m}};
 	return vacuum_case_solve(c, NULL);
@@ -135,13 +135,13 @@ static void a_conformal_wall_keeps_its_gap_and_stays_off_the_axis(void)
 	struct arena arena = {.base = memory, .size = sizeof memory};
 	int count = vacuum_wall_outline(&one.problem, arena, 1024, r_m, z_m);
 	struct polygon edge = {VACUUM_CASE_POINTS - 1, one.r_m, one.z_m};
-	struct box box = polygon_box(&edge);
+	struct box box = outline_box(polygon_outline(&edge));
 	CHECK(count > 16);
 	for (int i = 0; i < count; i++) {
 		double gap = polygon_nearest(&edge, (struct point){r_m[i], z_m[i]}).distance;
 		CHECK(r_m[i] > 0);
-		if (r_m[i] > 0.1 * box.low.r) {
-			CHECK_NEAR(2 * gap / (box.high.r - box.low.r), 1, 0.02);
+		if (r_m[i] > 0.1 * box.low.r_m) {
+			CHECK_NEAR(2 * gap / (box.high.r_m - box.low.r_m), 1, 0.02);
 		}
 	}
 }
@@ -167,7 +167,7 @@ static void a_fin_of_no_thickness_acts_like_a_thin_one(void)
 			      {2.7, 0},	   {2.8, 0},	{2.8, 1.4}, {0.9, 1.4}};
 	start_both(EDGE_DEE, 1.7);
 	CHECK(solve_outline(&one, fin, 9));
-	fin[4].z = fin[5].z = fin[6].z = 2e-4;
+	fin[4].z_m = fin[5].z_m = fin[6].z_m = 2e-4;
 	CHECK(solve_outline(&other, fin, 9));
 	check_same_energy(3e-3);
 }

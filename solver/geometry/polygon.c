@@ -1,10 +1,37 @@
-#include "solver/vacuum/polygon.h"
+#include "solver/geometry/polygon.h"
 
 #include <stdint.h>
 #include <string.h>
 
 /* Digitised outlines have tiny loops where their pieces meet. As a share of the perimeter: */
 static const double LOOP_MIN = 0.005;
+
+struct box outline_box(struct margin_outline outline)
+{
+	struct box box = {{INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
+	for (int i = 0; i < outline.count; i++) {
+		struct point vertex = {outline.r_m[i], outline.z_m[i]};
+		box = box_joined(box, (struct box){vertex, vertex});
+	}
+	return box;
+}
+
+bool outline_encloses(struct margin_outline outline, struct point point)
+{
+	int winding = 0;
+	for (int from = outline.count - 1, to = 0; to < outline.count; from = to++) {
+		struct point a = {outline.r_m[from], outline.z_m[from]};
+		struct point b = {outline.r_m[to], outline.z_m[to]};
+		if ((a.z_m > point.z_m) == (b.z_m > point.z_m)) {
+			continue;
+		}
+		struct point level = point_between(a, b, (point.z_m - a.z_m) / (b.z_m - a.z_m));
+		if (level.r_m > point.r_m) {
+			winding += b.z_m > a.z_m ? 1 : -1;
+		}
+	}
+	return winding != 0;
+}
 
 struct polygon polygon_take(struct arena *arena, int capacity)
 {
@@ -14,15 +41,15 @@ struct polygon polygon_take(struct arena *arena, int capacity)
 
 static bool same_point(struct point a, struct point b)
 {
-	return point_distance_squared(a, b) <= 1e-18 * (square(a.r) + square(a.z));
+	return point_distance_squared(a, b) <= 1e-18 * (square(a.r_m) + square(a.z_m));
 }
 
 void polygon_append(struct polygon *polygon, struct point point)
 {
 	if (polygon->count == 0 ||
 	    !same_point(point, polygon_vertex(polygon, polygon->count - 1))) {
-		polygon->r[polygon->count] = point.r;
-		polygon->z[polygon->count++] = point.z;
+		polygon->r[polygon->count] = point.r_m;
+		polygon->z[polygon->count++] = point.z_m;
 	}
 }
 
@@ -58,19 +85,6 @@ VECTORISED struct nearest polygon_nearest(const struct polygon *polygon, struct 
 	return (struct nearest){side, foot, point_distance(point, foot)};
 }
 
-bool polygon_encloses(const struct polygon *polygon, struct point point)
-{
-	int winding = 0;
-	for (int i = 0; i < polygon->count; i++) {
-		struct point a = polygon_vertex(polygon, i), b = polygon_vertex(polygon, i + 1);
-		if ((a.z > point.z) != (b.z > point.z)) {
-			bool right = point_between(a, b, (point.z - a.z) / (b.z - a.z)).r > point.r;
-			winding += right * (b.z > a.z ? 1 : -1);
-		}
-	}
-	return winding != 0;
-}
-
 /* A run of sides, and a node of the binary tree of their bounding boxes. */
 struct run {
 	const struct polygon *polygon;
@@ -90,31 +104,15 @@ static struct run half_of(struct run run, int half)
 			    half ? run.end : middle};
 }
 
-static struct box joined(struct box a, struct box b)
-{
-	return (struct box){{fmin(a.low.r, b.low.r), fmin(a.low.z, b.low.z)},
-			    {fmax(a.high.r, b.high.r), fmax(a.high.z, b.high.z)}};
-}
-
-struct box polygon_box(const struct polygon *polygon)
-{
-	struct box box = {polygon_vertex(polygon, 0), polygon_vertex(polygon, 0)};
-	for (int i = 1; i < polygon->count; i++) {
-		box = joined(box,
-			     (struct box){polygon_vertex(polygon, i), polygon_vertex(polygon, i)});
-	}
-	return box;
-}
-
 static struct box fill_boxes(struct run run)
 {
 	if (run.end - run.first > 1) {
 		return run.boxes[run.node] =
-			       joined(fill_boxes(half_of(run, 0)), fill_boxes(half_of(run, 1)));
+			       box_joined(fill_boxes(half_of(run, 0)), fill_boxes(half_of(run, 1)));
 	}
 	struct point a = polygon_vertex(run.polygon, run.first);
 	struct point b = polygon_vertex(run.polygon, run.end);
-	return run.boxes[run.node] = joined((struct box){a, a}, (struct box){b, b});
+	return run.boxes[run.node] = box_joined((struct box){a, a}, (struct box){b, b});
 }
 
 static bool straddles(struct point a, struct point b, struct point c, struct point d)
@@ -126,8 +124,7 @@ static bool straddles(struct point a, struct point b, struct point c, struct poi
 
 static bool runs_cross(struct run one, struct run other, struct point *where)
 {
-	struct box p = one.boxes[one.node], q = other.boxes[other.node];
-	if (p.low.r > q.high.r || q.low.r > p.high.r || p.low.z > q.high.z || q.low.z > p.high.z) {
+	if (!box_overlaps(one.boxes[one.node], other.boxes[other.node])) {
 		return false;
 	}
 	if (one.end - one.first < other.end - other.first) {
@@ -144,12 +141,15 @@ static bool runs_cross(struct run one, struct run other, struct point *where)
 	if (!straddles(a, b, c, d) || !straddles(c, d, a, b)) {
 		return false;
 	}
-	*where = point_between(c, d,
-			       point_area(a, b, c) / (point_area(a, b, c) - point_area(a, b, d)));
-	double loop = fabs(one.along[one.first] + point_distance(a, *where) -
-			   other.along[other.first] - point_distance(c, *where)) /
-		      one.along[one.polygon->count];
-	return one.polygon != other.polygon || (loop > LOOP_MIN && loop < 1 - LOOP_MIN);
+	double c_side = point_area(a, b, c), d_side = point_area(a, b, d);
+	*where = point_between(c, d, c_side / (c_side - d_side));
+	if (one.polygon != other.polygon) {
+		return true;
+	}
+	double along_one = one.along[one.first] + point_distance(a, *where);
+	double along_other = other.along[other.first] + point_distance(c, *where);
+	double loop = fabs(along_one - along_other) / one.along[one.polygon->count];
+	return loop > LOOP_MIN && loop < 1 - LOOP_MIN;
 }
 
 static struct run all_sides(const struct polygon *polygon, struct arena *arena)
