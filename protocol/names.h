@@ -12,6 +12,27 @@
 /* Zero, as in a result that no daemon has judged, is no level at all. */
 enum alarm_level { ALARM_NONE, ALARM_OK, ALARM_WARNING, ALARM_ALARM };
 
+/* What set the level. */
+enum alarm_cause {
+	ALARM_CAUSE_NONE,
+	ALARM_CAUSE_STABLE,
+	ALARM_CAUSE_SAWTOOTH,
+	ALARM_CAUSE_UNSTABLE,
+	ALARM_CAUSE_VERTICAL,
+	ALARM_CAUSE_MARGIN,
+	ALARM_CAUSE_TREND,
+	ALARM_CAUSE_BETA_LIMIT,
+	ALARM_CAUSE_WALL_MODE,
+	ALARM_CAUSE_BALLOONING,
+	ALARM_CAUSE_TEARING,
+	ALARM_CAUSE_DENSITY,
+	ALARM_CAUSE_EDGE,
+	ALARM_CAUSE_DOUBT,
+	ALARM_CAUSE_NO_VERDICT,
+	ALARM_CAUSE_NO_PLASMA,
+	ALARM_CAUSE_COUNT,
+};
+
 /* Troubles of the daemon itself. A set of them is a mask of 1 << fault. */
 enum fault {
 	FAULT_LOG_FAILING,
@@ -38,8 +59,8 @@ struct names {
 		} \
 	}
 
-extern const struct names outcome_names, reason_names, kind_names, alarm_names, fault_names,
-	check_names, check_state_names, preconditioner_names, backend_names;
+extern const struct names outcome_names, reason_names, kind_names, alarm_names, alarm_cause_names,
+	fault_names, check_names, check_state_names, preconditioner_names, backend_names;
 
 /* NULL for a value that has no word. */
 const char *names_word(const struct names *names, int value);

@@ -6,6 +6,8 @@
 #include "protocol/names.h"
 #include "protocol/snapshot_message.h"
 
+enum { ALARM_DETAIL_SIZE = MARGIN_DETAIL_SIZE + 40 }; /* it may quote the verdict's own */
+
 /* Plain data. An integer that is 0, a NaN and an empty text are written as null. */
 struct verdict_message {
 	struct margin_verdict result; /* result.verdict may be MARGIN_SKIPPED */
@@ -22,10 +24,15 @@ struct verdict_message {
 	double latency_ms;   /* from arrival to publication */
 
 	enum alarm_level alarm;
+	enum alarm_cause alarm_cause;
+	char alarm_detail[ALARM_DETAIL_SIZE];
 	double margin; /* the same as result.margin */
 	double margin_rate_per_s, time_to_zero_s;
-	double beta_n_limit; /* from a recent snapshot of the same shot */
-	unsigned faults;     /* 1 << enum fault */
+	double tearing_rise_per_s; /* of Delta', on the 2/1 or the 3/2 */
+
+	/* From a snapshot of the same shot, solved this long before. */
+	double beta_n_limit, beta_n_limit_error, beta_n_limit_age_ms;
+	unsigned faults; /* 1 << enum fault */
 
 	/* The settings that it was solved with, as they would be typed. */
 	char wall[MARGIN_DETAIL_SIZE], sawtooth[16];

@@ -1,6 +1,7 @@
 #include "client/library/trust.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { HEARTBEATS_MISSED = 3 };
@@ -31,6 +32,8 @@ void trust_unknown(struct verdict_message *message, enum margin_reason reason, c
 	verdict_message_clear(message);
 	margin_verdict_refuse(&message->result, reason, "%s", detail);
 	message->alarm = ALARM_ALARM;
+	message->alarm_cause = ALARM_CAUSE_NO_VERDICT;
+	snprintf(message->alarm_detail, sizeof message->alarm_detail, "%s", detail);
 }
 
 /* These two say nothing of the plasma, so they cannot go out of date. */

@@ -78,7 +78,8 @@ static void answer(struct dispatcher *dispatcher, struct job *job,
 	job->answered = true;
 	struct recording_entry entry = {job->arrival.mono_ns, zmq_msg_data(&job->frame),
 					zmq_msg_size(&job->frame), sent.bytes, sent.size};
-	recorder_add(dispatcher->parts.recorder, &entry, job->arrival.label.shot, verdict);
+	recorder_add(dispatcher->parts.recorder, &entry,
+		     publisher_last(dispatcher->parts.publisher));
 }
 
 static struct job *take_waiting(struct dispatcher *dispatcher, int index)

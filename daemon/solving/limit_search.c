@@ -159,7 +159,7 @@ void limit_search_offer(struct limit_search *search, const struct margin_snapsho
 	}
 }
 
-double limit_search_latest(struct limit_search *search, int64_t shot)
+void limit_search_annotate(struct limit_search *search, struct verdict_message *message)
 {
 	if (pthread_mutex_trylock(&search->found_lock) == 0) {
 		search->known = search->found;
@@ -168,5 +168,8 @@ double limit_search_latest(struct limit_search *search, int64_t shot)
 	const struct found *known = &search->known;
 	bool recent = known->offered_mono_ns > atomic_load(&search->replaced_mono_ns) &&
 		      clock_mono_ns() < known->offered_mono_ns + 2 * search->period_ns + 2 * SECOND;
-	return recent && known->shot == shot ? known->beta_n_limit : NAN;
+	if (recent && known->shot == message->label.shot && !isnan(known->beta_n_limit)) {
+		message->beta_n_limit = known->beta_n_limit;
+		message->beta_n_limit_age_ms = ms_of_ns(clock_mono_ns() - known->offered_mono_ns);
+	}
 }

@@ -4,6 +4,7 @@
 #define DAEMON_SOLVING_LIMIT_SEARCH_H
 
 #include "protocol/settings/settings.h"
+#include "protocol/verdict_message.h"
 #include "solver/limit/limit.h"
 
 struct limit_search;
@@ -23,7 +24,7 @@ void limit_search_replace_finder(struct limit_search *search, struct margin_limi
 void limit_search_offer(struct limit_search *search, const struct margin_snapshot *snapshot,
 			int64_t shot);
 
-/* From the event loop. NaN unless a recent snapshot of this shot gave one. */
-double limit_search_latest(struct limit_search *search, int64_t shot);
+/* From the event loop. Gives the message the limit of a recent snapshot of its shot, if any. */
+void limit_search_annotate(struct limit_search *search, struct verdict_message *message);
 
 #endif

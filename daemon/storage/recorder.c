@@ -38,7 +38,7 @@ struct recorder {
 	struct letter *recent[RING];
 	int first, count;
 	size_t recent_bytes;
-	bool unstable, file_continues;
+	bool alarmed, unstable, file_continues;
 	int64_t shot, last_mono_ns, still_to_record;
 };
 
@@ -131,27 +131,30 @@ static void remember(struct recorder *recorder, const struct recording_entry *en
 	recorder->recent_bytes += letter->size;
 }
 
-/* A verdict that is merely unknown neither starts an event nor ends one. */
-static bool turns_unstable(struct recorder *recorder, int64_t shot,
-			   const struct margin_verdict *verdict)
+/* An event is a rise to `alarm`, or a turn to `unstable`, which may come long after that. A verdict
+ * that is merely unknown does not end an instability. */
+static bool starts_event(struct recorder *recorder, const struct verdict_message *message)
 {
-	if (verdict->verdict == MARGIN_UNKNOWN && verdict->reason != MARGIN_REASON_NO_PLASMA) {
-		return false;
-	}
-	bool was_unstable = recorder->unstable && shot == recorder->shot;
-	recorder->unstable = verdict->verdict == MARGIN_UNSTABLE;
-	recorder->shot = shot;
-	return recorder->unstable && !was_unstable;
+	const struct margin_verdict *verdict = &message->result;
+	bool same_shot = message->label.shot == recorder->shot;
+	bool was_alarmed = same_shot && recorder->alarmed;
+	bool was_unstable = same_shot && recorder->unstable;
+	bool undecided =
+		verdict->verdict == MARGIN_UNKNOWN && verdict->reason != MARGIN_REASON_NO_PLASMA;
+	recorder->shot = message->label.shot;
+	recorder->alarmed = message->alarm == ALARM_ALARM;
+	recorder->unstable = undecided ? was_unstable : verdict->verdict == MARGIN_UNSTABLE;
+	return (recorder->alarmed && !was_alarmed) || (recorder->unstable && !was_unstable);
 }
 
-void recorder_add(struct recorder *recorder, const struct recording_entry *entry, int64_t shot,
-		  const struct margin_verdict *verdict)
+void recorder_add(struct recorder *recorder, const struct recording_entry *entry,
+		  const struct verdict_message *message)
 {
 	const struct settings *settings = recorder->settings;
 	if (settings->record == RECORD_OFF ||
 	    entry->received_mono_ns > recorder->last_mono_ns + PAUSE_NS) {
 		keep_recent(recorder, 0);
-		recorder->file_continues = recorder->unstable = false;
+		recorder->file_continues = recorder->alarmed = recorder->unstable = false;
 		recorder->still_to_record = 0;
 	}
 	if (settings->record == RECORD_OFF) {
@@ -159,7 +162,7 @@ void recorder_add(struct recorder *recorder, const struct recording_entry *entry
 	}
 	recorder->last_mono_ns = entry->received_mono_ns;
 	remember(recorder, entry);
-	if (turns_unstable(recorder, shot, verdict)) {
+	if (starts_event(recorder, message)) {
 		recorder->still_to_record = 1 + settings->record_after;
 	}
 	if (recorder->still_to_record || settings->record == RECORD_ALL) {

@@ -6,6 +6,7 @@
 #include "daemon/system/faults.h"
 #include "protocol/settings/settings.h"
 #include "protocol/store/recording.h"
+#include "protocol/verdict_message.h"
 
 struct recorder;
 
@@ -13,9 +14,9 @@ struct recorder;
 struct recorder *recorder_create(const struct settings *settings, struct faults *faults);
 void recorder_destroy(struct recorder *recorder);
 
-/* Copies the entry. */
-void recorder_add(struct recorder *recorder, const struct recording_entry *entry, int64_t shot,
-		  const struct margin_verdict *verdict);
+/* Copies the entry, whose verdict is the message. */
+void recorder_add(struct recorder *recorder, const struct recording_entry *entry,
+		  const struct verdict_message *message);
 
 int64_t recorder_written(const struct recorder *recorder);
 

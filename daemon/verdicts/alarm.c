@@ -1,72 +1,59 @@
 #include "daemon/verdicts/alarm.h"
 
-#include <math.h>
+#include "daemon/verdicts/alarm_rules.h"
 
-static enum alarm_level higher(enum alarm_level a, enum alarm_level b)
+#include <stdio.h>
+
+/* A marginal verdict cannot name a side, but it has its figures. The other unknowns have not. */
+static bool saw_the_plasma(const struct margin_verdict *result)
 {
-	return a > b ? a : b;
-}
-
-/* A level starts below `enter`, and lasts until the value is back at `leave`. */
-struct band {
-	double enter, leave;
-};
-
-static enum alarm_level level_for(double value, enum alarm_level held, struct band warning,
-				  struct band alarm)
-{
-	if (value < (held >= ALARM_ALARM ? alarm.leave : alarm.enter)) {
-		return ALARM_ALARM;
+	for (int i = 0; i < result->mode_count; i++) {
+		const struct margin_mode *mode = &result->modes[i];
+		if (mode->verdict == MARGIN_UNKNOWN && mode->reason != MARGIN_REASON_MARGINAL) {
+			return false;
+		}
 	}
-	return value < (held >= ALARM_WARNING ? warning.leave : warning.enter) ? ALARM_WARNING
-									       : ALARM_OK;
+	return result->mode_count > 0;
 }
 
-static struct band margin_band(const struct alarm_settings *settings, double margin)
+static void set_level(struct verdict_message *message, enum alarm_level level,
+		      enum alarm_cause cause, const char *detail)
 {
-	return (struct band){margin, margin + settings->margin_hysteresis};
-}
-
-static struct band time_band(const struct alarm_settings *settings, double time_s)
-{
-	return (struct band){time_s, time_s * settings->time_hysteresis};
-}
-
-/* A verdict turns marginal when the margin meets its error, so the warning must come before that.
- */
-static double assured_margin(const struct verdict_message *message)
-{
-	double least = message->margin;
-	for (int i = 0; i < message->result.mode_count; i++) {
-		const struct margin_mode *mode = &message->result.modes[i];
-		least = fmin(least, mode->margin - mode->margin_error);
-	}
-	return least;
+	message->alarm = level;
+	message->alarm_cause = cause;
+	snprintf(message->alarm_detail, sizeof message->alarm_detail, "%s", detail);
 }
 
 struct alarm_state alarm_next(struct alarm_state state, const struct alarm_settings *settings,
-			      const struct verdict_message *message)
+			      struct verdict_message *message)
 {
 	const struct margin_verdict *result = &message->result;
-	bool known = result->verdict != MARGIN_UNKNOWN;
-	bool other_shot = message->label.shot != state.shot && (known || message->label.shot);
+	bool seen = saw_the_plasma(result);
+
+	/* A message that could not be read has no shot, and must not end the one in progress. */
+	bool other_shot = message->label.shot != state.shot && (message->label.shot || seen);
 	if (other_shot || result->reason == MARGIN_REASON_NO_PLASMA) {
 		state = (struct alarm_state){.shot = message->label.shot};
 	}
-	enum alarm_level by_margin = level_for(assured_margin(message), state.by_margin,
-					       margin_band(settings, settings->warning_margin),
-					       margin_band(settings, settings->alarm_margin));
-	enum alarm_level by_time = level_for(message->time_to_zero_s, state.by_time,
-					     time_band(settings, settings->warning_time_s),
-					     time_band(settings, settings->alarm_time_s));
-	if (result->verdict == MARGIN_UNSTABLE || result->reason == MARGIN_REASON_MARGINAL) {
-		by_margin = ALARM_ALARM;
-	}
+	message->alarm = ALARM_NONE;
+	enum alarm_cause standing = ALARM_CAUSE_NONE;
+	for (const struct alarm_rule *rule = alarm_rules; rule->judge; rule++) {
+		enum alarm_level held = state.by_cause[rule->cause];
+		struct alarm_call call =
+			rule->judge((struct alarm_evidence){settings, message, result, held});
+		if (call.level > message->alarm) {
+			set_level(message, call.level, rule->cause, call.detail);
+		}
 
-	/* What is not known may raise the level, but never lowers it. */
-	state.by_margin = known ? by_margin : higher(by_margin, state.by_margin);
-	state.by_time = known ? by_time : higher(by_time, state.by_time);
-	state.level =
-		higher(higher(state.by_margin, state.by_time), known ? ALARM_OK : ALARM_WARNING);
+		/* What is not known may raise the level, but never lowers it. */
+		state.by_cause[rule->cause] = seen || call.level > held ? call.level : held;
+		if (state.by_cause[rule->cause] > state.by_cause[standing]) {
+			standing = rule->cause;
+		}
+	}
+	if (state.by_cause[standing] > message->alarm) {
+		set_level(message, state.by_cause[standing], standing,
+			  "it stands from an earlier verdict, as this one is unknown");
+	}
 	return state;
 }

@@ -1,4 +1,5 @@
-/* The alarm level, as a pure function of its last state and a verdict. */
+/* The alarm level, as a pure function of its last state and a verdict. The rules are in
+ * alarm_rules.c. */
 #ifndef DAEMON_VERDICTS_ALARM_H
 #define DAEMON_VERDICTS_ALARM_H
 
@@ -8,13 +9,11 @@
 /* All zero: nothing seen yet. */
 struct alarm_state {
 	int64_t shot;
-	enum alarm_level by_margin,
-		by_time;	/* what each last called for, and holds by hysteresis */
-	enum alarm_level level; /* the result */
+	enum alarm_level by_cause[ALARM_CAUSE_COUNT]; /* what each last called for */
 };
 
-/* The message must have its margin and trend. */
+/* Sets the message's alarm, alarm_cause and alarm_detail. It must have its trend and beta limit. */
 struct alarm_state alarm_next(struct alarm_state state, const struct alarm_settings *settings,
-			      const struct verdict_message *message);
+			      struct verdict_message *message);
 
 #endif

@@ -78,12 +78,10 @@ static void judge(struct publisher *publisher, struct verdict_message *message, 
 {
 	const struct alarm_settings *settings = &publisher->parts.settings->alarm;
 	trend_update(&publisher->trend, settings->trend_snapshots, (double)mono_ns / 1e9, message);
-	publisher->alarm = alarm_next(publisher->alarm, settings, message);
-	message->alarm = publisher->early.stands ? ALARM_ALARM : publisher->alarm.level;
 	if (publisher->parts.limit_search && message->result.mode_count) {
-		message->beta_n_limit =
-			limit_search_latest(publisher->parts.limit_search, message->label.shot);
+		limit_search_annotate(publisher->parts.limit_search, message);
 	}
+	publisher->alarm = alarm_next(publisher->alarm, settings, message);
 }
 
 static void count(struct publisher *publisher, const struct arrival *arrival)
@@ -130,13 +128,18 @@ struct wire_span publisher_answer(struct publisher *publisher, const struct arri
 	return frame;
 }
 
+const struct verdict_message *publisher_last(const struct publisher *publisher)
+{
+	return &publisher->last.message;
+}
+
 void publisher_tell_early(struct publisher *publisher, const struct arrival *arrival,
 			  const struct margin_verdict *so_far)
 {
 	struct verdict_message *message = begin(publisher, &publisher->early, so_far);
 	message->early = true;
 	message->label = arrival->label;
-	message->alarm = ALARM_ALARM;
+	publisher->alarm = alarm_next(publisher->alarm, &publisher->parts.settings->alarm, message);
 	stamp(publisher, &publisher->early, arrival);
 	send_message(publisher, &publisher->early);
 	page_post_verdict(publisher->parts.page, message);

@@ -39,6 +39,9 @@ void publisher_destroy(struct publisher *publisher);
 struct wire_span publisher_answer(struct publisher *publisher, const struct arrival *arrival,
 				  const struct margin_verdict *result);
 
+/* The last answer that was not skipped, borrowed likewise. */
+const struct verdict_message *publisher_last(const struct publisher *publisher);
+
 /* `unstable`, ahead of the answer. */
 void publisher_tell_early(struct publisher *publisher, const struct arrival *arrival,
 			  const struct margin_verdict *so_far);

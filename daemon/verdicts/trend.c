@@ -1,12 +1,14 @@
 #include "daemon/verdicts/trend.h"
 
 #include <math.h>
-#include <string.h>
 
 static void forget(struct trend *trend)
 {
 	for (int n = 0; n <= MARGIN_N_MAX; n++) {
-		trend->by_n[n].count = trend->by_n[n].cuts = 0;
+		trend->by_n[n].count = 0;
+	}
+	for (int surface = 0; surface < WATCHED_SURFACES; surface++) {
+		trend->tearing[surface].count = 0;
 	}
 	trend->clock_s = 0;
 }
@@ -31,83 +33,73 @@ static void advance_clock(struct trend *trend, const struct snapshot_label *labe
 	trend->last_arrival_s = arrival_s;
 }
 
-/* A cut either follows one value of n q or stays at one psi_N. When both change, it has moved. */
-static bool comparable(const struct trend_point *a, const struct trend_point *b)
+static void follow_margin(struct trend *trend, int window, const struct margin_mode *mode,
+			  struct verdict_message *message)
 {
-	bool moved =
-		fabs(a->edge_psi_n - b->edge_psi_n) > 1e-6 && fabs(a->edge_nq - b->edge_nq) > 0.05;
-	return !moved && a->pinned == b->pinned;
+	struct trend_series *series = &trend->by_n[mode->n];
+	trend_series_add(series, trend->clock_s, mode->margin);
+	struct trend_line line = trend_series_fit(series, window);
+	if (mode->margin == message->result.margin) {
+		message->margin_rate_per_s = line.rate_per_s;
+	}
+	if (line.rate_per_s < 0 && line.beyond_noise) {
+		double time_s = fmax(line.value, 0) / -line.rate_per_s;
+		message->time_to_zero_s = fmin(message->time_to_zero_s, time_s);
+	}
 }
 
-static void add_point(struct series *series, int window, struct trend_point point)
+double watched_delta_prime(const struct margin_verdict *result, int surface)
 {
-	if (series->count >= window) {
-		int dropped = series->count - window + 1;
-		series->count -= dropped;
-		memmove(series->points, series->points + dropped, series->count * sizeof point);
-	}
-	int like = series->count - 1;
-	while (like >= 0 && !comparable(&series->points[like], &point)) {
-		like--;
-	}
-	point.cut = like >= 0 ? series->points[like].cut : series->cuts++;
-	series->points[series->count++] = point;
-}
-
-/* Least squares with one slope and an intercept for each cut, so the step between cuts adds
- * nothing. NaN with fewer than two differences to go on. */
-static double slope_of(const struct series *series)
-{
-	const struct trend_point *points = series->points;
-	double covariance = 0, variance = 0, differences = 0;
-	for (int i = 0; i < series->count; i++) {
-		double count = 0, time = 0, margin = 0;
-		for (int j = 0; j < series->count; j++) {
-			if (points[j].cut == points[i].cut) {
-				count++;
-				time += points[i].time_s - points[j].time_s;
-				margin += points[i].margin - points[j].margin;
-			}
+	double largest = NAN;
+	for (int i = 0; i < result->tearing_count; i++) {
+		const struct margin_tearing *tearing = &result->tearing[i];
+		if (tearing->n == surface + 1 && tearing->m == surface + 2) {
+			largest = fmax(largest, tearing->delta_prime);
 		}
-		covariance += time * margin / (count * count);
-		variance += time * time / (count * count);
-		differences += 1 - 1 / count;
 	}
-	return differences > 1.5 && variance > 0 ? covariance / variance : NAN;
+	return largest;
+}
+
+/* A verdict may repeat the figures of an earlier snapshot, which then keep that one's time. */
+static void follow_tearing(struct trend *trend, int window, int surface,
+			   struct verdict_message *message)
+{
+	const struct margin_verdict *result = &message->result;
+	struct trend_series *series = &trend->tearing[surface];
+	double delta_prime = watched_delta_prime(result, surface);
+	if (!isfinite(delta_prime)) {
+		return;
+	}
+	bool earlier = result->checks[MARGIN_CHECK_TEARING].time_s < message->label.time_s;
+	bool repeated = earlier && series->count > 0 &&
+			series->points[series->count - 1].value == -delta_prime;
+	if (!repeated) {
+		trend_series_add(series, trend->clock_s, -delta_prime);
+	}
+	struct trend_line line = trend_series_fit(series, window);
+	if (line.rate_per_s < 0 && line.beyond_noise) {
+		message->tearing_rise_per_s = fmax(message->tearing_rise_per_s, -line.rate_per_s);
+	}
 }
 
 void trend_update(struct trend *trend, int window, double arrival_s,
 		  struct verdict_message *message)
 {
 	const struct margin_verdict *result = &message->result;
-	message->margin_rate_per_s = message->time_to_zero_s = NAN;
+	message->margin_rate_per_s = message->time_to_zero_s = message->tearing_rise_per_s = NAN;
 	if (result->reason == MARGIN_REASON_NO_PLASMA && message->label.shot == trend->shot) {
 		trend->started = false;
 	}
-	if (isnan(message->margin)) {
+	if (isnan(result->margin)) {
 		return;
 	}
 	advance_clock(trend, &message->label, arrival_s);
-	for (const struct margin_mode *mode = result->modes;
-	     mode < result->modes + result->mode_count; mode++) {
-		double margin = mode->margin;
-		if (!isfinite(margin)) {
-			continue;
+	for (int i = 0; i < result->mode_count; i++) {
+		if (isfinite(result->modes[i].margin)) {
+			follow_margin(trend, window, &result->modes[i], message);
 		}
-		struct series *series = &trend->by_n[mode->n];
-		add_point(series, window,
-			  (struct trend_point){.time_s = trend->clock_s,
-					       .margin = margin,
-					       .edge_psi_n = mode->edge_psi_n,
-					       .edge_nq = mode->n * mode->q_edge,
-					       .pinned = margin != mode->margin});
-		double rate = slope_of(series);
-		if (margin == message->margin) {
-			message->margin_rate_per_s = rate;
-		}
-		if (rate < 0) {
-			message->time_to_zero_s =
-				fmin(message->time_to_zero_s, fmax(margin, 0) / -rate);
-		}
+	}
+	for (int surface = 0; surface < WATCHED_SURFACES; surface++) {
+		follow_tearing(trend, window, surface, message);
 	}
 }

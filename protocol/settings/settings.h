@@ -19,6 +19,12 @@ struct alarm_settings {
 	double warning_margin, alarm_margin, margin_hysteresis;
 	double warning_time_s, alarm_time_s, time_hysteresis;
 	int trend_snapshots;
+	double warning_vertical_margin, alarm_vertical_margin;
+
+	/* Ceilings, of which 0 is off. */
+	double warning_limit_share, vertical_rate_per_s, warning_greenwald;
+	double warning_delta_prime[2]; /* of the 2/1 and the 3/2 */
+	double warning_tearing_rise_per_s;
 };
 
 /* Plain data. An empty text is a setting that was not given. */

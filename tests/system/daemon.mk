@@ -12,7 +12,8 @@ $(BUILD)/tests/paced_reader: $(BUILD)/obj/tests/system/rig/paced_reader.o $(CLIE
 test-system: $(RIGGED) $(BUILD)/tests/paced_reader
 
 # Parts of the daemon that unit tests and benchmarks use by themselves.
-$(BUILD)/tests/daemon/verdicts/warning_test: $(call objects,daemon/verdicts/trend.c daemon/verdicts/alarm.c)
+$(BUILD)/tests/daemon/verdicts/trend_test $(BUILD)/tests/daemon/verdicts/alarm_test: \
+	$(call objects,$(wildcard daemon/verdicts/trend*.c daemon/verdicts/alarm*.c))
 $(BUILD)/tests/protocol/store/log_test: $(call objects,daemon/storage/log_writer.c protocol/store/log_migration.c)
 
 $(BUILD)/tests/bench/log_bench: $(call objects,tests/bench/log_bench.c daemon/storage/log_writer.c) \

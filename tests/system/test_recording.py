@@ -49,3 +49,14 @@ def test_failure_to_record_is_a_fault(margind):
     (margind.state_dir / "recordings").unlink()
     assert producer.ask(scripted())["verdict"] == "stable"
     wait_until(lambda: margind.status()["healthy"])
+
+
+def test_an_alarm_is_recorded_though_nothing_turns_unstable(margind):
+    margind.start("--record-before", "1", "--record-after", "1", rigged=True)
+    producer = margind.producer()
+    answers = [producer.ask(scripted(0.01 if i == 5 else 1, id=i, time_s=i)) for i in range(1, 10)]
+    margind.stop()
+    assert [each["alarm"] for each in answers] == ["ok"] * 4 + ["alarm"] + ["ok"] * 4
+    assert (answers[4]["verdict"], answers[4]["alarm_cause"]) == ("stable", "margin")
+    [path] = recordings(margind)
+    assert [msgpack.unpackb(entry["snapshot"])["id"] for entry in entries(path)] == [4, 5, 6]

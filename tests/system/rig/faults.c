@@ -40,7 +40,8 @@ void __wrap_margin_solve(struct margin_solver *solver, const struct margin_snaps
 	struct margin_mode *mode = &verdict->modes[verdict->mode_count++];
 	*mode = margin_mode_blank(1);
 	mode->margin = script[SCRIPT_MARGIN];
-	verdict->verdict = mode->verdict = mode->margin > 0 ? MARGIN_STABLE : MARGIN_UNSTABLE;
+	mode->verdict = mode->margin > 0 ? MARGIN_STABLE : MARGIN_UNSTABLE;
+	margin_verdict_combine(verdict);
 	if (isnan(mode->margin)) {
 		verdict->mode_count = 0;
 		margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT, "scripted nonsense");
