@@ -1,36 +1,47 @@
-# make           margind and marginctl, in build/bin
-# make demo      a simulated discharge through the daemon
-# make test      every test
-# make install   under PREFIX (/usr/local) and DESTDIR; make deb builds a package instead
-# make lint      formatting, clang-tidy, flake8 and mypy
-# make bench     timings, in yardsticks
+# make             margind and marginctl, in build/bin; V=1 shows each command
+# make deps        install the Debian packages for that; FOR="test lint bench" adds those groups
+# make demo        a simulated discharge through the daemon
+# make test        every test; make test-quick runs those that fit in a minute
+# make install     under PREFIX (/usr/local) and DESTDIR; make deb builds a package instead
+# make lint        formatting, clang-tidy, flake8 and mypy
+# make bench       timings, in yardsticks
 .DEFAULT_GOAL := all
 .SECONDARY:
 .DELETE_ON_ERROR:
 
+BUILD ?= build
+make_flag = $(findstring $(1),$(firstword -$(MAKEFLAGS)))
+
+# `$(call making,TOOL) COMMAND` makes the target's folder, and says in one line what is being made.
+ifneq ($(V),1)
+.SILENT:
+announce = $(if $(call make_flag,s),,printf '  %-5s %s\n' $(1) $@ &&)
+endif
+making = $(call announce,$(1)) mkdir -p $(@D) &&
+
 include deploy/packages.mk
 
-BUILD ?= build
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O3 -g
 ifdef SANITIZE
 CFLAGS := -O1 -g -fsanitize=$(SANITIZE) -fno-sanitize-recover=all
 endif
-LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -I$(BUILD)/generated
-WARNINGS := -Wall -Wextra -Wshadow -Wno-psabi -Werror
+LANGUAGE := -std=c11 -D_GNU_SOURCE -I.
+WARNINGS := -Wall -Wextra -Wshadow -Wno-psabi $(if $(WERROR),-Werror)
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -fPIC -fno-semantic-interposition -pthread \
 	-fno-math-errno -fno-trapping-math -fcx-limited-range -ffp-contract=fast -fopenmp-simd \
 	$(CPPFLAGS) $(CFLAGS)
 
 SOLVER_LIBS := -llapacke -lopenblas -lm
-PROTOCOL_LIBS := -lmsgpackc -ljansson -lsqlite3 -linih -lzstd -lcsv
+PROTOCOL_LIBS := -ljansson -lsqlite3 -lzstd -lcsv
 CLIENT_LIBS := -lzmq
 DAEMON_LIBS := -lzmq -levent -levent_pthreads -lsystemd
 
 MPI_SOURCE := solver/backends/mpi/module/transport.c
 sources = $(filter-out $(MPI_SOURCE),$(sort $(shell find $(1) -name '*.c' 2>/dev/null)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-LINK = mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o %.a,$^)
+LINK = $(call making,LINK) $(CC) $(ALL_CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ \
+	$(filter %.ld,$^) $(filter %.o,$^) $(filter %.a,$^)
 
 # The block kernels are built once more for each instruction set, and chosen at run time.
 KERNEL_FLAGS_avx2 := -mavx2 -mfma
@@ -48,12 +59,10 @@ CLIENT := $(BUILD)/lib/libmargin-client.a
 all: $(BUILD)/bin/margind $(BUILD)/bin/marginctl
 
 $(BUILD)/obj/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
+	$(call making,CC) $(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
 $(KERNEL_OBJECTS): $(BUILD)/obj/solver/blocks/kernels_%.o: solver/blocks/kernels.c
-	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(KERNEL_FLAGS_$*) -DKERNELS_$* -MMD -MP -c $< -o $@
+	$(call making,CC) $(CC) $(ALL_CFLAGS) $(KERNEL_FLAGS_$*) -DKERNELS_$* -MMD -MP -c $< -o $@
 
 # The page's and the report's files are built in, with the plotting library from libjs-dygraphs.
 DYGRAPHS ?= /usr/share/javascript/dygraphs
@@ -64,8 +73,7 @@ $(call objects,daemon/page/answers.c): $(wildcard daemon/page/web/*)
 $(call objects,client/marginctl/output/report/html.c): $(wildcard client/marginctl/output/report/report.*)
 
 $(BUILD)/lib/%.a:
-	@mkdir -p $(@D)
-	rm -f $@ && $(AR) rcs $@ $^
+	$(call making,AR) rm -f $@ && $(AR) rcs $@ $^
 
 $(SOLVER): $(SOLVER_OBJECTS)
 $(PROTOCOL): $(call objects,$(call sources,protocol))
@@ -96,10 +104,8 @@ demo: all
 clean:
 	rm -rf $(BUILD)
 
+include solver/backends/modules.mk
 include deploy/install.mk
 include tests/tests.mk
-include solver/backends/cuda/cuda.mk
-include tests/solver/backends/cuda/cuda.mk
-include solver/backends/mpi/mpi.mk
-include tests/solver/backends/mpi/mpi.mk
+include tests/solver/backends/backends.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

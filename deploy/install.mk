@@ -4,37 +4,40 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
+EXAMPLEDIR := $(DATADIR)/doc/margind/examples
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 SYSTEM_WIDE := $(filter /usr /usr/local,$(PREFIX))
 SYSCONFDIR ?= $(if $(SYSTEM_WIDE),/etc,$(PREFIX)/etc)
 
 VERSION := $(shell sed -n 's/.*define MARGIND_VERSION "\(.*\)"/\1/p' protocol/wire.h)
-ABI := 0
+# The sonames' number. It goes up in any release that changes a struct of the installed headers.
+ABI := 1
 LIBRARIES := margin margin-client
 DESCRIPTION_margin := Ideal-MHD stability of a tokamak equilibrium
 DESCRIPTION_margin-client := Send snapshots to margind and follow its verdicts
-PUBLIC_HEADERS := solver/margin.h solver/plan.h solver/cluster.h solver/limit/limit.h \
-	solver/reconstruction/reconstruction.h \
-	solver/reconstruction/simulation.h client/library/margin_client.h protocol/geqdsk.h
+HEADERS_margin := solver/margin.h solver/plan.h solver/cluster.h solver/limit/limit.h \
+	solver/reconstruction/reconstruction.h solver/reconstruction/simulation.h
+HEADERS_margin-client := client/library/margin_client.h protocol/geqdsk.h
+with_included = $(sort $(filter %.h,$(shell $(CC) $(LANGUAGE) -MM $(1))))
 
-LINK_SHARED = $(LINK) -shared -Wl,-soname,$(@F).$(ABI),--version-script,$(filter %.map,$^) \
-	$(if $(SANITIZE),,-Wl$(comma)--no-undefined)
-comma := ,
+LINK_SHARED = $(LINK) -shared -Wl,-soname,$(@F).$(ABI),--gc-sections $(if $(SANITIZE),,-z defs)
 
-$(BUILD)/lib/libmargin.so: $(SOLVER_OBJECTS) deploy/libmargin.map
+# Any change of a header rebuilds the archives.
+$(BUILD)/lib/lib%.ld: deploy/exports $(SOLVER) $(CLIENT)
+	$< MARGIN_$(ABI) $(call with_included,$(HEADERS_$*)) >$@
+
+$(BUILD)/lib/libmargin.so: $(BUILD)/lib/libmargin.ld $(SOLVER)
 	$(LINK_SHARED) $(SOLVER_LIBS)
 
-$(BUILD)/lib/libmargin-client.so: $(call objects,$(call sources,client/library) protocol/files/geqdsk.c) \
-		$(PROTOCOL) $(SOLVER) deploy/libmargin-client.map
-	$(LINK_SHARED) -Wl,--gc-sections $(CLIENT_LIBS) $(PROTOCOL_LIBS) -lm
+$(BUILD)/lib/libmargin-client.so: $(BUILD)/lib/libmargin-client.ld $(CLIENT) $(PROTOCOL) $(SOLVER)
+	$(LINK_SHARED) $(CLIENT_LIBS) $(PROTOCOL_LIBS) -lm
 
 $(BUILD)/man/margind.8.gz: $(BUILD)/bin/margind $(BUILD)/bin/marginctl deploy/write-manuals
-	deploy/write-manuals $(BUILD)/bin $(@D)
+	$(call making,MAN) deploy/write-manuals $(BUILD)/bin $(@D)
 
 # One line of a recipe for each library.
 define install_library
-	install -Dm644 $(BUILD)/lib/lib$(1).so "$(DESTDIR)$(LIBDIR)/lib$(1).so.$(VERSION)"
-	ln -sf lib$(1).so.$(VERSION) "$(DESTDIR)$(LIBDIR)/lib$(1).so.$(ABI)"
+	install -Dm644 $(BUILD)/lib/lib$(1).so "$(DESTDIR)$(LIBDIR)/lib$(1).so.$(ABI)"
 	ln -sf lib$(1).so.$(ABI) "$(DESTDIR)$(LIBDIR)/lib$(1).so"
 	sed -e 's|@NAME@|$(1)|; s|@DESCRIPTION@|$(DESCRIPTION_$(1))|; s|@VERSION@|$(VERSION)|' \
 		-e 's|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@LIBDIR@|$(LIBDIR)|' deploy/library.pc.in | \
@@ -49,11 +52,11 @@ define install_module
 	install -d "$(DESTDIR)$(LIBDIR)/margind"
 	test "$(DESTDIR)$(LIBDIR)/margind" -ef "$(DESTDIR)$(MODULE_FOLDER)" || \
 		ln -sfr "$(DESTDIR)$(MODULE_FOLDER)/$(notdir $(1))" "$(DESTDIR)$(LIBDIR)/margind"
+
 endef
-define uninstall_module
-	rm -f "$(DESTDIR)$(MODULE_FOLDER)/$(notdir $(1))" "$(DESTDIR)$(LIBDIR)/margind/$(notdir $(1))"
-	rmdir "$(DESTDIR)$(MODULE_FOLDER)" "$(DESTDIR)$(LIBDIR)/margind" 2>/dev/null || true
-endef
+
+install_unit = sed 's|/usr/bin/margind |$(BINDIR)/margind |; s|/etc/margind/|$(SYSCONFDIR)/margind/|' \
+	$(1) | install -Dm644 /dev/stdin "$(DESTDIR)$(2)/$$(basename $(1))"
 
 .PHONY: installable install uninstall deb
 installable: all $(LIBRARIES:%=$(BUILD)/lib/lib%.so) $(BUILD)/man/margind.8.gz
@@ -61,7 +64,8 @@ installable: all $(LIBRARIES:%=$(BUILD)/lib/lib%.so) $(BUILD)/man/margind.8.gz
 install: installable
 	install -Dt "$(DESTDIR)$(BINDIR)" $(BUILD)/bin/margind $(BUILD)/bin/marginctl
 	$(foreach library,$(LIBRARIES),$(call install_library,$(library)))
-	for header in $$($(CC) $(LANGUAGE) -MM $(PUBLIC_HEADERS) | grep -o '[^ ]*\.h' | sort -u); do \
+	$(foreach module,$(MODULES),$(call install_module,$(module)))
+	for header in $(call with_included,$(HEADERS_margin) $(HEADERS_margin-client)); do \
 		install -Dm644 $$header "$(DESTDIR)$(INCLUDEDIR)/margin/$$header" || exit; done
 	ln -sf solver/margin.h client/library/margin_client.h "$(DESTDIR)$(INCLUDEDIR)/margin"
 	install -Dm644 -t "$(DESTDIR)$(DATADIR)/man/man1" $(BUILD)/man/*.1.gz
@@ -69,10 +73,9 @@ install: installable
 	install -Dm644 deploy/completion.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/marginctl"
 	ln -sf marginctl "$(DESTDIR)$(DATADIR)/bash-completion/completions/margind"
 	find $(wildcard *.md docs deploy/*.rules.yml) -type f -exec install -Dm644 {} "$(DESTDIR)$(DATADIR)/doc/margind/{}" \;
-	install -Dm644 -t "$(DESTDIR)$(DATADIR)/doc/margind/examples" client/examples/*.* \
-		deploy/margind.conf $(wildcard deploy/*.yml)
-	sed 's|/usr/bin/|$(BINDIR)/|; s|/etc/margind/|$(SYSCONFDIR)/margind/|' deploy/margind.service | \
-		install -Dm644 /dev/stdin "$(DESTDIR)$(UNITDIR)/margind.service"
+	install -Dm644 -t "$(DESTDIR)$(EXAMPLEDIR)" client/examples/*.* deploy/margind.conf deploy/*.yml
+	for unit in deploy/margind-*.*; do $(call install_unit,$$unit,$(EXAMPLEDIR)) || exit; done
+	$(call install_unit,deploy/margind.service,$(UNITDIR))
 	install -Dm644 deploy/margind.sysusers "$(DESTDIR)$(PREFIX)/lib/sysusers.d/margind.conf"
 	test -e "$(DESTDIR)$(SYSCONFDIR)/margind/margind.conf" || \
 		install -Dm644 -t "$(DESTDIR)$(SYSCONFDIR)/margind" deploy/margind.conf
@@ -84,6 +87,7 @@ ifneq ($(SYSTEM_WIDE),)
 	@echo "Try 'marginctl demo'. To run the service: systemctl enable --now margind"
 endif
 endif
+	@echo "Installed under $(DESTDIR)$(PREFIX)"
 
 # The configuration, the log and the user stay.
 uninstall:
@@ -91,6 +95,8 @@ uninstall:
 	cd "$(DESTDIR)$(LIBDIR)" && rm -f $(LIBRARIES:%=lib%.so*) $(LIBRARIES:%=pkgconfig/%.pc)
 	cd "$(DESTDIR)$(DATADIR)" && rm -rf doc/margind man/man1/marginctl*.1.gz man/man8/margind.8.gz \
 		bash-completion/completions/margind bash-completion/completions/marginctl
+	for folder in "$(DESTDIR)$(MODULE_FOLDER)" "$(DESTDIR)$(LIBDIR)/margind"; do \
+		rm -f "$$folder/cuda.so" "$$folder/mpi.so"; rmdir "$$folder" 2>/dev/null || true; done
 	rm -rf "$(DESTDIR)$(INCLUDEDIR)/margin" "$(DESTDIR)$(UNITDIR)/margind.service" \
 		"$(DESTDIR)$(PREFIX)/lib/sysusers.d/margind.conf"
 

@@ -1,16 +1,20 @@
-# The goals that people type install the Debian packages that they lack. This happens while the
-# makefile is read, because later rules name files from those packages. INSTALL_PACKAGES=no, or
+# make demo, make test and make deps install the Debian packages that they lack. This happens while
+# the makefile is read, because later rules name files from those packages. INSTALL_PACKAGES=no, or
 # make -n, leaves the machine alone.
-GOALS := $(or $(MAKECMDGOALS),all)
-PACKAGE_GROUPS := $(if $(filter all demo install deb test bench bench-deadline bench-interface lint,$(GOALS)),build) \
-	$(if $(filter test bench lint,$(GOALS)),test) $(filter bench lint,$(GOALS))
-ONLY_ASKING := $(foreach flag,n q,$(findstring $(flag),$(firstword -$(MAKEFLAGS))))
+PACKAGE_GROUPS := $(if $(filter demo test deps,$(MAKECMDGOALS)),build) \
+	$(filter test,$(MAKECMDGOALS)) $(if $(filter deps,$(MAKECMDGOALS)),$(FOR))
 
+ifeq ($(call make_flag,n)$(call make_flag,q)$(filter no,$(INSTALL_PACKAGES)),)
 ifneq ($(strip $(PACKAGE_GROUPS)),)
-ifeq ($(strip $(ONLY_ASKING) $(filter no,$(INSTALL_PACKAGES))),)
 $(shell deploy/install-packages $(PACKAGE_GROUPS) >&2)
 ifneq ($(.SHELLSTATUS),0)
 $(error could not install the packages in deploy/packages; INSTALL_PACKAGES=no goes on without them)
 endif
+else ifeq ($(wildcard $(BUILD)/bin/marginctl),)
+$(shell deploy/install-packages --only-tell build >&2)
 endif
 endif
+
+.PHONY: deps
+deps:
+	@:

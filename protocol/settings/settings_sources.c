@@ -2,8 +2,8 @@
 #include "protocol/codec/text.h"
 #include "protocol/settings/settings_table.h"
 
+#include <ctype.h>
 #include <errno.h>
-#include <ini.h>
 #include <string.h>
 
 enum { LINE_SIZE = 2 * SETTINGS_PATH_SIZE, LINES_MAX = 10000, FIRST_KEY = 0x4000 };
@@ -25,9 +25,8 @@ static char *refuse_line(struct settings_reader *reading, const char *fault)
 }
 
 /* As fgets(), but a carriage return also ends a line, and a no-break space is a space. */
-static char *next_line(char *line, int size, void *context)
+static char *next_line(char *line, int size, struct settings_reader *reading)
 {
-	struct settings_reader *reading = context;
 	int byte = reading->failed ? EOF : getc(reading->stream), length = 0;
 	if (byte == EOF) {
 		return NULL;
@@ -73,30 +72,58 @@ static bool apply(struct settings_reader *reading, const char *name, const char 
 	return settings_set(reading->settings, name, bare, why);
 }
 
-/* Sections only group lines for the reader's eye. */
-static int on_setting(void *context, const char *section, const char *name, const char *value)
+static char *trimmed(char *text)
 {
-	(void)section;
-	struct settings_reader *reading = context;
-	char why[MARGIN_DETAIL_SIZE];
-	if (!apply(reading, name, value, why)) {
+	char *end = text + strlen(text);
+	while (end > text && isspace((unsigned char)end[-1])) {
+		*--end = '\0';
+	}
+	return text + strspn(text, " \t");
+}
+
+/* A comment starts a line or follows a space, so a path may hold its sign. */
+static void drop_comment(char *line)
+{
+	for (char *at = line; *at; at++) {
+		if (strchr("#;", *at) && (at == line || isspace((unsigned char)at[-1]))) {
+			*at = '\0';
+			return;
+		}
+	}
+}
+
+static void read_line(struct settings_reader *reading, char *line)
+{
+	if (strncmp(line, TEXT_BYTE_ORDER_MARK, strlen(TEXT_BYTE_ORDER_MARK)) == 0) {
+		line += strlen(TEXT_BYTE_ORDER_MARK);
+	}
+	drop_comment(line);
+	line = trimmed(line);
+	/* Sections only group lines for the reader's eye. */
+	if (!*line || (*line == '[' && strchr(line, ']'))) {
+		return;
+	}
+	char *separator = strpbrk(line, "=:"), why[MARGIN_DETAIL_SIZE];
+	if (!separator) {
+		refuse_line(reading, "expected key = value");
+		return;
+	}
+	*separator = '\0';
+	const char *name = trimmed(line);
+	if (!apply(reading, name, trimmed(separator + 1), why)) {
 		reading->failed = !text_fail(reading->why, "%s:%d: %.60s: %s", reading->path,
 					     reading->line, name, why);
 	}
-	return true;
 }
 
 bool settings_read_stream(struct settings *settings, FILE *stream, const char *path,
 			  char why[MARGIN_DETAIL_SIZE])
 {
-	ini_allow_multiline = false;
-	ini_inline_comment_prefixes = ";#";
-	ini_max_line = LINE_SIZE;
 	struct settings_reader reading = {
 		.settings = settings, .stream = stream, .path = path, .why = why};
-	int bad_line = ini_parse_stream(next_line, &reading, on_setting, &reading);
-	if (bad_line) {
-		return text_fail(why, "%s:%d: expected key = value", path, bad_line);
+	char line[LINE_SIZE];
+	while (next_line(line, sizeof line, &reading)) {
+		read_line(&reading, line);
 	}
 	return ferror(stream) ? text_fail(why, "%s: %s", path, strerror(errno)) : !reading.failed;
 }

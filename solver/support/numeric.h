@@ -9,10 +9,12 @@
 
 /* Builds a hot function for AVX-512, AVX2 and any x86-64; the loader picks one. What it calls must
  * be inlined to gain. ThreadSanitizer is not ready when the loader chooses. */
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
+#if !defined(__x86_64__) || defined(__clang__) || defined(__SANITIZE_THREAD__)
 #define VECTORISED
+#elif __GNUC__ >= 12
+#define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else /* gcc 11 cannot choose by level */
+#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
 #endif
 #define INLINED static inline __attribute__((always_inline))
 

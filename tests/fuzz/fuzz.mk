@@ -16,8 +16,7 @@ FUZZ_SEEDS_message := tests/data/golden
 FUZZ_SEEDS_settings := tests/fuzz/settings
 
 $(FUZZ_BUILD)/obj/%.o: %.c
-	@mkdir -p $(@D)
-	$(FUZZ_CC) $(FUZZ_CFLAGS) $(FUZZ_COVERAGE) -MMD -MP -c $< -o $@
+	$(call making,CC) $(FUZZ_CC) $(FUZZ_CFLAGS) $(FUZZ_COVERAGE) -MMD -MP -c $< -o $@
 
 # Tracing comparisons finds a parser's keywords, but only slows the numerical loops.
 FUZZ_COVERAGE := -fsanitize=fuzzer-no-link
@@ -27,7 +26,7 @@ $(FUZZ_BUILD)/libfuzzed.a: $(FUZZ_OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^
 
 $(FUZZ_BUILD)/%_fuzz: $(FUZZ_BUILD)/obj/tests/fuzz/%_fuzz.o $(FUZZ_BUILD)/libfuzzed.a
-	$(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer -o $@ $^ $(PROTOCOL_LIBS) $(SOLVER_LIBS)
+	$(call making,LINK) $(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer -o $@ $^ $(PROTOCOL_LIBS) $(SOLVER_LIBS)
 
 .PHONY: fuzz
 fuzz: $(addprefix fuzz-,$(FUZZ_NAMES))

@@ -15,9 +15,9 @@ $(BUILD)/bin/marginctl-device-only: $(MARGINCTL_OBJECTS) $(INTERPOSE) $(CLIENT) 
 	$(LINK) -Wl,--wrap=backend_create $(PROTOCOL_LIBS) $(MARGINCTL_SOLVER_LIBS)
 
 $(CUDA_EMULATED): $(CUDA_SOURCES) $(wildcard tests/solver/backends/cuda/emulator/*)
-	@mkdir -p $(@D)
-	$(CXX) -std=c++17 -O2 -Wall -Wextra -Wno-unknown-pragmas -fcf-protection=none -fPIC -shared \
-		-fvisibility=hidden -I. -Itests/solver/backends/cuda/emulator -o $@ -x c++ $< $(filter %.cpp,$^)
+	$(call making,CXX) $(CXX) -std=c++17 -O2 -Wall -Wextra -Wno-unknown-pragmas -fPIC -shared \
+		-fcf-protection=none -fvisibility=hidden -I. \
+		-Itests/solver/backends/cuda/emulator -o $@ -x c++ $< $(filter %.cpp,$^)
 
 .PHONY: test-cuda test-cuda-emulated sanitize-cuda bench-cuda
 test-solver: | test-cuda-emulated
@@ -36,3 +36,28 @@ sanitize-cuda: $(CUDA_TEST) $(CUDA_MODULE)
 bench-cuda: $(CUDA_BENCH) $(CUDA_MODULE)
 	$^ tests/data/dshape_P1.35.geqdsk tests/data/dshape_P1.10.geqdsk \
 		$(wildcard ../shared/equilibria/public/diiid-145419-efit.geqdsk)
+
+# make bench-mpi   ranks against threads, up to this host's cores
+# `make test-solver` tests the back end over socket pairs, which needs no MPI; the system tests run
+# it under mpiexec.
+MPI_TEST := $(BUILD)/tests/solver/backends/mpi/mpi_test
+MPI_BENCH := $(BUILD)/bench/mpi_bench
+
+$(MPI_TEST): $(call objects,tests/solver/backends/mpi/mpi_test.c tests/solver/backends/mpi/forked_ranks.c) $(TEST_SUPPORT) $(SOLVER)
+	$(LINK) -Wl,--wrap=module_load $(SOLVER_LIBS)
+
+# It lies one folder down, like the programs, to find the module as they do.
+$(MPI_BENCH): $(BUILD)/obj/tests/solver/backends/mpi/mpi_bench.o $(TEST_SUPPORT) $(SOLVER)
+	$(LINK) $(SOLVER_LIBS)
+
+.PHONY: test-mpi bench-mpi
+test-solver: | test-mpi
+test-mpi: $(MPI_TEST)
+	$<
+
+ifeq ($(MPI),yes)
+bench: bench-mpi
+endif
+bench-mpi: $(MPI_BENCH) $(MPI_MODULE)
+	@set -e; for ranks in 2 4 8 16 32 64; do if [ $$ranks = 2 ] || [ $$ranks -le $$(nproc) ]; then \
+		$< threads $$ranks; MARGIND_BUILD=$(BUILD) tests/solver/backends/mpi/launch $$ranks $< ranks 1; fi; done
