@@ -7,6 +7,10 @@
 
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum { STATUS_PAIRS_MAX = 64, STATUS_NAME_SIZE = 32 };
 
 /* A reload is answered when it has been carried out or refused. */
@@ -69,5 +73,9 @@ bool control_request_decode(const void *frame, size_t size, enum control_command
 bool status_encode(const struct status *status, struct wire_buffer *frame);
 bool status_decode(const void *frame, size_t size, struct status *status,
 		   char why[MARGIN_DETAIL_SIZE]);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

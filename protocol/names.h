@@ -6,6 +6,10 @@
 
 #include <stddef.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* The daemon's fourth outcome: a snapshot that was not solved, and says nothing of the plasma. */
 #define MARGIN_SKIPPED ((enum margin_outcome)(MARGIN_UNSTABLE + 1))
 
@@ -70,5 +74,9 @@ int names_find(const struct names *names, const char *word, size_t length);
 
 /* Writes "a, b or c". */
 void names_list(const struct names *names, char *text, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -7,6 +7,10 @@
 
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum snapshot_kind { SNAPSHOT_EQUILIBRIUM, SNAPSHOT_MAGNETICS };
 
 /* What the producer says of a snapshot; its verdict repeats it. */
@@ -37,5 +41,9 @@ bool snapshot_message_encode(const struct snapshot_message *message, struct wire
  * much as could be read. */
 bool snapshot_message_decode(const void *frame, size_t size, double *storage,
 			     struct snapshot_message *message, char why[MARGIN_DETAIL_SIZE]);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

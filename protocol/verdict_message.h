@@ -6,6 +6,10 @@
 #include "protocol/names.h"
 #include "protocol/snapshot_message.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum { ALARM_DETAIL_SIZE = MARGIN_DETAIL_SIZE + 40 }; /* it may quote the verdict's own */
 
 /* Plain data. An integer that is 0, a NaN and an empty text are written as null. */
@@ -62,5 +66,9 @@ bool verdict_message_decode(const void *frame, size_t size, struct verdict_messa
 bool heartbeat_encode(const struct heartbeat *heartbeat, struct wire_buffer *frame);
 bool heartbeat_decode(const void *frame, size_t size, struct heartbeat *heartbeat,
 		      char why[MARGIN_DETAIL_SIZE]);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -12,6 +12,10 @@
 
 #include <stddef.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define MARGIND_VERSION "0.1.0"
 
 enum {
@@ -55,5 +59,9 @@ bool wire_endpoint(const char *runtime_dir, enum wire_socket socket,
 /* What a frame on that topic starts with, and so what to subscribe to: "verdict ". */
 const char *wire_topic_prefix(enum wire_topic topic);
 enum wire_topic wire_topic_of(const void *frame, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,6 +5,10 @@
 
 #include "solver/verdict.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Loads and starts MPI, before the program has other threads. Returns this process's rank, or -1
  * and the cause. */
 int margin_cluster_join(char why[MARGIN_DETAIL_SIZE]);
@@ -19,5 +23,9 @@ bool margin_cluster_serve(const struct margin_options *options, char why[MARGIN_
 /* Does nothing unless joined. If a rank is lost or a solve is still running, MPI cannot be closed:
  * then this ends every rank, the caller included, with the given status. */
 void margin_cluster_leave(int exit_status);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

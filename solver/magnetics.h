@@ -6,6 +6,10 @@
 
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum { MARGIN_PRESSURE_POINTS_MAX = 128, MARGIN_MSE_POINTS_MAX = 128 };
 
 /* A value that is NaN is absent or failed. Sigma is one standard deviation: NaN asks for the
@@ -52,5 +56,9 @@ struct margin_magnetics {
 
 /* No channels, and everything else absent. */
 void margin_magnetics_clear(struct margin_magnetics *magnetics);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

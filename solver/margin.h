@@ -8,8 +8,18 @@
 #include "solver/timing.h"
 #include "solver/verdict.h"
 
-#include <stdatomic.h>
 #include <stdint.h>
+
+#ifdef __cplusplus
+/* C++23 gives <stdatomic.h> this meaning. The wrapper is for callers with their own extern "C". */
+extern "C++" {
+#include <atomic>
+}
+using std::atomic_bool;
+extern "C" {
+#else
+#include <stdatomic.h>
+#endif
 
 /* Owns its worker threads and all the memory that a solve needs. One thread uses it at a time. */
 struct margin_solver;
@@ -53,5 +63,9 @@ struct margin_solver_facts {
 	const char *vector_kernels, *blas_kernels;
 };
 struct margin_solver_facts margin_solver_facts(const struct margin_solver *solver);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -4,6 +4,10 @@
 
 #include "solver/margin.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum { MARGIN_HOST_SIZES = 8, MARGIN_PLAN_STEPS = 3 * MARGIN_MODES_MAX };
 static const int MARGIN_HOST_BLOCK_SIZES[MARGIN_HOST_SIZES] = {8, 16, 24, 32, 48, 64, 128, 256};
 
@@ -54,5 +58,9 @@ struct margin_host margin_solver_host(const struct margin_solver *solver);
 bool margin_solver_plan(struct margin_solver *solver, const struct margin_snapshot *snapshot,
 			const struct margin_host *host, double deadline_ms,
 			struct margin_plan *plan, struct margin_verdict *verdict);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

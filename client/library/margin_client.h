@@ -6,13 +6,13 @@
 #ifndef CLIENT_LIBRARY_MARGIN_CLIENT_H
 #define CLIENT_LIBRARY_MARGIN_CLIENT_H
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 #include "protocol/control.h"
 #include "protocol/verdict_message.h"
 #include "solver/magnetics.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 /* Where the daemon is. All NULL, or a NULL address: this user's daemon, or else the system's. */
 struct margin_address {

@@ -5,6 +5,10 @@
 
 #include "solver/margin.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum margin_limit_outcome {
 	MARGIN_LIMIT_UNKNOWN,
 	MARGIN_LIMIT_FOUND,
@@ -54,5 +58,9 @@ void margin_limit_finder_destroy(struct margin_limit_finder *finder);
  * the cancel flag are used; they are polled every few milliseconds. */
 void margin_limit_find(struct margin_limit_finder *finder, const struct margin_snapshot *snapshot,
 		       const struct margin_call *call, struct margin_limits *limits);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,6 +5,10 @@
 
 #include "solver/magnetics.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* The programme, in seconds from the start. */
 #define SIMULATION_BREAKDOWN_S 0.1 /* no plasma before this */
 #define SIMULATION_HEATING_S 1.5   /* flat top, diverted: heating has an effect from here */
@@ -35,5 +39,9 @@ const struct margin_snapshot *simulation_export(struct simulation *simulation);
 
 /* Back to time zero with the next shot number. The noise does not repeat. */
 void simulation_restart(struct simulation *simulation);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif
