@@ -11,6 +11,9 @@
 
 enum { GEQDSK_BYTES_MAX = 64 << 20 };
 
+/* How the title begins in the files that geqdsk_write() makes. */
+#define GEQDSK_OWN_TITLE "  margind  #"
+
 struct geqdsk {
 	struct margin_snapshot snapshot; /* points into storage */
 	int64_t shot;			 /* from the title; 0 when it names none */

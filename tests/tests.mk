@@ -6,7 +6,8 @@ UNIT_TESTS := $(call programs,test,tests/protocol tests/daemon tests/client)
 SOLVER_BENCHES := $(call programs,bench,tests/bench/solver)
 TEST_SUPPORT := $(BUILD)/lib/libtest-support.a
 
-$(TEST_SUPPORT): $(call objects,$(call sources,tests/support) $(wildcard protocol/files/geqdsk*.c))
+$(TEST_SUPPORT): $(call objects,$(call sources,tests/support) $(wildcard protocol/files/geqdsk*.c) \
+	protocol/files/input.c protocol/codec/text.c)
 
 $(SOLVER_TESTS) $(SOLVER_BENCHES): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_SUPPORT) $(SOLVER)
 	$(LINK) $(SOLVER_LIBS)

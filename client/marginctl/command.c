@@ -12,10 +12,20 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { KEY_JSON = 0x7000, KEY_RUNTIME_DIR, KEY_STATE_DIR, KEY_ENDPOINT, KEY_SERVER_KEY, KEY_KEY };
+enum {
+	KEY_JSON = 0x7000,
+	KEY_FORCE,
+	KEY_RUNTIME_DIR,
+	KEY_STATE_DIR,
+	KEY_ENDPOINT,
+	KEY_SERVER_KEY,
+	KEY_KEY
+};
 
 static const struct argp_option shared_options[] = {
 	{"json", KEY_JSON, NULL, 0, "Print one JSON object a line", 0},
+	{"force", KEY_FORCE, NULL, 0, "Go ahead where a file or a live verdict would be replaced",
+	 0},
 	{"runtime-dir", KEY_RUNTIME_DIR, "DIR", 0,
 	 "Where the daemon's sockets are (default: your own daemon's, else the system's)", 0},
 	{"state-dir", KEY_STATE_DIR, "DIR", 0, "Where its log is (default: likewise)", 0},
@@ -32,6 +42,9 @@ static error_t parse_shared(int key, char *value, struct argp_state *state)
 	switch (key) {
 	case KEY_JSON:
 		invocation->json = true;
+		return 0;
+	case KEY_FORCE:
+		invocation->force = true;
 		return 0;
 	case KEY_RUNTIME_DIR:
 		invocation->address.runtime_dir = value;
@@ -158,6 +171,29 @@ bool command_make_folder(const char *path)
 	free(partial);
 	return mkdir(path, 0777) == 0 || errno == EEXIST ||
 	       !command_fail("%s: %s", path, strerror(errno));
+}
+
+enum loader_step command_next_equilibrium(struct loader *loader, struct loaded *loaded,
+					  char why[MARGIN_DETAIL_SIZE])
+{
+	for (;;) {
+		enum loader_step step = loader_next(loader, loaded, why);
+		if (step != LOADER_END && loaded->message.kind == SNAPSHOT_MAGNETICS) {
+			bool is_recorded = loaded->received_mono_ns != 0;
+			step = loaded->in_folder && !is_recorded ? LOADER_PASSED_OVER
+								 : LOADER_REFUSED;
+			text_fail(why, "it holds measurements, which need 'marginctl reconstruct'");
+			free(loaded->storage);
+			loaded->storage = NULL;
+			if (!is_recorded) {
+				loader_skip_file(loader);
+			}
+		}
+		if (step != LOADER_PASSED_OVER) {
+			return step;
+		}
+		command_fail("passing over %s: %s", loaded->path, why);
+	}
 }
 
 int command_exit_for(int status, const struct margin_verdict *verdict)

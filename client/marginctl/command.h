@@ -3,6 +3,8 @@
 #define CLIENT_MARGINCTL_COMMAND_H
 
 #include "client/library/margin_client.h"
+#include "protocol/files/loader.h"
+#include "protocol/files/output_file.h"
 #include "protocol/settings/settings.h"
 
 #include <argp.h>
@@ -13,7 +15,7 @@ enum { EXIT_STABLE, EXIT_UNSTABLE, EXIT_REFUSED, EXIT_UNKNOWN };
 struct invocation {
 	int argc;
 	char **argv;
-	bool json;
+	bool json, force;
 	struct margin_address address;
 	const char *state_dir; /* NULL: the usual one */
 };
@@ -45,6 +47,18 @@ void *command_need(void *memory) __attribute__((returns_nonnull));
 /* Makes the folder and any that are missing above it. False, after saying why, on failure. */
 bool command_make_folder(const char *path);
 
+/* loader_next() for a command that solves equilibria. It refuses measurements, and only mentions on
+ * standard error what is passed over. */
+enum loader_step command_next_equilibrium(struct loader *loader, struct loaded *loaded,
+					  char why[MARGIN_DETAIL_SIZE]);
+
+/* As output_file_open() and its kin, with --force, but they print the cause of a failure, and a
+ * signal that ends the program leaves no part of a file behind. For the main thread. */
+bool command_output_open(const struct invocation *invocation, struct output_file *file,
+			 const char *path, const char *mark);
+bool command_output_commit(struct output_file *file);
+void command_output_discard(struct output_file *file);
+
 /* The higher of status and the exit status for this verdict. */
 int command_exit_for(int status, const struct margin_verdict *verdict);
 
@@ -52,7 +66,6 @@ int command_exit_for(int status, const struct margin_verdict *verdict);
 void command_catch_interrupts(void);
 bool command_interrupted(void);
 
-/* Each returns the exit status. */
 /* With --backend mpi, starts MPI and returns only on rank 0: the other ranks serve it and exit. */
 void command_join_ranks(const struct margin_options *options);
 
@@ -60,6 +73,7 @@ void command_join_ranks(const struct margin_options *options);
 struct margin_solver *command_create_node_solver(struct settings settings,
 						 char why[MARGIN_DETAIL_SIZE]);
 
+/* Each returns the exit status. */
 int command_analyze(struct invocation *invocation);
 int command_limit(struct invocation *invocation);
 int command_plan(struct invocation *invocation);

@@ -1,30 +1,18 @@
 /* Syntax alone: signs, units and contradictions are for the solver to settle. */
 #include "protocol/geqdsk.h"
 
+#include "protocol/codec/text.h"
 #include "protocol/files/geqdsk_layout.h"
 #include "protocol/files/geqdsk_outlines.h"
 #include "protocol/files/geqdsk_scan.h"
 #include "protocol/files/geqdsk_title.h"
+#include "protocol/files/input.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-enum { PROFILES = 5, TITLE_LINES_MAX = 32, QUOTE_SIZE = 25, PIPE_BYTES_FIRST = 1 << 20 };
-
-__attribute__((format(printf, 2, 3))) static bool refuse(char *why, const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(why, MARGIN_DETAIL_SIZE, format, arguments);
-	va_end(arguments);
-	return false;
-}
+enum { PROFILES = 5, TITLE_LINES_MAX = 32, QUOTE_SIZE = 25 };
 
 /* The start of the rest of the line, safe to print. */
 static const char *quote(struct geqdsk_scan scan, char text[QUOTE_SIZE])
@@ -48,7 +36,7 @@ static bool is_count_line(struct geqdsk_scan after_first, double first, int line
 	       !geqdsk_scan_to_word(&rest);
 }
 
-static bool read_array(struct geqdsk_scan *scan, const char *name, int count, bool last,
+static bool read_array(struct geqdsk_scan *scan, const char *name, int count, bool near_end,
 		       double *values, char *why)
 {
 	for (int i = 0; i < count; i++) {
@@ -59,20 +47,22 @@ static bool read_array(struct geqdsk_scan *scan, const char *name, int count, bo
 		}
 		char text[QUOTE_SIZE];
 		if (token == GEQDSK_TOKEN_END) {
-			return refuse(why,
-				      "line %d: the file ends inside %s, after %d of its %d "
-				      "values; it is truncated",
-				      line, name, i, count);
+			return text_fail(why,
+					 "line %d: the file ends inside %s, after %d of its %d "
+					 "values; it is truncated",
+					 line, name, i, count);
 		}
 		if (token == GEQDSK_TOKEN_TEXT) {
-			return refuse(why, "line %d: value %d of %d in %s is not a number: \"%s\"",
-				      scan->line, i + 1, count, name, quote(*scan, text));
+			return text_fail(why,
+					 "line %d: value %d of %d in %s is not a number: \"%s\"",
+					 scan->line, i + 1, count, name, quote(*scan, text));
 		}
-		if (last && is_count_line(*scan, values[i], line)) {
-			return refuse(why,
-				      "line %d: the outline counts come after %d of the %d values "
-				      "of %s; lines are missing, or the title's grid size is wrong",
-				      scan->line, i, count, name);
+		if (near_end && is_count_line(*scan, values[i], line)) {
+			return text_fail(
+				why,
+				"line %d: the outline counts come after %d of the %d values "
+				"of %s; lines are missing, or the title's grid size is wrong",
+				scan->line, i, count, name);
 		}
 	}
 	return true;
@@ -114,9 +104,11 @@ static bool read_arrays(struct geqdsk_scan *scan, double *storage, struct margin
 		{"the flux map (psirz)", &snapshot->psi, count * snapshot->z_count},
 		{"q (qpsi)", &snapshot->q, count},
 	};
-	for (int i = 0; i <= PROFILES; i++) {
-		if (!read_array(scan, arrays[i].name, arrays[i].count, i >= PROFILES - 1, storage,
-				why)) {
+	for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) {
+		/* A wrong grid size shows in these two, which then run into the outlines. */
+		bool near_end =
+			arrays[i].values == &snapshot->psi || arrays[i].values == &snapshot->q;
+		if (!read_array(scan, arrays[i].name, arrays[i].count, near_end, storage, why)) {
 			return false;
 		}
 		*arrays[i].values = storage;
@@ -132,7 +124,7 @@ static bool read_body(struct geqdsk_scan scan, struct geqdsk_grid grid, bool exa
 	size_t values = (size_t)grid.r_count * (grid.z_count + PROFILES);
 	double *storage = malloc((values + GEQDSK_OUTLINE_STORAGE) * sizeof *storage);
 	if (!storage) {
-		return refuse(why, "out of memory");
+		return text_fail(why, "out of memory");
 	}
 	struct margin_snapshot snapshot = {
 		.r_count = grid.r_count, .z_count = grid.z_count, .profile_count = grid.r_count};
@@ -189,39 +181,45 @@ static bool refuse_title(struct geqdsk_scan line, struct geqdsk_grid grid, char 
 {
 	char text[QUOTE_SIZE];
 	if (grid.r_count > 0) {
-		return refuse(
+		return text_fail(
 			why, "line %d: the grid size (nw, nh) is %d x %d; each must be %d to %d",
 			line.line, grid.r_count, grid.z_count, MARGIN_GRID_MIN, MARGIN_GRID_MAX);
 	}
-	return refuse(
+	return text_fail(
 		why,
 		"line %d: not a G-EQDSK file: its title should end in the grid size (nw, nh), "
 		"but it begins \"%s\"",
 		line.line, quote(line, text));
 }
 
-static bool refuse_size(char *why)
+bool geqdsk_starts(const char *text, size_t size)
 {
-	return refuse(why, "the file is larger than the limit of %d MiB", GEQDSK_BYTES_MAX >> 20);
+	struct geqdsk_scan scan = {text, text + size, 1};
+	struct geqdsk_scan title = find_title(&scan);
+	geqdsk_scan_to_word(&scan);
+	return geqdsk_title_read(title.at, title.end - title.at).grid_count > 0 &&
+	       holds_only_reals(geqdsk_scan_line(&scan));
 }
 
 bool geqdsk_parse(const char *text, size_t size, struct geqdsk *file, char why[MARGIN_DETAIL_SIZE])
 {
 	*file = (struct geqdsk){.time_s = NAN};
 	if (size > GEQDSK_BYTES_MAX) {
-		return refuse_size(why);
+		return text_fail(why, "the file is larger than the limit of %d MiB",
+				 GEQDSK_BYTES_MAX >> 20);
 	}
 	if (size == 0) {
-		return refuse(why,
-			      "line 1: the file is empty, with no title or grid size (nw, nh)");
+		return text_fail(why,
+				 "line 1: the file is empty, with no title or grid size (nw, nh)");
 	}
 	if (size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0)) {
-		return refuse(why,
-			      "line 1: the title is in UTF-16; save the file as ASCII or UTF-8");
+		return text_fail(why,
+				 "line 1: the title is in UTF-16; save the file as ASCII or UTF-8");
 	}
 	struct geqdsk_scan scan = {text, text + size, 1};
-	if (size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
-		scan.at += 3;
+	size_t mark_size = strlen(TEXT_BYTE_ORDER_MARK);
+	if (size >= mark_size && memcmp(text, TEXT_BYTE_ORDER_MARK, mark_size) == 0) {
+		scan.at += mark_size;
 	}
 	struct geqdsk_scan line = find_title(&scan);
 	struct geqdsk_title title = geqdsk_title_read(line.at, line.end - line.at);
@@ -240,53 +238,14 @@ bool geqdsk_parse(const char *text, size_t size, struct geqdsk *file, char why[M
 	return read_body(scan, title.grids[0], false, file, why);
 }
 
-/* Stops one byte past the limit, so an endless pipe is refused too. The caller frees *text. */
-static bool read_all(int descriptor, char **text, size_t *size, char *why)
-{
-	struct stat status;
-	if (fstat(descriptor, &status) != 0) {
-		return refuse(why, "cannot read it: %s", strerror(errno));
-	}
-	if (S_ISREG(status.st_mode) && status.st_size > GEQDSK_BYTES_MAX) {
-		return refuse_size(why);
-	}
-	size_t capacity = 0;
-	while (*size <= GEQDSK_BYTES_MAX) {
-		if (*size == capacity) {
-			size_t first = status.st_size > 0 ? status.st_size + 1 : PIPE_BYTES_FIRST;
-			capacity = capacity ? 2 * capacity : first;
-			capacity = capacity > GEQDSK_BYTES_MAX ? GEQDSK_BYTES_MAX + 1 : capacity;
-			char *grown = realloc(*text, capacity);
-			if (!grown) {
-				return refuse(why, "out of memory");
-			}
-			*text = grown;
-		}
-		ssize_t got = read(descriptor, *text + *size, capacity - *size);
-		if (got == 0) {
-			return true;
-		}
-		if (got < 0 && errno != EINTR) {
-			return refuse(why, "cannot read it: %s", strerror(errno));
-		}
-		*size += got > 0 ? got : 0;
-	}
-	return refuse_size(why);
-}
-
 bool geqdsk_read(const char *path, struct geqdsk *file, char why[MARGIN_DETAIL_SIZE])
 {
 	*file = (struct geqdsk){.time_s = NAN};
-	int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-	if (descriptor < 0) {
-		return refuse(why, "cannot open it: %s", strerror(errno));
-	}
-	char *text = NULL;
-	size_t size = 0;
-	bool parsed =
-		read_all(descriptor, &text, &size, why) && geqdsk_parse(text, size, file, why);
-	free(text);
-	close(descriptor);
+	struct input input;
+	bool parsed = input_open(&input, path, why) &&
+		      input_read_rest(&input, GEQDSK_BYTES_MAX, why) &&
+		      geqdsk_parse(input.bytes, input.size, file, why);
+	input_close(&input);
 	return parsed;
 }
 

@@ -154,22 +154,12 @@ static struct margin_outline keep_outline(const double *pairs, int count, double
 }
 
 /* Too few points are a wrong count where the last record is whole, and else a cut file. */
-static bool check_not_cut(const struct run *run, struct counts counts, int boundary, char *why)
+static bool is_cut_short(const struct run *run, struct counts counts, int boundary)
 {
 	int found = run->count / 2, closed = points_to_closure(run);
 	bool in_boundary = found < counts.boundary && closed == 0 && run->break_count == 0;
 	bool in_limiter = found - boundary < counts.limiter && run->ends_mid_line;
-	if (!run->ends_file || !(in_boundary || in_limiter) ||
-	    (run->count == 0 && !run->ends_mid_line)) {
-		return true;
-	}
-	snprintf(why, MARGIN_DETAIL_SIZE,
-		 "line %d: the file ends inside %s, after %d of its %d points; it is truncated",
-		 run->last_line,
-		 in_boundary ? "the boundary (rbbbs, zbbbs)" : "the limiter (rlim, zlim)",
-		 in_boundary ? found : found - boundary,
-		 in_boundary ? counts.boundary : counts.limiter);
-	return false;
+	return run->ends_file && (in_boundary || in_limiter);
 }
 
 bool geqdsk_outlines_read(struct geqdsk_scan scan, double *storage,
@@ -187,12 +177,15 @@ bool geqdsk_outlines_read(struct geqdsk_scan scan, double *storage,
 		return false;
 	}
 	int boundary = boundary_points(&run, counts);
-	if (!check_not_cut(&run, counts, boundary, why)) {
-		return false;
-	}
 	int limiter = points_to_break(&run, boundary);
 	if (counts.limiter >= 0 && counts.limiter < limiter) {
 		limiter = counts.limiter;
+	}
+	if (is_cut_short(&run, counts, boundary)) {
+		/* Part of an outline would mislead, and its last number may have lost digits. */
+		bool boundary_whole = boundary >= counts.boundary && run.count > 2 * boundary;
+		boundary = boundary_whole ? boundary : 0;
+		limiter = 0;
 	}
 	snapshot->boundary = keep_outline(run.values, boundary, storage);
 	snapshot->limiter =

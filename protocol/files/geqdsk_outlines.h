@@ -14,7 +14,8 @@ enum {
 bool geqdsk_outlines_counted(struct geqdsk_scan scan);
 
 /* Starts after q, and points the snapshot's outlines into the storage. Counts may be wrong or
- * missing. Fails when the file is cut short, or when the arrays before ran on past their sizes. */
+ * missing. An outline that is cut short is dropped. Fails when the arrays before ran on past their
+ * sizes. */
 bool geqdsk_outlines_read(struct geqdsk_scan scan, double *storage,
 			  struct margin_snapshot *snapshot, char why[MARGIN_DETAIL_SIZE]);
 

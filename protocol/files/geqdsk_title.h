@@ -2,6 +2,7 @@
 #ifndef PROTOCOL_FILES_GEQDSK_TITLE_H
 #define PROTOCOL_FILES_GEQDSK_TITLE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -21,5 +22,8 @@ struct geqdsk_title {
 };
 
 struct geqdsk_title geqdsk_title_read(const char *text, size_t size);
+
+/* Whether the text begins as these files do: a title with a grid size, then a line of reals. */
+bool geqdsk_starts(const char *text, size_t size);
 
 #endif

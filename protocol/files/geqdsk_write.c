@@ -106,7 +106,7 @@ static void put_scalars(struct record *record, const struct margin_snapshot *sna
 bool geqdsk_write(FILE *stream, const struct margin_snapshot *snapshot, int64_t shot, double time_s)
 {
 	char label[LABEL_SIZE];
-	int length = snprintf(label, sizeof label, "  margind  #%" PRId64, shot);
+	int length = snprintf(label, sizeof label, GEQDSK_OWN_TITLE "%" PRId64, shot);
 	if (isfinite(time_s)) {
 		snprintf(label + length, sizeof label - length, "  %.10gms", time_s * 1e3);
 	}

@@ -75,7 +75,7 @@ bool host_file_read(const char *path, struct margin_host *host, char why[MARGIN_
 			   : text_fail(why, "line %d: %s", error.line, error.text);
 	json_decref(object);
 	return good ||
-	       text_fail(why, "%s: %s; run 'marginctl tune' again or remove the file", path, why);
+	       text_fail(why, "%s: %s; run 'marginctl tune --force' or remove the file", path, why);
 }
 
 bool host_file_calibrate(const char *state_dir, struct margin_solver *solver,

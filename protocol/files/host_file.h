@@ -7,6 +7,7 @@
 #include <jansson.h>
 
 #define HOST_FILE_NAME "host.json"
+#define HOST_FILE_MARK "gflops_by_block_size" /* a key that no other file has */
 
 json_t *host_to_json(const struct margin_host *host);
 

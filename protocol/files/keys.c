@@ -1,57 +1,49 @@
 #include "protocol/files/keys.h"
 
 #include "protocol/codec/text.h"
+#include "protocol/files/output_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 #include <zmq.h>
 
 enum { KEY_BYTES = 32, LINE_SIZE = 1024 };
 
-static bool write_key(const char *path, mode_t mode, const char *key, char why[MARGIN_DETAIL_SIZE])
+static bool open_key(struct output_file *file, const char *name, const char *ending,
+		     struct output_rules rules, char *why)
 {
-	int file = open(path, O_WRONLY | O_CREAT | O_EXCL, mode);
-	if (file < 0) {
-		return text_fail(why, "%s: %s", path, strerror(errno));
-	}
-	bool written = (dprintf(file, "%s\n", key) == KEY_TEXT_SIZE && fsync(file) == 0) ||
-		       text_fail(why, "%s: %s", path, strerror(errno));
-	close(file);
-	if (!written) {
-		unlink(path);
-	}
-	return written;
+	char path[PATH_MAX];
+	snprintf(path, sizeof path, "%s.%s", name, ending);
+	return output_file_open(file, path, rules, why);
 }
 
-bool keys_generate(const char *name, struct key_pair *pair, char why[MARGIN_DETAIL_SIZE])
+bool keys_generate(const char *name, bool force, struct key_pair *pair,
+		   char why[MARGIN_DETAIL_SIZE])
 {
-	char secret_path[PATH_MAX], public_path[PATH_MAX];
-	snprintf(secret_path, sizeof secret_path, "%s.key", name);
-	snprintf(public_path, sizeof public_path, "%s.pub", name);
 	if (zmq_curve_keypair(pair->public_key, pair->secret_key) != 0) {
 		return text_fail(why, "cannot make a key: %s", zmq_strerror(errno));
 	}
-	if (!write_key(secret_path, 0600, pair->secret_key, why)) {
-		return false;
+	struct output_file secret = {0}, public = {0};
+	struct output_rules secret_rules = {.force = force, .secret = true};
+	bool written = open_key(&secret, name, "key", secret_rules, why) &&
+		       open_key(&public, name, "pub", (struct output_rules){.force = force}, why);
+	if (written) {
+		fprintf(secret.stream, "%s\n", pair->secret_key);
+		fprintf(public.stream, "%s\n", pair->public_key);
+		written = output_file_commit(&secret, why) && output_file_commit(&public, why);
 	}
-	if (!write_key(public_path, 0644, pair->public_key, why)) {
-		unlink(secret_path);
-		return false;
-	}
-	return true;
+	output_file_discard(&secret);
+	output_file_discard(&public);
+	return written;
 }
 
 /* "#" is also a digit of Z85, so a line is a comment only if it is not a key. */
 static const char *add_line(struct key_list *list, char *line)
 {
-	static const char byte_order_mark[] = "\xef\xbb\xbf";
-	if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0) {
-		line += strlen(byte_order_mark);
+	if (strncmp(line, TEXT_BYTE_ORDER_MARK, strlen(TEXT_BYTE_ORDER_MARK)) == 0) {
+		line += strlen(TEXT_BYTE_ORDER_MARK);
 	}
 	char *rest;
 	const char *word = strtok_r(line, " \t\r\n", &rest);

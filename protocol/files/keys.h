@@ -17,8 +17,10 @@ struct key_pair {
 	char public_key[KEY_TEXT_SIZE], secret_key[KEY_TEXT_SIZE];
 };
 
-/* Makes a pair and writes NAME.key, for its owner only, and NAME.pub. Never replaces a file. */
-bool keys_generate(const char *name, struct key_pair *pair, char why[MARGIN_DETAIL_SIZE]);
+/* Makes a pair and writes NAME.key, for its owner only, and NAME.pub. Only with force does it
+ * replace a file. */
+bool keys_generate(const char *name, bool force, struct key_pair *pair,
+		   char why[MARGIN_DETAIL_SIZE]);
 
 /* Refuses a file that everyone can read. */
 bool keys_read_secret(const char *path, struct key_pair *pair, char why[MARGIN_DETAIL_SIZE]);

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { LINE_BYTES_MAX = 1 << 20, TITLE_LINES_MAX = 200 };
 
@@ -18,18 +19,6 @@ struct measurement_file {
 	char line[LINE_BYTES_MAX + 1];
 	char strict[2 * LINE_BYTES_MAX];
 };
-
-bool measurement_file_is_named(const char *path)
-{
-	static const char *const endings[] = {".jsonl", ".ndjson", ".json", ".csv", ".tsv"};
-	const char *ending = strrchr(path, '.');
-	for (size_t k = 0; ending && k < sizeof endings / sizeof *endings; k++) {
-		if (strcasecmp(ending, endings[k]) == 0) {
-			return true;
-		}
-	}
-	return false;
-}
 
 /* Lines end with LF, CR LF or CR. False at the end of the file, or on a failure. */
 static bool read_line(struct measurement_file *file)
@@ -101,19 +90,35 @@ static bool find_start(struct measurement_file *file, char *why)
 			  "or a header with time, ip, b_field_tor_vacuum_r and the sensors' names");
 }
 
-struct measurement_file *measurement_file_open(const char *path, char why[MARGIN_DETAIL_SIZE])
+/* Takes over the stream, which is NULL if it could not be opened. */
+static struct measurement_file *start(FILE *stream, char *why)
 {
-	struct measurement_file *file = calloc(1, sizeof *file);
-	if (!file || !(file->stream = fopen(path, "rbe"))) {
+	struct measurement_file *file = stream ? calloc(1, sizeof *file) : NULL;
+	if (!file) {
 		text_fail(why, "%s", strerror(errno));
-		free(file);
+		if (stream) {
+			fclose(stream);
+		}
 		return NULL;
 	}
+	file->stream = stream;
 	if (!find_start(file, why)) {
 		measurement_file_close(file);
 		return NULL;
 	}
 	return file;
+}
+
+struct measurement_file *measurement_file_open(const char *path, char why[MARGIN_DETAIL_SIZE])
+{
+	bool is_standard_input = strcmp(path, "-") == 0;
+	return start(is_standard_input ? fdopen(dup(STDIN_FILENO), "r") : fopen(path, "re"), why);
+}
+
+struct measurement_file *measurement_file_parse(const char *text, size_t size,
+						char why[MARGIN_DETAIL_SIZE])
+{
+	return start(fmemopen((void *)text, size, "r"), why);
 }
 
 void measurement_file_close(struct measurement_file *file)

@@ -15,11 +15,11 @@ enum measurement_status {
 	MEASUREMENT_SLICE,
 };
 
-/* By the name's ending: .jsonl, .ndjson, .json, .csv or .tsv. */
-bool measurement_file_is_named(const char *path);
-
-/* On failure returns NULL and says why; the file's name is left to the caller. */
+/* From a file, which may be a pipe or "-", or from borrowed text. On failure these return NULL and
+ * say why; the file's name is left to the caller. */
 struct measurement_file *measurement_file_open(const char *path, char why[MARGIN_DETAIL_SIZE]);
+struct measurement_file *measurement_file_parse(const char *text, size_t size,
+						char why[MARGIN_DETAIL_SIZE]);
 void measurement_file_close(struct measurement_file *file);
 
 /* With MEASUREMENT_SLICE, *slice is a new reference to an object for measurements_decode(). */

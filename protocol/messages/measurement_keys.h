@@ -20,11 +20,13 @@ static const struct {
 	const char *key;
 	size_t offset;
 	bool required;
+	const char *key_in_version_4; /* of the IMAS data dictionary, where that differs */
 } SCALARS[] = {
-	{"ip", offsetof(struct margin_magnetics, ip_a), true},
-	{"b_field_tor_vacuum_r", offsetof(struct margin_magnetics, r_bt_tm), true},
-	{"q_axis", offsetof(struct margin_magnetics, q_axis), false},
-	{"diamagnetic_flux", offsetof(struct margin_magnetics, diamagnetic_flux_wb), false},
+	{"ip", offsetof(struct margin_magnetics, ip_a), true, NULL},
+	{"b_field_tor_vacuum_r", offsetof(struct margin_magnetics, r_bt_tm), true,
+	 "b_field_phi_vacuum_r"},
+	{"q_axis", offsetof(struct margin_magnetics, q_axis), false, NULL},
+	{"diamagnetic_flux", offsetof(struct margin_magnetics, diamagnetic_flux_wb), false, NULL},
 };
 enum { SCALAR_COUNT = sizeof SCALARS / sizeof *SCALARS };
 

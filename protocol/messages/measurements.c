@@ -7,11 +7,13 @@
 #include <ctype.h>
 #include <math.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 
 static double number_or_nan(const struct json_cursor *cursor)
 {
-	return cursor_given(cursor) ? cursor_number(cursor, -INFINITY, INFINITY) : NAN;
+	double number = cursor_given(cursor) ? cursor_number(cursor, -INFINITY, INFINITY) : NAN;
+	return cursor_ok(cursor) ? number : NAN;
 }
 
 static double member_or_nan(const struct json_cursor *object, const char *key)
@@ -162,6 +164,41 @@ static void read_mse(const struct json_cursor *slice, struct margin_magnetics *m
 	}
 }
 
+static void read_scalars(const struct json_cursor *slice, struct margin_magnetics *magnetics)
+{
+	for (int k = 0; k < SCALAR_COUNT; k++) {
+		struct json_cursor value = cursor_member(slice, SCALARS[k].key);
+		const char *new_key = SCALARS[k].key_in_version_4;
+		if (new_key && json_object_get(slice->value, new_key)) {
+			if (value.value &&
+			    !json_equal(value.value, json_object_get(slice->value, new_key))) {
+				cursor_fail(&value, "differs from %s, its newer name", new_key);
+			}
+			value = value.value ? value : cursor_member(slice, new_key);
+		}
+		if (SCALARS[k].required && !value.value) {
+			cursor_expect(&value, "a number");
+		}
+		*(struct margin_reading *)((char *)magnetics + SCALARS[k].offset) =
+			read_keyed(slice, value.key);
+	}
+}
+
+/* Version 3 of the IMAS data dictionary counts a loop's flux downwards; version 4, like us, up. */
+static void apply_dictionary(const struct json_cursor *slice, struct margin_magnetics *magnetics)
+{
+	struct json_cursor stated = cursor_member(slice, "data_dictionary");
+	const char *text = json_string_value(stated.value); /* such as "3.41.0" */
+	double version =
+		text ? (double)strtol(text, NULL, 10) : floor(json_number_value(stated.value));
+	if (cursor_given(&stated) && version != 3 && version != 4) {
+		cursor_fail(&stated, "should be 3 or 4");
+	}
+	for (int k = 0; version == 3 && k < magnetics->count[MARGIN_LOOPS]; k++) {
+		magnetics->readings[MARGIN_LOOPS][k].value *= -1;
+	}
+}
+
 bool measurements_decode(const json_t *slice, const struct margin_machine *machine,
 			 struct margin_magnetics *magnetics, char why[MARGIN_DETAIL_SIZE])
 {
@@ -170,15 +207,9 @@ bool measurements_decode(const json_t *slice, const struct margin_machine *machi
 	magnetics->time_s = member_or_nan(&root, "time");
 	struct json_cursor pulse = cursor_member(&root, "pulse");
 	magnetics->shot = cursor_given(&pulse) ? (int64_t)cursor_number(&pulse, 0, 0x1p53) : 0;
-	for (int k = 0; k < SCALAR_COUNT; k++) {
-		struct json_cursor value = cursor_member(&root, SCALARS[k].key);
-		if (SCALARS[k].required && !value.value) {
-			cursor_expect(&value, "a number");
-		}
-		*(struct margin_reading *)((char *)magnetics + SCALARS[k].offset) =
-			read_keyed(&root, SCALARS[k].key);
-	}
+	read_scalars(&root, magnetics);
 	read_groups(&root, machine, magnetics);
+	apply_dictionary(&root, magnetics);
 	read_pressure(&root, magnetics);
 	read_mse(&root, magnetics);
 	struct json_cursor offset = cursor_member(&root, "flux_loop_reference_sigma");

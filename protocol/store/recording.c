@@ -49,6 +49,11 @@ struct recording_writer {
 	char plain[ENTRY_BYTES_MAX], compressed[COMPRESSED_BYTES_MAX];
 };
 
+bool recording_starts(const void *bytes, size_t size)
+{
+	return size >= sizeof signature && memcmp(bytes, signature, sizeof signature) == 0;
+}
+
 bool recording_is_one(const char *path)
 {
 	/* A look into a pipe would take its first bytes from whoever reads it next. */
@@ -59,7 +64,7 @@ bool recording_is_one(const char *path)
 	}
 	char start[sizeof signature];
 	bool is_one = read(file, start, sizeof start) == sizeof start &&
-		      memcmp(start, signature, sizeof start) == 0;
+		      recording_starts(start, sizeof start);
 	close(file);
 	return is_one;
 }
@@ -93,6 +98,19 @@ void recording_close(struct recording_reader *reader)
 	if (reader) {
 		munmap(reader->file, reader->size);
 		free(reader);
+	}
+}
+
+long recording_count(const struct recording_reader *reader)
+{
+	long count = 0;
+	for (size_t offset = sizeof signature;; count++) {
+		size_t size =
+			ZSTD_findFrameCompressedSize(reader->file + offset, reader->size - offset);
+		if (ZSTD_isError(size)) {
+			return count;
+		}
+		offset += size;
 	}
 }
 

@@ -24,9 +24,13 @@ struct recording_writer;
 
 /* By its first bytes, whatever its name. */
 bool recording_is_one(const char *path);
+bool recording_starts(const void *bytes, size_t size);
 
 struct recording_reader *recording_open(const char *path, char why[MARGIN_DETAIL_SIZE]);
 void recording_close(struct recording_reader *reader);
+
+/* How many whole entries it has. */
+long recording_count(const struct recording_reader *reader);
 
 /* The entry is borrowed until the next call. A last entry that a crash cut short is the end. */
 enum recording_step recording_next(struct recording_reader *reader, struct recording_entry *entry,

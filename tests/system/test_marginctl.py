@@ -27,7 +27,7 @@ def test_every_command_has_help(marginctl):
 
 
 @pytest.mark.parametrize("words, cause", [
-    ([], "Commands:"), (["analyse"], "no command 'analyse'"), (["analyze"], "G-EQDSK"),
+    ([], "Commands:"), (["analyse"], "no command 'analyse'"), (["analyze"], "file or folder"),
     (["analyze", "--n", "0", STABLE], "--n"), (["submit", STABLE, STABLE], "Too many"),
     (["replay", STABLE, "--rate", "nan"], "--rate"), (["replay", STABLE, "--burst", "5"], "--rate"),
     (["history", "--since", "2027-02-30"], "not a time"), (["history", "--verdict", "ok"], "list"),
@@ -50,7 +50,7 @@ def test_analyze_exits_with_the_highest_and_keeps_the_order(marginctl, tmp_path)
 
 def test_tables_show_no_figure_that_was_not_found(margind, tmp_path):
     refused = margind.ctl("analyze", tmp_path / "a", tmp_path / "b").stdout.splitlines()[1]
-    assert refused.split()[1:6] == ["unknown", "-", "-", "-", "bad_input:"]
+    assert refused.split()[1:7] == ["-", "unknown", "-", "-", "-", "bad_input:"]
     late = margind.start("--n", "1", "--deadline-ms", "0.01").ctl("submit", STABLE)
     assert late.returncode == 3 and re.search(r"^ +1 +unknown +late( +-){7}$", late.stdout, re.M)
     assert re.search(r"Sequence 1 of run \w+\.$", late.stdout, re.M)

@@ -228,7 +228,7 @@ def test_simulate_is_repeatable_and_replaces_nothing(shot, marginctl, tmp_path):
                          tmp_path / "truth-04000.geqdsk").stdout.splitlines()
     assert [json.loads(line)["verdict"] for line in verdicts] == ["stable", "unstable"]
     again = marginctl("simulate", "--out-dir", tmp_path)
-    assert again.returncode == 2 and "machine.json: File exists" in again.stderr
+    assert again.returncode == 2 and "machine.json, which exists" in again.stderr
 
 
 def test_the_daemon_takes_csv_and_agrees(shot, margind):

@@ -15,7 +15,7 @@ static const struct argp keygen_argp = {
 	       "Make one for the daemon and one for each client. Add a client's .pub to the "
 	       "daemon's list of keys for each socket that it may use, then connect with\n\n"
 	       "  marginctl --endpoint tcp://HOST:PORT --server-key daemon.pub --key me.key\n\n"
-	       "No file is ever replaced.",
+	       "Without --force no file is replaced.",
 };
 
 int command_keygen(struct invocation *invocation)
@@ -24,7 +24,7 @@ int command_keygen(struct invocation *invocation)
 	command_parse(invocation, &keygen_argp, &name);
 	char why[MARGIN_DETAIL_SIZE];
 	struct key_pair pair;
-	if (!keys_generate(name, &pair, why)) {
+	if (!keys_generate(name, invocation->force, &pair, why)) {
 		return command_fail("%s", why);
 	}
 	if (invocation->json) {

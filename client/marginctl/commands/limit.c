@@ -4,11 +4,12 @@
 #include "client/marginctl/output/print.h"
 #include "protocol/codec/json.h"
 #include "protocol/codec/text.h"
-#include "protocol/geqdsk.h"
+#include "protocol/files/loader.h"
 #include "protocol/settings/settings.h"
 
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const struct names limit_outcome_names =
@@ -16,7 +17,7 @@ static const struct names limit_outcome_names =
 
 struct request {
 	struct settings settings;
-	char **paths;
+	const char *const *paths;
 	int count;
 };
 
@@ -27,7 +28,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	if (key == ARGP_KEY_INIT) {
 		state->child_inputs[0] = &request->settings;
 	} else if (key == ARGP_KEY_ARGS) {
-		request->paths = state->argv + state->next;
+		request->paths = (const char *const *)state->argv + state->next;
 		request->count = state->argc - state->next;
 	} else if (key == ARGP_KEY_NO_ARGS) {
 		argp_error(state, "name at least one G-EQDSK file");
@@ -147,18 +148,20 @@ static void print_table(const char *path, const struct margin_limits *limits)
 	}
 }
 
-static int limit_file(struct margin_limit_finder *finder, const char *path, bool json)
+/* `why` is NULL for a snapshot that was loaded. */
+static int limit_one(struct margin_limit_finder *finder, const struct loaded *loaded,
+		     const char *why, bool json)
 {
 	struct margin_limits limits = {.reason = MARGIN_REASON_BAD_INPUT,
 				       .beta_n = NAN,
 				       .beta_n_limit = NAN,
 				       .beta_n_limit_no_wall = NAN};
-	struct geqdsk file;
-	if (geqdsk_read(path, &file, limits.detail)) {
-		margin_limit_find(finder, &file.snapshot, NULL, &limits);
-		geqdsk_free(&file);
+	if (why) {
+		text_fail(limits.detail, "%s", why);
+	} else {
+		margin_limit_find(finder, &loaded->message.equilibrium, NULL, &limits);
 	}
-	(json ? print_json : print_table)(path, &limits);
+	(json ? print_json : print_table)(loaded->path, &limits);
 	fflush(stdout);
 	const struct margin_verdict as_verdict = {
 		.verdict = limits.reason ? MARGIN_UNKNOWN : MARGIN_STABLE, .reason = limits.reason};
@@ -179,11 +182,17 @@ int command_limit(struct invocation *invocation)
 	if (!finder) {
 		return command_fail("%s", why);
 	}
-	int worst = EXIT_STABLE;
-	for (int i = 0; i < request.count; i++) {
-		int status = limit_file(finder, request.paths[i], invocation->json);
+	int worst = -1;
+	struct loader *loader = command_need(loader_open(request.paths, request.count));
+	struct loaded loaded;
+	enum loader_step step;
+	while ((step = command_next_equilibrium(loader, &loaded, why)) != LOADER_END) {
+		int status = limit_one(finder, &loaded, step == LOADER_SNAPSHOT ? NULL : why,
+				       invocation->json);
 		worst = status > worst ? status : worst;
+		free(loaded.storage);
 	}
+	loader_close(loader);
 	margin_limit_finder_destroy(finder);
-	return worst;
+	return worst >= 0 ? worst : command_fail("found no equilibrium");
 }

@@ -2,11 +2,12 @@
 #include "client/marginctl/command.h"
 #include "protocol/codec/json.h"
 #include "protocol/files/host_file.h"
-#include "protocol/geqdsk.h"
+#include "protocol/files/loader.h"
 #include "protocol/settings/settings.h"
 
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum { KEY_DEADLINE = 0x500, KEY_CORES, KEY_NODES, KEY_MEMORY, KEY_MESSAGE, KEY_NETWORK };
 
@@ -179,11 +180,12 @@ int command_plan(struct invocation *invocation)
 	struct request request = {0};
 	parse(invocation, &request);
 	char why[MARGIN_DETAIL_SIZE];
-	struct geqdsk file = {0};
-	if (request.path && !geqdsk_read(request.path, &file, why)) {
+	struct loaded loaded = {0};
+	if (request.path && !loader_read_one(request.path, &loaded, why)) {
 		return command_fail("%s: %s", request.path, why);
 	}
-	int status = plan_for(invocation, &request, request.path ? &file.snapshot : NULL);
-	geqdsk_free(&file);
+	int status =
+		plan_for(invocation, &request, request.path ? &loaded.message.equilibrium : NULL);
+	free(loaded.storage);
 	return status;
 }

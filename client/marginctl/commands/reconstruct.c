@@ -3,22 +3,21 @@
 #include "client/marginctl/output/fit_report.h"
 #include "client/marginctl/output/print.h"
 #include "protocol/codec/json.h"
+#include "protocol/files/efit_name.h"
 #include "protocol/files/machine_file.h"
 #include "protocol/files/measurement_file.h"
 #include "protocol/geqdsk.h"
 #include "protocol/messages/measurements.h"
 #include "protocol/settings/settings.h"
 
-#include <errno.h>
-#include <inttypes.h>
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MACHINE = 0x400, OUT_DIR, CHANNELS, DIAMAGNETIC, NEGATIVE_PRESSURE };
 
 struct run {
+	const struct invocation *invocation;
 	struct settings settings;
 	const char *machine_path, *out_dir, *path;
 	bool json, show_channels, fit_diamagnetic_flux, allow_negative_pressure;
@@ -30,6 +29,7 @@ struct run {
 	json_t *names_written; /* as a set */
 	long slices;
 	int status;
+	bool write_failed;
 };
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
@@ -101,22 +101,7 @@ static void parse(struct invocation *invocation, struct run *run)
 	settings_default(&run->settings);
 	command_parse(invocation, &argp, run);
 	run->json = invocation->json;
-}
-
-/* EFIT's name, gSHOT.MILLISECONDS, with the slice's number added if that is taken. */
-static void choose_name(struct run *run, char *name, size_t size)
-{
-	double time_s = run->magnetics.time_s;
-	long microseconds = fabs(time_s) < 1e6 ? lround(1e6 * time_s) : 0;
-	int used = snprintf(name, size, "g%06" PRId64 ".%s%05ld", run->magnetics.shot,
-			    microseconds < 0 ? "-" : "", labs(microseconds) / 1000);
-	if (microseconds % 1000 != 0) {
-		used += snprintf(name + used, size - used, "_%03ld", labs(microseconds) % 1000);
-	}
-	if (json_object_get(run->names_written, name)) {
-		snprintf(name + used, size - used, "-%ld", run->slices);
-	}
-	json_object_set_new(run->names_written, name, json_true());
+	run->invocation = invocation;
 }
 
 /* Leaves the path empty if nothing was written. */
@@ -126,15 +111,22 @@ static void write_equilibrium(struct run *run, char path[PATH_MAX])
 	if (!snapshot) {
 		return;
 	}
-	char name[80];
-	choose_name(run, name, sizeof name);
-	snprintf(path, PATH_MAX, "%s/%s", run->out_dir, name);
-	FILE *stream = fopen(path, "we");
-	bool written = stream &&
-		       geqdsk_write(stream, snapshot, run->magnetics.shot, run->magnetics.time_s);
-	if (!stream || fclose(stream) != 0 || !written) {
-		int status = command_fail("%s: %s", path, strerror(errno));
-		run->status = status > run->status ? status : run->status;
+	char name[EFIT_NAME_SIZE];
+	efit_name_write(name, run->magnetics.shot, run->magnetics.time_s);
+	if (json_object_get(run->names_written, name)) {
+		snprintf(path, PATH_MAX, "%s/%s-%ld", run->out_dir, name, run->slices);
+	} else {
+		snprintf(path, PATH_MAX, "%s/%s", run->out_dir, name);
+		json_object_set_new(run->names_written, name, json_true());
+	}
+	struct output_file file;
+	bool written = command_output_open(run->invocation, &file, path, GEQDSK_OWN_TITLE);
+	if (written) {
+		geqdsk_write(file.stream, snapshot, run->magnetics.shot, run->magnetics.time_s);
+		written = command_output_commit(&file);
+	}
+	if (!written) {
+		run->write_failed = true;
 		path[0] = '\0';
 	}
 }
@@ -211,7 +203,7 @@ static int handle_file(struct run *run)
 			     file ? "the file has a header and no measurements" : why);
 	}
 	measurement_file_close(file);
-	return run->status;
+	return run->write_failed ? EXIT_REFUSED : run->status;
 }
 
 static int prepare(struct run *run)

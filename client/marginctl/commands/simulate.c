@@ -6,14 +6,13 @@
 #include "protocol/messages/measurements.h"
 #include "solver/reconstruction/simulation.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <math.h>
-#include <string.h>
 
 enum { OUT_DIR = 0x400, RATE, NOISE, SEED, TRUTH };
 
 struct request {
+	const struct invocation *invocation;
 	const char *out_dir;
 	double rate_hz, noise;
 	uint64_t seed;
@@ -70,24 +69,12 @@ static const struct argp ARGP = {
 	       "  marginctl simulate --out-dir shot --rate 100",
 };
 
-/* A file that is being written. */
-struct output {
+/* With no mark: a real machine's files have these names, and may have begun as copies of these. */
+static bool open_named(const struct request *request, struct output_file *file, const char *name)
+{
 	char path[PATH_MAX];
-	FILE *stream;
-};
-
-/* Never replaces a file: a real machine's description has the same name. */
-static bool output_open(struct output *output, const struct request *request, const char *name)
-{
-	snprintf(output->path, sizeof output->path, "%s/%s", request->out_dir, name);
-	output->stream = fopen(output->path, "wxe");
-	return output->stream || !command_fail("%s: %s", output->path, strerror(errno));
-}
-
-static bool output_close(struct output *output, bool written)
-{
-	return (fclose(output->stream) == 0 && written) ||
-	       !command_fail("%s: %s", output->path, strerror(errno));
+	snprintf(path, sizeof path, "%s/%s", request->out_dir, name);
+	return command_output_open(request->invocation, file, path, NULL);
 }
 
 static bool write_truth(const struct request *request, const struct margin_snapshot *truth,
@@ -95,38 +82,49 @@ static bool write_truth(const struct request *request, const struct margin_snaps
 {
 	char name[40];
 	snprintf(name, sizeof name, "truth-%05ld.geqdsk", lround(1e3 * magnetics->time_s));
-	struct output output;
-	return output_open(&output, request, name) &&
-	       output_close(&output,
-			    geqdsk_write(output.stream, truth, magnetics->shot, magnetics->time_s));
+	struct output_file file;
+	if (!open_named(request, &file, name)) {
+		return false;
+	}
+	geqdsk_write(file.stream, truth, magnetics->shot, magnetics->time_s);
+	return command_output_commit(&file);
+}
+
+static bool write_slices(const struct request *request, struct simulation *simulation, FILE *stream)
+{
+	struct margin_magnetics magnetics = {.time_s = 0};
+	for (double step_s = 0; magnetics.time_s <= SIMULATION_END_S;) {
+		double heating = simulation_default_heating(magnetics.time_s + step_s);
+		bool has_plasma = simulation_step(simulation, step_s, heating, &magnetics);
+		if (has_plasma && request->truth &&
+		    !write_truth(request, simulation_export(simulation), &magnetics)) {
+			return false;
+		}
+		json_print_line(stream, measurements_encode(&magnetics));
+		step_s = 1 / request->rate_hz;
+	}
+	return true;
 }
 
 static bool write_discharge(const struct request *request, struct simulation *simulation)
 {
-	struct output output;
-	if (!output_open(&output, request, "machine.json") ||
-	    !output_close(&output,
-			  machine_file_write(output.stream, simulation_machine(simulation))) ||
-	    !output_open(&output, request, "measurements.jsonl")) {
-		return false;
+	struct output_file machine = {0}, slices = {0};
+	bool written = open_named(request, &machine, "machine.json") &&
+		       open_named(request, &slices, "measurements.jsonl") &&
+		       write_slices(request, simulation, slices.stream);
+	if (written) {
+		machine_file_write(machine.stream, simulation_machine(simulation));
+		written = command_output_commit(&slices) && command_output_commit(&machine);
 	}
-	struct margin_magnetics magnetics = {.time_s = 0};
-	bool written = true, truth_written = true;
-	for (double step_s = 0; written && truth_written && magnetics.time_s <= SIMULATION_END_S;) {
-		double heating = simulation_default_heating(magnetics.time_s + step_s);
-		if (simulation_step(simulation, step_s, heating, &magnetics) && request->truth) {
-			truth_written =
-				write_truth(request, simulation_export(simulation), &magnetics);
-		}
-		written = json_print_line(output.stream, measurements_encode(&magnetics));
-		step_s = 1 / request->rate_hz;
-	}
-	return output_close(&output, written) && truth_written;
+	command_output_discard(&machine);
+	command_output_discard(&slices);
+	return written;
 }
 
 int command_simulate(struct invocation *invocation)
 {
-	struct request request = {.rate_hz = 10, .noise = 0.01, .seed = 1};
+	struct request request = {
+		.invocation = invocation, .rate_hz = 10, .noise = 0.01, .seed = 1};
 	command_parse(invocation, &ARGP, &request);
 	if (!command_make_folder(request.out_dir)) {
 		return EXIT_REFUSED;

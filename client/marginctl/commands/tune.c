@@ -4,9 +4,8 @@
 #include "protocol/files/host_file.h"
 #include "protocol/settings/settings.h"
 
-#include <errno.h>
 #include <limits.h>
-#include <string.h>
+#include <unistd.h>
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
@@ -42,12 +41,17 @@ static int save(const struct invocation *invocation, const struct margin_host *h
 	char directory[PATH_MAX], path[PATH_MAX + sizeof HOST_FILE_NAME + 1];
 	command_state_dir(invocation, directory, sizeof directory);
 	snprintf(path, sizeof path, "%s/%s", directory, HOST_FILE_NAME);
+	struct output_file file;
+	if (!command_output_open(invocation, &file, path, HOST_FILE_MARK)) {
+		return access(directory, F_OK) == 0
+			       ? EXIT_REFUSED
+			       : command_fail("start margind once, or give its --state-dir");
+	}
 	json_t *object = host_to_json(host);
-	if (json_dump_file(object, path, JSON_INDENT(2) | JSON_REAL_PRECISION(4)) != 0) {
+	json_dumpf(object, file.stream, JSON_INDENT(2) | JSON_REAL_PRECISION(4));
+	if (!command_output_commit(&file)) {
 		json_decref(object);
-		return command_fail(
-			"cannot write %s: %s; start margind once, or give its --state-dir", path,
-			strerror(errno));
+		return EXIT_REFUSED;
 	}
 	if (invocation->json) {
 		json_print_line(stdout, json_incref(object));

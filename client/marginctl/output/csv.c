@@ -1,18 +1,23 @@
 #include "client/marginctl/output/csv.h"
 
+#include "client/marginctl/output/print.h"
+#include "protocol/codec/text.h"
+
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 
-/* Each of these starts with the comma that comes before its cell. */
-static void put_text(const char *text)
+/* The columns that end a row of either table. */
+#define LAST_COLUMNS \
+	"n,mode_verdict,kind,margin,margin_error,lambda,dominant_m,peak_psi_n,q0,q_min,q95,beta_" \
+	"n," \
+	"li,ip_a,detail"
+
+static void print_quoted(const char *text)
 {
-	putchar(',');
-	if (!text || !*text) {
-		return;
-	}
 	putchar('"');
 	/* A spreadsheet would run such a cell as a formula, even in quotes. */
 	if (strchr("=+-@", text[strspn(text, " ")])) {
@@ -25,6 +30,15 @@ static void put_text(const char *text)
 		putchar(*text);
 	}
 	putchar('"');
+}
+
+/* Each of these starts with the comma that comes before its cell. */
+static void put_text(const char *text)
+{
+	putchar(',');
+	if (text && *text) {
+		print_quoted(text);
+	}
 }
 
 static void put_word(const struct names *names, int value)
@@ -49,46 +63,50 @@ static void put_count(int64_t value)
 	}
 }
 
-void csv_print_heading(void)
+static struct margin_mode mode_of_n(const struct margin_verdict *verdict, int n)
 {
-	puts("received,run,sequence,source,shot,time_s,verdict,reason,alarm,latency_ms,"
-	     "margin_rate_per_s,time_to_zero_s,n,mode_verdict,kind,margin,margin_error,lambda,"
-	     "dominant_m,peak_psi_n,q0,q_min,q95,beta_n,li,ip_a,detail");
-}
-
-static bool decides_before(const struct margin_mode *mode, const struct margin_mode *other)
-{
-	static const int urgency[] = {[MARGIN_STABLE] = 0,
-				      [MARGIN_UNKNOWN] = 1,
-				      [MARGIN_UNSTABLE] = 2,
-				      [MARGIN_SKIPPED] = 0};
-	return mode->verdict == other->verdict ? mode->margin < other->margin
-					       : urgency[mode->verdict] > urgency[other->verdict];
-}
-
-static void put_mode(const struct margin_verdict *verdict, int n)
-{
-	struct margin_mode mode = margin_mode_blank(0);
 	for (int i = 0; i < verdict->mode_count; i++) {
-		const struct margin_mode *next = &verdict->modes[i];
-		if (n ? next->n == n : i == 0 || decides_before(next, &mode)) {
-			mode = *next;
+		if (verdict->modes[i].n == n) {
+			return verdict->modes[i];
 		}
 	}
+	return margin_mode_blank(0);
+}
+
+/* With n of 0, the snapshot's margin and the mode that it belongs to. */
+static void put_last_columns(const struct margin_verdict *verdict, int n)
+{
+	const struct margin_mode *deciding = deciding_mode(verdict);
+	struct margin_mode mode = n == 0 && deciding ? *deciding : mode_of_n(verdict, n);
 	put_count(mode.n);
 	put_word(&outcome_names, mode.n ? (int)mode.verdict : outcome_names.count);
 	put_word(&kind_names, mode.kind);
-	put_real(mode.margin);
-	put_real(mode.margin_error);
+	put_real(n ? mode.margin : verdict->margin);
+	/* Rows that release 0.1 logged have an error only in their modes. */
+	put_real(n || isnan(verdict->margin_error) ? mode.margin_error : verdict->margin_error);
 	put_real(mode.lambda);
 	put_real(isnan(mode.peak_psi_n) ? NAN : mode.dominant_m);
 	put_real(mode.peak_psi_n);
+	const struct margin_equilibrium *equilibrium = &verdict->equilibrium;
+	put_real(equilibrium->q0);
+	put_real(equilibrium->q_min);
+	put_real(equilibrium->q95);
+	put_real(equilibrium->beta_n);
+	put_real(equilibrium->li);
+	put_real(equilibrium->ip_a);
+	put_text(verdict->detail);
+	putchar('\n');
+}
+
+void csv_print_heading(void)
+{
+	puts("received,run,sequence,source,shot,time_s,verdict,reason,alarm,latency_ms,"
+	     "margin_rate_per_s,time_to_zero_s," LAST_COLUMNS);
 }
 
 void csv_print_row(const struct verdict_message *message, int n)
 {
 	const struct margin_verdict *verdict = &message->result;
-	const struct margin_equilibrium *equilibrium = &verdict->equilibrium;
 	char date[32];
 	struct tm utc;
 	time_t seconds = message->received_unix_ns / 1000000000;
@@ -105,13 +123,31 @@ void csv_print_row(const struct verdict_message *message, int n)
 	put_real(message->latency_ms);
 	put_real(message->margin_rate_per_s);
 	put_real(message->time_to_zero_s);
-	put_mode(verdict, n);
-	put_real(equilibrium->q0);
-	put_real(equilibrium->q_min);
-	put_real(equilibrium->q95);
-	put_real(equilibrium->beta_n);
-	put_real(equilibrium->li);
-	put_real(equilibrium->ip_a);
-	put_text(verdict->detail);
-	putchar('\n');
+	put_last_columns(verdict, n);
+}
+
+void csv_print_file_heading(const struct margin_options *options)
+{
+	fputs("file,shot,time_s,verdict,reason", stdout);
+	for (int i = 0; i < options->n_count; i++) {
+		printf(",margin_n%d", options->n[i]);
+	}
+	puts("," LAST_COLUMNS);
+}
+
+void csv_print_file_row(const char *path, const struct verdict_message *message,
+			const struct margin_options *options)
+{
+	const struct margin_verdict *verdict = &message->result;
+	char clean[PATH_MAX];
+	text_clean(clean, sizeof clean, path, strlen(path));
+	print_quoted(clean);
+	put_count(message->label.shot);
+	put_real(message->label.time_s);
+	put_word(&outcome_names, verdict->verdict);
+	put_word(&reason_names, verdict->reason);
+	for (int i = 0; i < options->n_count; i++) {
+		put_real(mode_of_n(verdict, options->n[i]).margin);
+	}
+	put_last_columns(verdict, 0);
 }

@@ -167,20 +167,31 @@ static void describe_mode(const struct margin_mode *mode)
 	}
 }
 
-/* Every unstable mode or, when there is none, the nearest to its limit. */
-static void describe_modes(const struct margin_verdict *verdict)
+const struct margin_mode *deciding_mode(const struct margin_verdict *verdict)
 {
-	const struct margin_mode *least = NULL;
 	for (int i = 0; i < verdict->mode_count; i++) {
-		const struct margin_mode *mode = &verdict->modes[i];
-		if (mode->verdict == MARGIN_UNSTABLE) {
-			describe_mode(mode);
-		} else if (mode->margin < (least ? least->margin : INFINITY)) {
-			least = mode;
+		if (verdict->modes[i].margin == verdict->margin) {
+			return &verdict->modes[i];
 		}
 	}
-	if (least && verdict->verdict != MARGIN_UNSTABLE) {
-		describe_mode(least);
+	for (int i = 0; i < verdict->mode_count; i++) {
+		if (verdict->modes[i].verdict == verdict->verdict) {
+			return &verdict->modes[i];
+		}
+	}
+	return NULL;
+}
+
+/* Every unstable mode, and the one whose margin is the snapshot's. */
+static void describe_modes(const struct margin_verdict *verdict)
+{
+	const struct margin_mode *deciding = deciding_mode(verdict);
+	for (int i = 0; i < verdict->mode_count; i++) {
+		const struct margin_mode *mode = &verdict->modes[i];
+		if (mode->verdict == MARGIN_UNSTABLE ||
+		    (mode == deciding && !isnan(mode->margin))) {
+			describe_mode(mode);
+		}
 	}
 }
 

@@ -23,8 +23,7 @@ struct playlist {
 	int64_t passed_over; /* recorded messages that were never valid snapshots */
 };
 
-/* Adds a G-EQDSK file, a measurement file, a recording, or those in a folder in the order of their
- * names. why names the file. */
+/* Adds the snapshots of a file or a folder, as the loader gives them. why names the file. */
 bool playlist_add(struct playlist *playlist, const char *path, char why[MARGIN_DETAIL_SIZE]);
 void playlist_free(struct playlist *playlist);
 

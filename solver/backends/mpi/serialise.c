@@ -1,5 +1,6 @@
 #include "solver/backends/mpi/serialise.h"
 
+#include "solver/snapshot_copy.h"
 #include "solver/support/numeric.h"
 
 #include <string.h>
@@ -45,26 +46,18 @@ static void bound(int *count, int most)
 	*count = *count >= 0 && *count <= most ? *count : 0;
 }
 
-static void carry_outline(struct carrier *carrier, struct margin_outline *outline)
-{
-	bound(&outline->count, MARGIN_OUTLINE_MAX);
-	CARRY(carrier, outline->r_m, outline->count);
-	CARRY(carrier, outline->z_m, outline->count);
-}
-
 static void carry_snapshot(struct carrier *carrier, struct margin_snapshot *snapshot)
 {
 	bound(&snapshot->r_count, MARGIN_GRID_MAX);
 	bound(&snapshot->z_count, MARGIN_GRID_MAX);
 	bound(&snapshot->profile_count, MARGIN_GRID_MAX);
-	CARRY(carrier, snapshot->psi, snapshot->r_count * snapshot->z_count);
-	CARRY(carrier, snapshot->f_tm, snapshot->profile_count);
-	CARRY(carrier, snapshot->pressure_pa, snapshot->profile_count);
-	CARRY(carrier, snapshot->ff_prime, snapshot->profile_count);
-	CARRY(carrier, snapshot->p_prime, snapshot->profile_count);
-	CARRY(carrier, snapshot->q, snapshot->profile_count);
-	carry_outline(carrier, &snapshot->boundary);
-	carry_outline(carrier, &snapshot->limiter);
+	bound(&snapshot->boundary.count, MARGIN_OUTLINE_MAX);
+	bound(&snapshot->limiter.count, MARGIN_OUTLINE_MAX);
+	struct snapshot_array arrays[SNAPSHOT_ARRAYS];
+	snapshot_list_arrays(snapshot, arrays);
+	for (int i = 0; i < SNAPSHOT_ARRAYS; i++) {
+		CARRY(carrier, *arrays[i].values, arrays[i].count);
+	}
 }
 
 struct serialised serialise_snapshot(const struct margin_snapshot *snapshot, struct arena *arena)

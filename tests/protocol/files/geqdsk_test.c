@@ -237,7 +237,7 @@ static void faults_name_line_and_field(void)
 	check_refused(text, "line 40:", "ends inside the flux map");
 }
 
-/* Outlines are optional, so a cut after q may pass, but never with a broken boundary. */
+/* Outlines are optional, so a cut after q passes, but never with a broken one. */
 static void no_cut_file_is_misread(void)
 {
 	struct text *text = compose((struct style){0});
@@ -249,6 +249,7 @@ static void no_cut_file_is_misread(void)
 			CHECK(file.snapshot.boundary.count == 0 ||
 			      file.snapshot.boundary.count == BOUNDARY);
 		} else {
+			CHECK(text->size < last_q);
 			CHECK_CONTAINS(why, "line ");
 		}
 	}

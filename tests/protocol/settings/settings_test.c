@@ -102,8 +102,8 @@ static void keys_read_back_and_are_never_replaced(void)
 {
 	static struct key_list list;
 	struct key_pair made, other;
-	CHECK(keys_generate(scratch_path("me"), &made, why));
-	CHECK(!keys_generate(scratch_path("me"), &other, why));
+	CHECK(keys_generate(scratch_path("me"), false, &made, why));
+	CHECK(!keys_generate(scratch_path("me"), false, &other, why));
 	CHECK(keys_read_secret(scratch_path("me.key"), &other, why));
 	CHECK(memcmp(&made, &other, sizeof made) == 0);
 

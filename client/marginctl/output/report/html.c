@@ -42,7 +42,8 @@ static json_t *settings_to_json(const struct settings *settings)
 void html_begin(FILE *stream, const struct settings *settings, bool thinned)
 {
 	fprintf(stream,
-		"<!DOCTYPE html>\n<html lang=\"en\" class=\"light\">\n<meta charset=\"utf-8\">\n"
+		"<!DOCTYPE html>\n<html lang=\"en\" class=\"light\">\n<meta "
+		"charset=\"utf-8\">\n" HTML_MARK "\n"
 		"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
 		"script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
 		"<style>\n%s</style>\n%s",

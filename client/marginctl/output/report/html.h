@@ -4,6 +4,9 @@
 
 #include "protocol/settings/settings.h"
 
+/* Near the start of every page, so that a later run may replace it. */
+#define HTML_MARK "<meta name=\"generator\" content=\"margind\">"
+
 /* thinned: some pictures will be left out. */
 void html_begin(FILE *stream, const struct settings *settings, bool thinned);
 void html_add_result(FILE *stream, const char *json);

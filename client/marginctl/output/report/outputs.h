@@ -2,19 +2,18 @@
 #ifndef CLIENT_MARGINCTL_OUTPUT_REPORT_OUTPUTS_H
 #define CLIENT_MARGINCTL_OUTPUT_REPORT_OUTPUTS_H
 
-#include "protocol/settings/settings.h"
+#include "client/marginctl/command.h"
 #include "protocol/verdict_message.h"
 #include "solver/margin.h"
 
 struct output {
 	const char *path; /* NULL: not asked for */
-	FILE *stream;
+	struct output_file file;
 };
 
 struct outputs {
 	struct output report, modes;
-	char *const *inputs;
-	int input_count;
+	long input_count;
 };
 
 /* What one input adds to each file. */
@@ -25,12 +24,12 @@ struct output_texts {
 /* Its input is a struct outputs. */
 extern const struct argp outputs_argp;
 
-/* Refuses to write over an input or any other equilibrium. Prints the cause of a failure. */
-bool outputs_open(struct outputs *outputs, const struct settings *settings, char *const *inputs,
-		  int input_count);
+/* The count of snapshots may be an estimate. Prints the cause of a failure. */
+bool outputs_open(struct outputs *outputs, const struct invocation *invocation,
+		  const struct settings *settings, long input_count);
 
-/* From any thread, while the solver still holds the solve of inputs[index]. */
-struct output_texts outputs_prepare(const struct outputs *outputs, int index,
+/* From any thread, while the solver still holds the solve of that snapshot. */
+struct output_texts outputs_prepare(const struct outputs *outputs, long index, const char *path,
 				    struct margin_solver *solver,
 				    const struct verdict_message *message);
 
