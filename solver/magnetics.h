@@ -24,10 +24,12 @@ struct margin_pressure_point {
 	struct margin_reading pressure_pa;
 };
 
-/* One channel of the motional Stark effect diagnostic. The pitch is B_Z / B_phi, with its sign. */
+/* One channel of the motional Stark effect diagnostic. The pitch, with its sign, is
+ * B_Z / (B_phi + b_r_share B_R). The share follows from the line of sight, and may be left 0. */
 struct margin_mse_point {
 	double r_m, z_m;
 	struct margin_reading pitch;
+	double b_r_share;
 };
 
 struct margin_magnetics {

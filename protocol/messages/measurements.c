@@ -158,6 +158,8 @@ static void read_mse(const struct json_cursor *slice, struct margin_magnetics *m
 		point->r_m = cursor_member_number(&entry, "r", 0, INFINITY);
 		point->z_m = cursor_member_number(&entry, "z", -INFINITY, INFINITY);
 		point->pitch = read_keyed(&entry, "pitch");
+		struct json_cursor share = cursor_member(&entry, "b_r_share");
+		point->b_r_share = cursor_given(&share) ? cursor_number(&share, -100, 100) : 0;
 		if (!pitch.value) {
 			cursor_expect(&pitch, "a number");
 		}

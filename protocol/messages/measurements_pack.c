@@ -64,11 +64,14 @@ static void put_pressure(struct wire_buffer *buffer, const struct margin_pressur
 static void put_mse(struct wire_buffer *buffer, const struct margin_mse_point *point)
 {
 	struct pairs pairs = {.buffer = buffer};
-	bool has_sigma = !isnan(point->pitch.sigma);
-	packed_put(buffer, token_container(TOKEN_MAP, 3 + has_sigma));
+	bool has_sigma = !isnan(point->pitch.sigma), has_share = point->b_r_share != 0;
+	packed_put(buffer, token_container(TOKEN_MAP, 3 + has_sigma + has_share));
 	put_pair(&pairs, "r", real_or_nil(point->r_m));
 	put_pair(&pairs, "z", real_or_nil(point->z_m));
 	put_reading(&pairs, "pitch", point->pitch);
+	if (has_share) {
+		put_pair(&pairs, "b_r_share", real_or_nil(point->b_r_share));
+	}
 }
 
 static void put_points(struct pairs *pairs, const struct margin_magnetics *magnetics)

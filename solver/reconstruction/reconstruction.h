@@ -5,8 +5,8 @@
 #include "solver/magnetics.h"
 #include "solver/margin.h"
 
-/* Owns one machine's Green's tables, all working memory, and the last slice, from which the next
- * one starts. One thread uses it at a time. */
+/* Owns one machine's Green's tables and all working memory. No result depends on the slices that
+ * came before. One thread uses it at a time. */
 struct margin_reconstructor;
 
 /* Computes the tables, in well under a second. The machine is borrowed for the reconstructor's
@@ -26,6 +26,9 @@ void margin_solve_magnetics(struct margin_reconstructor *reconstructor,
 
 /* How each line of equilibrium.assumed that names faulty channels begins. */
 #define MARGIN_LEFT_OUT "left out: "
+
+/* The format of an MSE channel's name, from its place in the slice's list. */
+#define MARGIN_MSE_NAME "mse[%d]"
 
 enum margin_channel_state {
 	MARGIN_CHANNEL_OFF,	 /* switched off by its sigma, or not supplied */
@@ -52,6 +55,8 @@ struct margin_fit {
 	struct margin_channel_fit ip;
 	/* In the machine's order. NULL, and ip is blank, unless the iteration converged. */
 	const struct margin_channel_fit *channels[MARGIN_GROUPS];
+	int mse_count; /* 0 likewise */
+	const struct margin_channel_fit *mse;
 };
 
 /* Borrowed until the reconstructor is next used. */
