@@ -9,6 +9,10 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum { GEQDSK_BYTES_MAX = 64 << 20 };
 
 /* How the title begins in the files that geqdsk_write() makes. */
@@ -29,5 +33,9 @@ void geqdsk_free(struct geqdsk *file);
 /* Writes the standard fixed-width form; absent arrays go as zeros. False on a write error. */
 bool geqdsk_write(FILE *stream, const struct margin_snapshot *snapshot, int64_t shot,
 		  double time_s);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

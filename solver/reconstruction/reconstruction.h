@@ -5,6 +5,10 @@
 #include "solver/magnetics.h"
 #include "solver/margin.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Owns one machine's Green's tables and all working memory. No result depends on the slices that
  * came before. One thread uses it at a time. */
 struct margin_reconstructor;
@@ -72,5 +76,9 @@ margin_reconstructor_export(struct margin_reconstructor *reconstructor);
 bool margin_reconstruct(struct margin_reconstructor *reconstructor,
 			const struct margin_magnetics *magnetics, const struct margin_call *call,
 			struct margin_verdict *verdict);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif
