@@ -4,45 +4,70 @@
 #include <math.h>
 #include <stddef.h>
 
-/* Shares of the scale. A root is trusted this near to a trial, as its error goes as the square. */
-static const double ROOT_REACH = 0.03, BISECTED_WIDTH = 0.01, FAILURE_WIDTH = 0.06;
-static const double MARGIN_NEAR_ZERO = 0.12, FIT_REACH = 0.15; /* of that trial, and the next */
+/* A root is trusted when one trial is within the first share of it, with a margin below the second
+ * figure, and another within the third: the fit's error goes as the product of the distances. */
+static const double ROOT_REACH = 0.03, MARGIN_NEAR_ZERO = 0.12, FIT_REACH = 0.15;
 
-/* Trials aim just below the root: only a stable one shows that nothing else sets in sooner, and a
- * verdict on the root itself is slow to settle. */
+/* Bisection ends at these shares of the scale: for a limit, and for where the trials fail. */
+static const double BISECTED_WIDTH = 0.01, FAILURE_WIDTH = 0.06;
+
+/* Trials aim just below the root: only a stable one shows that nothing else sets in sooner. */
 static const double AIM = 0.988;
 
-/* With one margin to go by, it is taken to fall from this value as the scale to this power. */
-static const double TYPICAL_QUIET_MARGIN = 1.25, TYPICAL_POWER = 1.5;
+/* A step up may always be this share of the scale, so that a very high limit is soon reached. */
+static const double STRIDE_SHARE = 0.4;
+
+/* With nothing to aim by, steps down are short at first, as most plasmas are just past a limit. */
+static const double SHORT_STEP_DOWN = 0.7, SHORT_STEPS_END = 0.6, LONG_STEP_DOWN = 1.0 / 3;
+
+/* A trial inside the bracket keeps this share of its width from either end, so that a poor fit
+ * cannot stall the search. */
+static const double CLEARANCE_TRUSTED = 0.1, CLEARANCE_UNTRUSTED = 0.25;
 
 enum { FITTED = 3 };
 
+/* Where the margin crosses zero. Both are NaN when that is not known. */
+struct root {
+	double scale, slope;
+	bool trusted;
+};
+
+static const struct trial *highest_stable(const struct bracket *bracket, double below)
+{
+	const struct trial *highest = NULL;
+	for (const struct trial *trial = bracket->trials; trial < bracket->trials + bracket->count;
+	     trial++) {
+		if (trial->result == TRIAL_STABLE && trial->scale < below &&
+		    (!highest || trial->scale > highest->scale)) {
+			highest = trial;
+		}
+	}
+	return highest;
+}
+
+static const struct trial *lowest_not_stable(const struct bracket *bracket, double above)
+{
+	const struct trial *lowest = NULL;
+	for (const struct trial *trial = bracket->trials; trial < bracket->trials + bracket->count;
+	     trial++) {
+		if (trial->result != TRIAL_STABLE && trial->scale > above &&
+		    (!lowest || trial->scale < lowest->scale)) {
+			lowest = trial;
+		}
+	}
+	return lowest;
+}
+
 static void find_sides(const struct bracket *bracket, struct bracket_step *step)
 {
-	bool rising = bracket->trials[0].result == TRIAL_STABLE;
-	for (int i = 0; i < bracket->count; i++) {
-		const struct trial *trial = &bracket->trials[i];
-		if (trial->result == TRIAL_STABLE && !rising && trial->scale < 1 &&
-		    (!step->stable || trial->scale > step->stable->scale)) {
-			step->stable = trial;
-		}
+	if (bracket->trials[0].result == TRIAL_STABLE) {
+		step->above = lowest_not_stable(bracket, 1);
+		step->stable = highest_stable(bracket, step->above ? step->above->scale : INFINITY);
+	} else {
+		step->stable = highest_stable(bracket, 1);
+		step->above = lowest_not_stable(bracket, step->stable ? step->stable->scale : 0);
 	}
-	double base = rising ? 1 : step->stable ? step->stable->scale : 0;
-	for (int i = 0; i < bracket->count; i++) {
-		const struct trial *trial = &bracket->trials[i];
-		if (trial->result != TRIAL_STABLE && trial->scale > base &&
-		    (!step->above || trial->scale < step->above->scale)) {
-			step->above = trial;
-		}
-	}
-	for (int i = 0; rising && i < bracket->count; i++) {
-		const struct trial *trial = &bracket->trials[i];
-		if (trial->result == TRIAL_STABLE &&
-		    (!step->above || trial->scale < step->above->scale) &&
-		    (!step->stable || trial->scale > step->stable->scale)) {
-			step->stable = trial;
-		}
-	}
+	assert(step->stable || step->above);
 }
 
 /* The trials with a margin that lie nearest to the bracket, nearest first. Returns how many. */
@@ -76,36 +101,47 @@ static int nearest_margins(const struct bracket *bracket, const struct bracket_s
 }
 
 /* A margin falls ever faster, to a pole where the plasma is unstable with its edge held still, so
- * three points are fitted with a ratio of linear functions. NaN if there are none. */
-static double estimate_root(const struct trial *const points[FITTED], int count)
+ * three points are fitted with a ratio of linear functions. The
+ * slope of the chord from the first point is then linear in the margin at the chord's other end. */
+static struct root estimate_root(const struct bracket *bracket, const struct bracket_step *step)
 {
+	const struct trial *points[FITTED] = {0};
+	int count = nearest_margins(bracket, step, points);
+	struct root root = {.scale = NAN, .slope = NAN};
 	if (count == 0) {
-		return NAN;
+		return root;
 	}
 	double x0 = points[0]->scale, y0 = points[0]->margin;
 	if (count == 1) {
-		return x0 *
-		       pow(TYPICAL_QUIET_MARGIN / (TYPICAL_QUIET_MARGIN - y0), 1 / TYPICAL_POWER);
+		double fallen_share = 1 - y0 / TYPICAL_QUIET_MARGIN;
+		root.scale = x0 / pow(fallen_share, 1 / TYPICAL_POWER);
+		return root;
 	}
-	double y1 = points[1]->margin, slope = (y1 - y0) / (points[1]->scale - x0);
+	double x1 = points[1]->scale, y1 = points[1]->margin, slope = (y1 - y0) / (x1 - x0);
 	if (count > 2) {
 		double y2 = points[2]->margin, far_slope = (y2 - y0) / (points[2]->scale - x0);
-		double at_root = (slope * y2 - far_slope * y1) / (y2 - y1);
-		slope = at_root < 0 ? at_root : slope;
+		double to_root = (slope * y2 - far_slope * y1) / (y2 - y1);
+		slope = to_root < 0 ? to_root : slope;
 	}
-	return slope < 0 ? x0 - y0 / slope : NAN;
+	if (slope < 0) {
+		root.scale = x0 - y0 / slope;
+		root.slope = slope;
+		double farther = fmax(fabs(x0 - root.scale), fabs(x1 - root.scale));
+		root.trusted = farther < FIT_REACH * root.scale;
+	}
+	return root;
 }
 
-static bool root_is_beside(const struct trial *trial, double root)
+/* How wide a bracket at this scale may stay. */
+static double width_enough(const struct bracket *bracket, double scale)
+{
+	return fmax(BISECTED_WIDTH * scale, bracket->slack * fabs(scale - 1));
+}
+
+static bool is_beside(const struct trial *trial, struct root root)
 {
 	return trial && fabs(trial->margin) < MARGIN_NEAR_ZERO &&
-	       fabs(root - trial->scale) <= ROOT_REACH * root;
-}
-
-static bool fit_is_near(const struct trial *const points[FITTED], double root)
-{
-	return fmax(fabs(points[0]->scale - root), fabs(points[1]->scale - root)) <
-	       FIT_REACH * root;
+	       fabs(root.scale - trial->scale) <= ROOT_REACH * root.scale;
 }
 
 static void finish(struct bracket_step *step, enum margin_limit_outcome outcome, double scale)
@@ -116,7 +152,21 @@ static void finish(struct bracket_step *step, enum margin_limit_outcome outcome,
 	step->kind = step->above ? step->above->kind : MARGIN_KIND_NONE;
 }
 
-static void step_down(const struct bracket *bracket, double root, struct bracket_step *step)
+static void finish_on_root(struct root root, struct bracket_step *step)
+{
+	finish(step, MARGIN_LIMIT_FOUND, root.scale);
+	bool above_is_near = is_beside(step->above, root);
+	const struct trial *near = above_is_near ? step->above : step->stable;
+	step->slope = root.slope;
+	step->error = fmax(near->margin_error, 0) / -root.slope;
+
+	/* A trial far above the root may fail by another mode than the one that sets in first. */
+	if (!above_is_near && step->kind != MARGIN_KIND_SAWTOOTH) {
+		step->kind = MARGIN_KIND_EXTERNAL;
+	}
+}
+
+static void step_down(const struct bracket *bracket, struct root root, struct bracket_step *step)
 {
 	double high = step->above->scale;
 	if (high <= bracket->floor) {
@@ -124,71 +174,92 @@ static void step_down(const struct bracket *bracket, double root, struct bracket
 		finish(step, unstable ? MARGIN_LIMIT_ALWAYS_UNSTABLE : MARGIN_LIMIT_UNKNOWN, NAN);
 		return;
 	}
-	bool aimed = root < high && root > high / 4 && !isnan(step->above->margin);
-	step->scale = aimed ? root * AIM : high > 0.6 ? 0.7 * high : high / 3;
-	step->scale = fmax(step->scale, bracket->floor);
+	double blind = high * (high > SHORT_STEPS_END ? SHORT_STEP_DOWN : LONG_STEP_DOWN);
+	bool aimed = !isnan(step->above->margin) && root.scale < high &&
+		     root.scale > LONG_STEP_DOWN * high;
+	step->scale = fmax(aimed ? AIM * root.scale : blind, bracket->floor);
 }
 
-static void step_up(const struct bracket *bracket, double root, struct bracket_step *step)
+/* Two trials close about the hint end the search, if it is right. NaN once both are passed. */
+static double next_beside_hint(const struct bracket *bracket, double low)
+{
+	double reach = 0.49 * width_enough(bracket, bracket->hint); /* together, just within it */
+	if (low < bracket->hint - reach) {
+		return bracket->hint - reach;
+	}
+	return low < bracket->hint ? bracket->hint + reach : NAN;
+}
+
+static void step_up(const struct bracket *bracket, struct root root, struct bracket_step *step)
 {
 	double low = step->stable->scale;
 	if (low >= bracket->ceiling) {
 		finish(step, MARGIN_LIMIT_NONE, NAN);
 		return;
 	}
-	double longest = fmin(low + fmax(bracket->stride, 0.4 * low), bracket->ceiling);
-	step->scale =
-		root > low ? fmin(fmax(root * AIM, low * (1 + ROOT_REACH / 2)), longest) : longest;
+	double aim = next_beside_hint(bracket, low);
+	if (isnan(aim) && root.scale > low) {
+		aim = fmax(AIM * root.scale, low * (1 + ROOT_REACH / 2));
+	}
+	double stride = fmax(bracket->stride, STRIDE_SHARE * low);
+	step->scale = fmin(aim, fmin(low + stride, bracket->ceiling));
 }
 
-static void step_between(double root, bool trusted, struct bracket_step *step)
+/* The bracket is as narrow as it need be. */
+static void finish_between(struct root root, struct bracket_step *step)
 {
-	double low = step->stable->scale, high = step->above->scale, width = high - low;
-	bool unstable = step->above->result == TRIAL_UNSTABLE;
-	if (width <= (unstable ? BISECTED_WIDTH : FAILURE_WIDTH) * high) {
+	double low = step->stable->scale, high = step->above->scale;
+	if (step->above->result != TRIAL_UNSTABLE) {
 		bool ends = step->above->result == TRIAL_NO_EQUILIBRIUM;
-		finish(step,
-		       unstable ? MARGIN_LIMIT_FOUND
-		       : ends	? MARGIN_LIMIT_NONE
-				: MARGIN_LIMIT_UNKNOWN,
-		       unstable ? low + width / 2 : NAN);
+		finish(step, ends ? MARGIN_LIMIT_NONE : MARGIN_LIMIT_UNKNOWN, NAN);
 		return;
 	}
-	double least =
-		width * (trusted ? 0.1 : 0.25); /* so that a poor fit cannot stall the search */
-	bool inside = root > low && root < high;
-	double aim = fmax(root * AIM, root - (root - low) / 8);
-	step->scale = inside ? fmin(fmax(aim, low + least), high - least) : low + width / 2;
+	bool by_margin = !isnan(step->above->margin) && root.scale > low && root.scale <= high;
+	finish(step, MARGIN_LIMIT_FOUND, by_margin ? root.scale : (low + high) / 2);
+	step->slope = by_margin ? root.slope : NAN;
+	step->error = fmax((high - low) / 2, step->above->margin_error / -step->slope);
+}
+
+static void step_between(const struct bracket *bracket, struct root root, struct bracket_step *step)
+{
+	double low = step->stable->scale, high = step->above->scale, width = high - low;
+	double enough = width_enough(bracket, high);
+	if (step->above->result != TRIAL_UNSTABLE) {
+		enough = fmax(enough, FAILURE_WIDTH * high);
+	}
+	if (width <= enough) {
+		finish_between(root, step);
+	} else if (root.scale > low && root.scale < high) {
+		double clearance = width * (root.trusted ? CLEARANCE_TRUSTED : CLEARANCE_UNTRUSTED);
+		double aim = fmax(AIM * root.scale, root.scale - (root.scale - low) / 8);
+		step->scale = fmin(fmax(aim, low + clearance), high - clearance);
+	} else {
+		step->scale = low + width / 2;
+	}
 }
 
 struct bracket_step bracket_next(const struct bracket *bracket)
 {
-	struct bracket_step step = {.scale = 1};
+	struct bracket_step step = {.scale = 1, .error = NAN, .slope = NAN};
 	if (bracket->count == 0) {
 		return step;
 	}
+	assert(bracket->trials[0].scale == 1);
 	find_sides(bracket, &step);
-	assert(step.stable || step.above);
-	const struct trial *points[FITTED] = {0};
-	int count = nearest_margins(bracket, &step, points);
-	double root = estimate_root(points, count);
-	bool inside = step.stable && root >= step.stable->scale &&
-		      (!step.above || root <= step.above->scale);
-	bool trusted = count >= 2 && fit_is_near(points, root);
+	struct root root = estimate_root(bracket, &step);
+	bool inside = step.stable && root.scale >= step.stable->scale &&
+		      (!step.above || root.scale <= step.above->scale);
 	if (bracket->trials[0].result < TRIAL_STABLE) {
 		finish(&step, MARGIN_LIMIT_UNKNOWN, NAN);
-	} else if (inside && trusted &&
-		   (root_is_beside(step.stable, root) || root_is_beside(step.above, root))) {
-		finish(&step, MARGIN_LIMIT_FOUND, root);
-		bool named_nearby =
-			root_is_beside(step.above, root) || step.kind == MARGIN_KIND_SAWTOOTH;
-		step.kind = named_nearby ? step.kind : MARGIN_KIND_EXTERNAL;
+	} else if (inside && root.trusted &&
+		   (is_beside(step.stable, root) || is_beside(step.above, root))) {
+		finish_on_root(root, &step);
 	} else if (!step.stable) {
 		step_down(bracket, root, &step);
 	} else if (!step.above) {
 		step_up(bracket, root, &step);
 	} else {
-		step_between(root, trusted, &step);
+		step_between(bracket, root, &step);
 	}
 	if (!step.finished && bracket->count == BRACKET_TRIALS_MAX) {
 		finish(&step, MARGIN_LIMIT_UNKNOWN, NAN);

@@ -4,26 +4,15 @@
 #define SOLVER_LIMIT_BRACKET_H
 
 #include "solver/limit/limit.h"
+#include "solver/limit/trial.h"
 
 enum { BRACKET_TRIALS_MAX = 48 };
-
-enum trial_result {
-	TRIAL_UNRESOLVED,
-	TRIAL_NO_EQUILIBRIUM,
-	TRIAL_STABLE,
-	TRIAL_UNSTABLE,
-};
-
-struct trial {
-	double scale;
-	enum trial_result result;
-	double margin; /* NaN when the result does not follow from a margin's sign */
-	enum margin_kind kind;
-};
 
 struct bracket {
 	double floor, ceiling; /* the scales between which to look */
 	double stride;	       /* the longest step up */
+	double slack;	       /* a bracket may stay this share of its distance from 1 wide */
+	double hint;	       /* where the limit is expected, or 0: it only shortens steps */
 	int count;
 	struct trial trials[BRACKET_TRIALS_MAX];
 };
@@ -33,6 +22,8 @@ struct bracket_step {
 	double scale; /* to try next; once finished, the limit if one was found */
 	enum margin_limit_outcome outcome;
 	enum margin_kind kind;
+	double error; /* of a limit that was found */
+	double slope; /* of the margin there; NaN if the limit is not the margin's root */
 
 	/* The trials on either side, in the bracket; NULL where there is none. */
 	const struct trial *stable, *above;

@@ -12,7 +12,11 @@ static const size_t ARENA_BYTES = (size_t)256 << 20; /* the largest snapshot's s
 /* In beta_N: the range that is searched, and the longest step up. */
 static const double BETA_N_FLOOR = 0.05, BETA_N_CEILING = 12, BETA_N_STRIDE = 1.2;
 
-static const double MARGIN_ERROR_USEFUL = 0.1; /* of 1 + |margin|, for finding its root */
+static const double BETA_N_LEAST = 1e-6; /* below this there is no pressure to scale */
+
+/* In a stream, a bracket may stay this share of the way to it wide. Half of that is a sixth of the
+ * limit's error. */
+static const double STREAM_SLACK = 0.1;
 
 struct margin_limit_finder {
 	struct margin_solver *open, *walled; /* walled is NULL when there is no wall */
@@ -25,7 +29,8 @@ struct search {
 	struct pressure_scan *scan;
 	struct margin_call call;
 	struct deadline deadline;
-	struct margin_limits *limits;
+	double beta_n; /* of the snapshot */
+	int trials;
 };
 
 struct margin_limit_finder *margin_limit_finder_create(const struct margin_options *options,
@@ -58,51 +63,19 @@ void margin_limit_finder_destroy(struct margin_limit_finder *finder)
 	}
 }
 
-/* The limit is where the margin crosses zero, so within its error of zero its sign decides. Any
- * other doubt counts against the plasma. */
-static struct trial trial_from(const struct margin_mode *mode, double scale)
-{
-	struct trial trial = {scale, TRIAL_UNRESOLVED, NAN, MARGIN_KIND_NONE};
-	double margin = mode->margin;
-	bool marginal = mode->reason == MARGIN_REASON_MARGINAL;
-	if (mode->verdict == MARGIN_STABLE ||
-	    (marginal && margin > 0 && margin <= mode->margin_error)) {
-		trial.result = TRIAL_STABLE;
-		trial.margin = margin > 0 ? margin : NAN;
-	} else if (mode->verdict == MARGIN_UNSTABLE || marginal || margin <= 0) {
-		trial.result = TRIAL_UNSTABLE;
-		trial.margin = margin <= 0 ? margin : NAN;
-		trial.kind = mode->kind || !(margin <= 0) ? mode->kind : MARGIN_KIND_EXTERNAL;
-	}
-	if (mode->margin_error > MARGIN_ERROR_USEFUL * (1 + fabs(margin))) {
-		trial.margin = NAN;
-	}
-	return trial;
-}
-
-/* A rough margin will do: the root moves by its error over its slope, which is steep. */
-static bool needs_refinement(const struct margin_mode *mode)
-{
-	return mode->verdict == MARGIN_UNKNOWN &&
-	       (mode->reason != MARGIN_REASON_MARGINAL || mode->margin_error > MARGIN_ERROR_USEFUL);
-}
-
 static struct trial try_scale(struct search *search, struct margin_solver *solver, double scale)
 {
-	search->limits->trials++;
+	search->trials++;
 	const struct margin_snapshot *snapshot = pressure_scan_at(search->scan, scale);
-	if (!snapshot) {
-		return (struct trial){scale, TRIAL_NO_EQUILIBRIUM, NAN, MARGIN_KIND_NONE};
-	}
 	struct margin_verdict *verdict = &search->finder->trial;
-	struct margin_call call = search->call;
-	margin_solve(solver, snapshot, &call, verdict);
-	if (verdict->mode_count > 0 && needs_refinement(&verdict->modes[0])) {
-		call.skip_refinement = false;
-		margin_solve(solver, snapshot, &call, verdict);
+	if (snapshot) {
+		margin_solve(solver, snapshot, &search->call, verdict);
 	}
-	struct margin_mode mode = verdict->mode_count ? verdict->modes[0] : margin_mode_blank(0);
-	return trial_from(&mode, scale);
+	if (!snapshot || verdict->mode_count == 0) {
+		return (struct trial){
+			.scale = scale, .result = TRIAL_NO_EQUILIBRIUM, .margin = NAN};
+	}
+	return trial_from(&verdict->modes[0], scale);
 }
 
 static void explain(struct margin_limit *limit, struct bracket_step step, double beta_n)
@@ -117,70 +90,91 @@ static void explain(struct margin_limit *limit, struct bracket_step step, double
 		snprintf(text, size, "no limit: stable up to beta_N %.2f, %s", limit->beta_n_stable,
 			 step.above ? "past which no equilibrium of this shape and q was found"
 				    : "where the search ends");
-	} else if (step.outcome == MARGIN_LIMIT_FOUND && step.kind == MARGIN_KIND_NONE) {
-		snprintf(text, size, "above this the verdict is marginal, rather than unstable");
 	} else if (step.outcome == MARGIN_LIMIT_UNKNOWN) {
 		snprintf(text, size, "stability could not be decided at beta_N %.2f",
 			 (step.above ? step.above : step.stable)->scale * beta_n);
 	}
 }
 
-/* `own` is this solver's result for the snapshot itself, or NULL. Unknown if the deadline passes.
- */
-static struct margin_limit search_limit(struct search *search, struct margin_solver *solver,
-					const struct margin_mode *own)
+static struct margin_solver *deciding_solver(const struct margin_limit_finder *finder)
 {
-	double beta_n = search->limits->beta_n;
-	struct bracket bracket = {.floor = fmin(BETA_N_FLOOR / beta_n, 0.5),
-				  .ceiling = BETA_N_CEILING / beta_n,
-				  .stride = BETA_N_STRIDE / beta_n};
-	if (own && !needs_refinement(own)) {
+	return finder->walled ? finder->walled : finder->open;
+}
+
+static struct bracket whole_range(const struct search *search)
+{
+	return (struct bracket){.floor = fmin(BETA_N_FLOOR / search->beta_n, 0.5),
+				.ceiling = BETA_N_CEILING / search->beta_n,
+				.stride = BETA_N_STRIDE / search->beta_n};
+}
+
+/* `own` is the deciding solver's result for the snapshot itself. Unknown if the deadline passes. */
+static struct margin_limit search_limit(struct search *search, struct margin_solver *solver,
+					const struct margin_mode *own, struct bracket bracket)
+{
+	search->call.only_n = own->n;
+	if (solver == deciding_solver(search->finder)) {
 		bracket.trials[bracket.count++] = trial_from(own, 1);
 	}
-	struct bracket_step step;
-	while (!(step = bracket_next(&bracket)).finished && !deadline_passed(&search->deadline)) {
+	struct bracket_step step = bracket_next(&bracket);
+	while (!step.finished && !deadline_passed(&search->deadline)) {
 		bracket.trials[bracket.count++] = try_scale(search, solver, step.scale);
+		step = bracket_next(&bracket);
 	}
 	if (deadline_passed(&search->deadline)) {
-		return (struct margin_limit){.beta_n = NAN, .beta_n_stable = NAN};
+		return (struct margin_limit){
+			.beta_n = NAN, .beta_n_stable = NAN, .beta_n_error = NAN};
 	}
+	struct limit_doubts doubts = {.scale = step.scale,
+				      .search_error = step.error,
+				      .slope = step.slope,
+				      .own_margin_error = own->margin_error};
 	struct margin_limit limit = {
 		.outcome = step.outcome,
-		.beta_n = step.scale * beta_n,
-		.beta_n_stable = step.stable ? step.stable->scale * beta_n : NAN,
+		.beta_n = step.scale * search->beta_n,
+		.beta_n_error = trial_limit_error(doubts) * search->beta_n,
+		.beta_n_stable = step.stable ? step.stable->scale * search->beta_n : NAN,
 		.kind = step.kind,
 	};
-	explain(&limit, step, beta_n);
+	explain(&limit, step, search->beta_n);
 	return limit;
 }
 
 static struct margin_mode_limit search_mode(struct search *search, const struct margin_mode *own)
 {
-	search->call.only_n = own->n;
-	search->call.edge_psi_n = own->edge_psi_n;
-	struct margin_solver *walled = search->finder->walled;
-	struct margin_limit no_wall =
-		search_limit(search, search->finder->open, walled ? NULL : own);
-	struct margin_limit limit = walled ? search_limit(search, walled, own) : no_wall;
+	struct margin_limit_finder *finder = search->finder;
+	struct margin_limit no_wall = search_limit(search, finder->open, own, whole_range(search));
+	struct margin_limit limit = no_wall;
+	if (finder->walled) {
+		limit = search_limit(search, finder->walled, own, whole_range(search));
+	}
 
-	/* The search with the wall may land in a window of instability that the other stepped over.
-	 */
+	/* The search with the wall may land in an unstable window that the other stepped over. */
 	return (struct margin_mode_limit){own->n, limit,
 					  limit.beta_n < no_wall.beta_n ? limit : no_wall};
 }
 
-static double least_limit(const struct margin_limits *limits, bool no_wall)
+/* The least limit of the n so far, and how far all those that are unknown were found stable. */
+struct tally {
+	struct margin_least_limit least;
+	double known_up_to;
+};
+
+static const struct tally EMPTY_TALLY = {{.beta_n = NAN, .beta_n_error = NAN}, INFINITY};
+
+static void tally_add(struct tally *tally, int n, const struct margin_limit *limit)
 {
-	double least = NAN;
-	bool unknown = false;
-	for (int i = 0; i < limits->mode_count; i++) {
-		const struct margin_limit *limit =
-			no_wall ? &limits->modes[i].no_wall : &limits->modes[i].limit;
-		least = fmin(least,
-			     limit->outcome == MARGIN_LIMIT_ALWAYS_UNSTABLE ? 0 : limit->beta_n);
-		unknown |= limit->outcome == MARGIN_LIMIT_UNKNOWN;
+	double beta_n = limit->outcome == MARGIN_LIMIT_ALWAYS_UNSTABLE ? 0 : limit->beta_n;
+	if (limit->outcome == MARGIN_LIMIT_UNKNOWN) {
+		tally->known_up_to = fmin(tally->known_up_to, fmax(limit->beta_n_stable, 0));
+	} else if (!isnan(beta_n) && !(tally->least.beta_n <= beta_n)) {
+		tally->least = (struct margin_least_limit){beta_n, limit->beta_n_error, n};
 	}
-	return unknown ? NAN : least;
+}
+
+static struct margin_least_limit tally_least(const struct tally *tally)
+{
+	return tally->least.beta_n <= tally->known_up_to ? tally->least : EMPTY_TALLY.least;
 }
 
 static void give_up(struct margin_limits *limits, enum margin_reason reason, const char *detail)
@@ -192,62 +186,115 @@ static void give_up(struct margin_limits *limits, enum margin_reason reason, con
 static void search_modes(struct search *search, const struct margin_verdict *own,
 			 struct margin_limits *limits)
 {
+	struct tally with_wall = EMPTY_TALLY, no_wall = EMPTY_TALLY;
 	limits->mode_count = own->mode_count;
 	for (int i = 0; i < own->mode_count; i++) {
 		struct margin_mode_limit *mode = &limits->modes[i];
 		*mode = search_mode(search, &own->modes[i]);
+		tally_add(&with_wall, mode->n, &mode->limit);
+		tally_add(&no_wall, mode->n, &mode->no_wall);
 		if (!mode->limit.outcome || !mode->no_wall.outcome) {
 			give_up(limits, MARGIN_REASON_UNRESOLVED,
 				mode->limit.outcome ? mode->no_wall.detail : mode->limit.detail);
 		}
 	}
-	limits->beta_n_limit = least_limit(limits, false);
-	limits->beta_n_limit_no_wall = least_limit(limits, true);
+	limits->beta_n_limit = tally_least(&with_wall).beta_n;
+	limits->beta_n_limit_error = tally_least(&with_wall).beta_n_error;
+	limits->beta_n_limit_no_wall = tally_least(&no_wall).beta_n;
+	limits->beta_n_limit_error_no_wall = tally_least(&no_wall).beta_n_error;
 }
 
-/* The snapshot's own verdict gives its refusal, or its beta_N and each n's edge cut. */
-static void find(struct search *search, const struct margin_snapshot *snapshot)
+static struct search search_for(struct margin_limit_finder *finder, const struct margin_call *call)
 {
-	struct margin_limits *limits = search->limits;
-	struct margin_verdict *own = &search->finder->own, *scratch = &search->finder->trial;
-	margin_solve(search->finder->walled ? search->finder->walled : search->finder->open,
-		     snapshot, &search->call, own);
-	limits->beta_n = own->equilibrium.beta_n;
+	struct deadline deadline = {call ? call->deadline_mono_ns : 0, call ? call->cancel : NULL};
+	return (struct search){.finder = finder,
+			       .deadline = deadline,
+			       .call = {.deadline_mono_ns = deadline.mono_ns,
+					.cancel = deadline.cancel,
+					.skip_refinement = true}};
+}
+
+/* The scan goes on borrowing the arena. On failure the finder's trial holds the cause. */
+static bool begin_scan(struct search *search, const struct margin_snapshot *snapshot,
+		       const struct margin_verdict *own, struct arena *arena)
+{
+	struct margin_verdict *refusal = &search->finder->trial;
+	margin_verdict_clear(refusal);
+	search->beta_n = own->equilibrium.beta_n;
 	if (own->mode_count == 0 || own->reason == MARGIN_REASON_BAD_INPUT) {
-		give_up(limits, own->reason, own->detail);
-		return;
+		return margin_verdict_refuse(refusal, own->reason, "%s", own->detail);
 	}
-	if (!(limits->beta_n > 1e-6)) {
-		give_up(limits, MARGIN_REASON_BAD_INPUT, "the plasma has no pressure to scale");
-		return;
+	if (!(search->beta_n > BETA_N_LEAST)) {
+		return margin_verdict_refuse(refusal, MARGIN_REASON_BAD_INPUT,
+					     "the plasma has no pressure to scale");
 	}
-	struct arena arena = search->finder->arena;
-	margin_verdict_clear(scratch);
-	search->scan = pressure_scan_begin(snapshot, &search->deadline, &arena, scratch);
-	if (!search->scan) {
-		give_up(limits, scratch->reason, scratch->detail);
-		return;
-	}
-	search_modes(search, own, limits);
+	search->scan = pressure_scan_begin(snapshot, &search->deadline, arena, refusal);
+	return search->scan;
 }
 
 void margin_limit_find(struct margin_limit_finder *finder, const struct margin_snapshot *snapshot,
 		       const struct margin_call *call, struct margin_limits *limits)
 {
 	int64_t start_ns = clock_mono_ns();
-	const struct deadline deadline = {call ? call->deadline_mono_ns : 0,
-					  call ? call->cancel : NULL};
-	struct search search = {.finder = finder,
-				.limits = limits,
-				.deadline = deadline,
-				.call = {.deadline_mono_ns = deadline.mono_ns,
-					 .cancel = deadline.cancel,
-					 .skip_refinement = true}};
-	*limits = (struct margin_limits){
-		.beta_n_limit = NAN, .beta_n_limit_no_wall = NAN, .has_wall = finder->walled};
-	find(&search, snapshot);
-	if (limits->reason != MARGIN_REASON_NONE && deadline_passed(&deadline)) {
+	struct search search = search_for(finder, call);
+	struct arena arena = finder->arena;
+	*limits = margin_limits_blank();
+	limits->has_wall = finder->walled;
+
+	/* Unlike the trials, the snapshot gets a whole verdict: its error is part of the limit's.
+	 */
+	struct margin_call whole = search.call;
+	whole.skip_refinement = false;
+	margin_solve(deciding_solver(finder), snapshot, &whole, &finder->own);
+	limits->beta_n = finder->own.equilibrium.beta_n;
+	if (begin_scan(&search, snapshot, &finder->own, &arena)) {
+		search_modes(&search, &finder->own, limits);
+	} else {
+		give_up(limits, finder->trial.reason, finder->trial.detail);
+	}
+	if (limits->reason != MARGIN_REASON_NONE && deadline_passed(&search.deadline)) {
 		give_up(limits, MARGIN_REASON_LATE, "the search was stopped before its end");
 	}
+	limits->trials = search.trials;
 	limits->elapsed_ms = (clock_mono_ns() - start_ns) / 1e6;
+}
+
+/* The n that set the last limit goes first. Each of the others need then only be shown stable as
+ * far as the least limit so far. */
+struct margin_least_limit margin_limit_follow(struct margin_limit_finder *finder,
+					      const struct margin_snapshot *snapshot,
+					      const struct margin_verdict *own,
+					      const struct margin_call *call,
+					      struct margin_least_limit last)
+{
+	struct search search = search_for(finder, call);
+	struct arena arena = finder->arena;
+	struct tally tally = EMPTY_TALLY;
+	if (!begin_scan(&search, snapshot, own, &arena)) {
+		return tally.least;
+	}
+	int first = 0;
+	for (int i = 0; i < own->mode_count; i++) {
+		first = own->modes[i].n == last.n ? i : first;
+	}
+	for (int i = 0; i < own->mode_count && tally.least.beta_n != 0; i++) {
+		const struct margin_mode *mode = &own->modes[(first + i) % own->mode_count];
+		struct bracket bracket = whole_range(&search);
+		bracket.slack = STREAM_SLACK;
+		bracket.ceiling = fmin(bracket.ceiling, tally.least.beta_n / search.beta_n);
+		bracket.hint = i == 0 ? fmax(last.beta_n, 0) / search.beta_n : 0;
+		struct margin_limit limit =
+			search_limit(&search, deciding_solver(finder), mode, bracket);
+		tally_add(&tally, mode->n, &limit);
+	}
+	return tally_least(&tally);
+}
+
+struct margin_limits margin_limits_blank(void)
+{
+	return (struct margin_limits){.beta_n = NAN,
+				      .beta_n_limit = NAN,
+				      .beta_n_limit_error = NAN,
+				      .beta_n_limit_no_wall = NAN,
+				      .beta_n_limit_error_no_wall = NAN};
 }

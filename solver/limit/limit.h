@@ -22,6 +22,7 @@ struct margin_limit {
 	double beta_n_stable;  /* the highest found stable below the limit; NaN if none was */
 	enum margin_kind kind; /* of the mode that sets it */
 	char detail[MARGIN_ASSUMED_SIZE]; /* in words, or empty */
+	double beta_n_error;
 };
 
 struct margin_mode_limit {
@@ -37,14 +38,18 @@ struct margin_limits {
 	double elapsed_ms;
 	double beta_n; /* of the snapshot itself */
 
-	/* The least over n: 0 if some n is unstable at any pressure, and NaN if some n is unknown
-	 * or none has a limit. */
+	/* The least over n: 0 if some n is unstable at any pressure, and NaN if none has a limit
+	 * or one that is unknown may lie lower. */
 	double beta_n_limit, beta_n_limit_no_wall;
 	bool has_wall;
 	int trials;
 	int mode_count;
 	struct margin_mode_limit modes[MARGIN_MODES_MAX];
+	double beta_n_limit_error, beta_n_limit_error_no_wall; /* of the n that sets each */
 };
+
+/* No modes, and every figure NaN. */
+struct margin_limits margin_limits_blank(void);
 
 /* Owns its margin_solvers and all the memory that a search needs. One thread uses it at a time. */
 struct margin_limit_finder;
@@ -58,6 +63,21 @@ void margin_limit_finder_destroy(struct margin_limit_finder *finder);
  * the cancel flag are used; they are polled every few milliseconds. */
 void margin_limit_find(struct margin_limit_finder *finder, const struct margin_snapshot *snapshot,
 		       const struct margin_call *call, struct margin_limits *limits);
+
+/* The least limit over n, with the options' wall. All zero: none has been looked for. */
+struct margin_least_limit {
+	double beta_n, beta_n_error; /* as beta_n_limit and its error above */
+	int n;			     /* that sets it */
+};
+
+/* For a stream: finds that limit alone, in far fewer trials. `own` is the snapshot's verdict under
+ * the same options. `last`, from an earlier snapshot, makes the search shorter, and moves its
+ * result by a small part of the error at most. */
+struct margin_least_limit margin_limit_follow(struct margin_limit_finder *finder,
+					      const struct margin_snapshot *snapshot,
+					      const struct margin_verdict *own,
+					      const struct margin_call *call,
+					      struct margin_least_limit last);
 
 #ifdef __cplusplus
 }

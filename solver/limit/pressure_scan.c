@@ -21,6 +21,7 @@ struct pressure_scan {
 	int solved_count;
 	struct fixed_solution known[KNOWN_MAX], current;
 	struct margin_snapshot snapshot;
+	double drawn_scale; /* of the snapshot, or NaN */
 };
 
 static struct fixed_profiles traced_profiles(double psi_n, const void *surfaces)
@@ -180,6 +181,7 @@ struct pressure_scan *pressure_scan_begin(const struct margin_snapshot *snapshot
 	scan->deadline = deadline;
 	scan->arena = arena;
 	scan->solved_count = 0;
+	scan->drawn_scale = NAN;
 	if (!equilibrium_build(snapshot, arena, &scan->equilibrium, verdict) ||
 	    !build_mesh(&scan->equilibrium, *arena, &scan->mesh, verdict)) {
 		return NULL;
@@ -195,7 +197,10 @@ struct pressure_scan *pressure_scan_begin(const struct margin_snapshot *snapshot
 
 const struct margin_snapshot *pressure_scan_at(struct pressure_scan *scan, double scale)
 {
-	bool drawn = solve_at(scan, scale) &&
-		     anchor_draw(&scan->anchor, &scan->current, *scan->arena, &scan->snapshot);
-	return drawn ? &scan->snapshot : NULL;
+	if (scale != scan->drawn_scale) {
+		bool drawn = solve_at(scan, scale) && anchor_draw(&scan->anchor, &scan->current,
+								  *scan->arena, &scan->snapshot);
+		scan->drawn_scale = drawn ? scale : NAN;
+	}
+	return isnan(scan->drawn_scale) ? NULL : &scan->snapshot;
 }

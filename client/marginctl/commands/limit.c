@@ -5,15 +5,13 @@
 #include "protocol/codec/json.h"
 #include "protocol/codec/text.h"
 #include "protocol/files/loader.h"
+#include "protocol/messages/limits_json.h"
 #include "protocol/settings/settings.h"
 
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const struct names limit_outcome_names =
-	NAMES("unknown", "found", "none", "always_unstable");
 
 struct request {
 	struct settings settings;
@@ -59,65 +57,28 @@ static void parse(struct invocation *invocation, struct request *request)
 	command_parse(invocation, &argp, request);
 }
 
-static json_t *text_or_null(const char *text)
-{
-	char clean[PATH_MAX];
-	text_clean(clean, sizeof clean, text ? text : "", text ? strlen(text) : 0);
-	return clean[0] ? json_string(clean) : json_null();
-}
-
-/* Zero, for a plasma that is unstable at any pressure, keeps "beta_n < beta_n_limit" safe. */
-static void add_limit(json_t *mode, const struct margin_limit *limit, const char *suffix)
-{
-	bool never = limit->outcome == MARGIN_LIMIT_ALWAYS_UNSTABLE;
-	const struct {
-		const char *key;
-		json_t *value;
-	} members[] = {
-		{"beta_n_limit", json_real_or_null(never ? 0 : limit->beta_n)},
-		{"outcome", json_string(names_word(&limit_outcome_names, limit->outcome))},
-		{"kind", text_or_null(names_word(&kind_names, limit->kind))},
-		{"beta_n_stable", json_real_or_null(limit->beta_n_stable)},
-		{"detail", text_or_null(limit->detail)},
-	};
-	for (size_t i = 0; i < sizeof members / sizeof *members; i++) {
-		char key[32];
-		snprintf(key, sizeof key, "%s%s", members[i].key, suffix);
-		json_object_set_new(mode, key, members[i].value);
-	}
-}
-
 static void print_json(const char *path, const struct margin_limits *limits)
 {
-	json_t *modes = json_array();
-	for (int i = 0; i < limits->mode_count; i++) {
-		json_t *mode = json_pack("{si}", "n", limits->modes[i].n);
-		add_limit(mode, &limits->modes[i].limit, "");
-		add_limit(mode, &limits->modes[i].no_wall, "_no_wall");
-		json_array_append_new(modes, mode);
-	}
-	json_print_line(stdout,
-			json_pack("{so so so so so so sf si so}", "file", text_or_null(path),
-				  "beta_n", json_real_or_null(limits->beta_n), "beta_n_limit",
-				  json_real_or_null(limits->beta_n_limit), "beta_n_limit_no_wall",
-				  json_real_or_null(limits->beta_n_limit_no_wall), "reason",
-				  text_or_null(names_word(&reason_names, limits->reason)), "detail",
-				  text_or_null(limits->detail), "elapsed_ms", limits->elapsed_ms,
-				  "trials", limits->trials, "modes", modes));
+	char clean[PATH_MAX];
+	text_clean(clean, sizeof clean, path, strlen(path));
+	json_t *line = json_pack("{ss}", "file", clean);
+	json_object_update_new(line, limits_to_json(limits));
+	json_print_line(stdout, line);
 }
 
 static void print_limit(int n, const char *wall, const struct margin_limit *limit, double beta_n)
 {
-	printf("%3d  %-4s  %12s  %11s  %s%s%s\n", n, wall, cell_real("%.2f", limit->beta_n).text,
+	printf("%3d  %-4s  %12s  %5s  %10s  %s%s%s\n", n, wall,
+	       cell_real("%.2f", limit->beta_n).text, cell_real("%.2f", limit->beta_n_error).text,
 	       cell_real("%.0f%%", 100 * beta_n / limit->beta_n).text,
 	       limit->kind ? cell_word(&kind_names, limit->kind) : "",
 	       limit->kind && limit->detail[0] ? "; " : "", limit->detail);
 }
 
-static void print_least(const char *condition, double beta_n_limit)
+static void print_least(const char *condition, double beta_n_limit, double error)
 {
 	if (beta_n_limit > 0) {
-		printf("; %sthe limit is %.2f", condition, beta_n_limit);
+		printf("; %sthe limit is %.2f +- %.2f", condition, beta_n_limit, error);
 	} else {
 		printf("; %s%s", condition,
 		       isnan(beta_n_limit) ? "no limit was found"
@@ -133,12 +94,14 @@ static void print_table(const char *path, const struct margin_limits *limits)
 		print_text(limits->detail, 0);
 	} else {
 		printf(": beta_N is %.2f", limits->beta_n);
-		print_least(limits->has_wall ? "with no wall, " : "", limits->beta_n_limit_no_wall);
+		print_least(limits->has_wall ? "with no wall, " : "", limits->beta_n_limit_no_wall,
+			    limits->beta_n_limit_error_no_wall);
 		if (limits->has_wall) {
-			print_least("with the wall, ", limits->beta_n_limit);
+			print_least("with the wall, ", limits->beta_n_limit,
+				    limits->beta_n_limit_error);
 		}
 	}
-	printf(limits->mode_count ? "\n  N  WALL  BETA_N_LIMIT  SHARE_USED  MODE\n" : "\n");
+	printf(limits->mode_count ? "\n  N  WALL  BETA_N_LIMIT  ERROR  SHARE_USED  MODE\n" : "\n");
 	for (int i = 0; i < limits->mode_count; i++) {
 		const struct margin_mode_limit *mode = &limits->modes[i];
 		print_limit(mode->n, "no", &mode->no_wall, limits->beta_n);
@@ -152,11 +115,9 @@ static void print_table(const char *path, const struct margin_limits *limits)
 static int limit_one(struct margin_limit_finder *finder, const struct loaded *loaded,
 		     const char *why, bool json)
 {
-	struct margin_limits limits = {.reason = MARGIN_REASON_BAD_INPUT,
-				       .beta_n = NAN,
-				       .beta_n_limit = NAN,
-				       .beta_n_limit_no_wall = NAN};
+	struct margin_limits limits = margin_limits_blank();
 	if (why) {
+		limits.reason = MARGIN_REASON_BAD_INPUT;
 		text_fail(limits.detail, "%s", why);
 	} else {
 		margin_limit_find(finder, &loaded->message.equilibrium, NULL, &limits);

@@ -14,14 +14,14 @@ static struct bracket bracket;
 static struct trial try_scale(struct plasma plasma, double scale)
 {
 	if (scale >= plasma.failure) {
-		return (struct trial){scale, plasma.failure_result, NAN, MARGIN_KIND_NONE};
+		return (struct trial){scale, plasma.failure_result, NAN, MARGIN_KIND_NONE, 0};
 	}
 	if (scale >= fmin(plasma.pole, plasma.internal)) {
-		return (struct trial){scale, TRIAL_UNSTABLE, NAN, MARGIN_KIND_INTERNAL};
+		return (struct trial){scale, TRIAL_UNSTABLE, NAN, MARGIN_KIND_INTERNAL, 0};
 	}
 	double margin = 1.2 * (1 - square(scale / plasma.root)) / (1 - square(scale / plasma.pole));
-	return margin > 0 ? (struct trial){scale, TRIAL_STABLE, margin, MARGIN_KIND_NONE}
-			  : (struct trial){scale, TRIAL_UNSTABLE, margin, MARGIN_KIND_EXTERNAL};
+	return margin > 0 ? (struct trial){scale, TRIAL_STABLE, margin, MARGIN_KIND_NONE, 0}
+			  : (struct trial){scale, TRIAL_UNSTABLE, margin, MARGIN_KIND_EXTERNAL, 0};
 }
 
 static struct bracket_step search(struct plasma plasma)
