@@ -48,8 +48,8 @@ static void solve(struct worker *worker, struct task *task)
 		engine_solve(worker->engine, &task->snapshot, &call, &worker->verdict);
 	worker->label = task->snapshot.label;
 	worker->undrawn = solved && worker->page;
-	if (solved && worker->limit_search && worker->verdict.verdict != MARGIN_UNKNOWN) {
-		limit_search_offer(worker->limit_search, solved, worker->label.shot);
+	if (solved && worker->limit_search) {
+		limit_search_offer(worker->limit_search, solved, &worker->verdict, &worker->label);
 	}
 	task->verdict = worker->verdict;
 	atomic_store(&task->done, true);

@@ -4,8 +4,8 @@
 
 #include "daemon/page/page.h"
 #include "daemon/solving/engine.h"
-#include "daemon/solving/limit_search.h"
 #include "daemon/system/loop.h"
+#include "daemon/verdicts/limit_search.h"
 
 /* Lent to the worker from worker_start() until `done` is set. Each flag is set once what it stands
  * for has been written, and then the bell rings. */

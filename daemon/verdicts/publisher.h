@@ -5,8 +5,8 @@
 
 #include "daemon/network/channel.h"
 #include "daemon/page/page.h"
-#include "daemon/solving/limit_search.h"
 #include "daemon/storage/logger.h"
+#include "daemon/verdicts/limit_search.h"
 
 /* All that must be known of a snapshot to answer it. */
 struct arrival {

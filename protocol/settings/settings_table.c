@@ -96,7 +96,7 @@ const struct setting settings_table[] = {
 	{SETTING("trend-snapshots", "N", INTEGER, alarm.trend_snapshots, "10",
 		 "fit the margin's rate of change to this many snapshots"),
 	 RANGE(3, SETTINGS_TREND_MAX)},
-	{SETTING("limit-every-s", "S", REAL, limit_every_s, "off",
+	{SETTING("limit-every-s", "S", REAL, limit_every_s, "0.08",
 		 "find beta_n_limit this often, on idle processors"),
 	 RANGE(0.01, 3600), .zero_word = "off", .needs_restart = true},
 	{SETTING("warning-limit-share", "X", REAL, alarm.warning_limit_share, "0.9",

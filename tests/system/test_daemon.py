@@ -5,7 +5,6 @@ import os
 import socket
 import stat
 import struct
-import time
 
 import msgpack
 import pytest
@@ -159,21 +158,6 @@ def test_falling_margin_warns_before_the_limit(margind):
     margind.stop()
     assert margind.query("SELECT shot, stable, unstable, first_warning_time_s, first_alarm_time_s,"
                          " least_margin_time_s FROM shots") == [(3, 17, 1, 0.35, 0.75, 0.85)]
-
-
-def test_beta_limit_comes_from_spare_time(margind):
-    margind.start("--n", "1", "--limit-every-s", "100")
-    producer = margind.producer()
-    message = snapshot("dshape_P1.10.geqdsk", shot=4)
-    assert producer.ask(message)["beta_n_limit"] is None
-    until = time.monotonic() + 10
-    while (limit := producer.ask(message)["beta_n_limit"]) is None:
-        if time.monotonic() > until and os.getloadavg()[0] > os.cpu_count():
-            pytest.skip("this machine has no spare time")
-        assert time.monotonic() < until + 100
-        time.sleep(0.2)
-    assert limit == pytest.approx(3.35, rel=0.05)
-    assert producer.ask({**message, "shot": 5})["beta_n_limit"] is None
 
 
 def test_systemd_is_told_each_step(margind):

@@ -1,11 +1,11 @@
-"""marginctl limit, as a user runs it."""
+"""The beta limit, from marginctl and in the daemon's verdicts."""
 import json
+import os
+import time
 
 import pytest
 
-from conftest import ROOT
-
-DATA = ROOT / "tests" / "data"
+from wire import DATA, snapshot
 
 
 def test_json_gives_each_limit_with_and_without_the_wall(marginctl):
@@ -37,3 +37,33 @@ def test_a_refused_file_gets_its_line_and_the_rest_go_on(marginctl, tmp_path):
     assert (refused["reason"], refused["beta_n_limit"]) == ("bad_input", None)
     assert "flux map" in refused["detail"]
     assert answered["beta_n_limit"] == pytest.approx(3.35, rel=0.05)
+
+
+def with_limit(producer, message):
+    """The first verdict on the message that has a beta limit, which comes from spare time."""
+    until = time.monotonic() + 10
+    while (verdict := producer.ask(message))["beta_n_limit"] is None:
+        if time.monotonic() > until and os.getloadavg()[0] > os.cpu_count():
+            pytest.skip("this machine has no spare time")
+        assert time.monotonic() < until + 100
+        time.sleep(0.1)
+    return verdict
+
+
+def test_the_daemon_warns_from_nine_tenths_of_the_limit(margind):
+    producer = margind.start("--n", "1,3", "--checks", "none").producer()
+    near = with_limit(producer, snapshot("dshape_P1.10.geqdsk", shot=4))
+    assert near["beta_n_limit"] == pytest.approx(3.2, abs=near["beta_n_limit_error"])
+    assert near["beta_n_limit_error"] < 0.15 and near["beta_n_limit_age_ms"] > 0
+    assert (near["alarm"], near["alarm_cause"]) == ("warning", "beta_limit")
+    far = with_limit(producer, snapshot("dshape_P0.80.geqdsk", shot=5))
+    assert far["beta_n_limit"] == pytest.approx(3.2, abs=far["beta_n_limit_error"])
+    assert far["beta_n_limit_error"] > 2 * near["beta_n_limit_error"] and far["alarm"] == "ok"
+
+
+def test_a_limit_is_not_lent_to_another_shot_or_plasma(margind):
+    producer = margind.start("--n", "1").producer()
+    for other in (snapshot(shot=5), snapshot(replayed=True),
+                  snapshot("solovev_A3_E2_q1.200.geqdsk")):
+        with_limit(producer, snapshot())
+        assert producer.ask(other)["beta_n_limit"] is None

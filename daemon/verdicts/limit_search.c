@@ -1,17 +1,35 @@
-#include "daemon/solving/limit_search.h"
+#include "daemon/verdicts/limit_search.h"
 
 #include "daemon/system/threads.h"
 #include "daemon/system/times.h"
 #include "protocol/codec/text.h"
-#include "protocol/snapshot_message.h"
+#include "solver/snapshot_copy.h"
 
 #include <math.h>
 #include <semaphore.h>
 #include <stdlib.h>
 
+/* A limit is dropped this long after the next two were due: by then nothing is following it. */
+static const int64_t GRACE_NS = 2 * SECOND;
+
+/* Within one discharge, no figure of a fingerprint changes by this share from slice to slice. */
+static const double ALIKE_WITHIN = 0.15;
+
+/* Tells unrelated plasmas apart when their snapshots carry no shot number. */
+struct fingerprint {
+	double ip_a, q95, li, axis_r_m;
+};
+
+/* Where a limit comes from. */
+struct origin {
+	struct snapshot_label label;
+	struct fingerprint plasma;
+	int64_t mono_ns;
+};
+
 struct found {
-	double beta_n_limit;
-	int64_t shot, offered_mono_ns;
+	struct origin origin;
+	struct margin_least_limit limit;
 };
 
 struct limit_search {
@@ -25,32 +43,46 @@ struct limit_search {
 	struct margin_limit_finder *finder;
 
 	/* The solving thread's until it sets `searching`, then the searching thread's. */
-	int64_t offered_mono_ns;
-	size_t size;
-	char offered[WIRE_SNAPSHOT_BYTES_MAX];
-	double storage[WIRE_SNAPSHOT_BYTES_MAX / sizeof(double)];
+	struct origin offered;
+	struct margin_verdict verdict;
+	struct margin_snapshot snapshot;
+	double storage[SNAPSHOT_VALUES_MAX];
 
 	pthread_mutex_t found_lock;
 	struct found found, known; /* the second is the event loop's copy */
 };
 
+static struct fingerprint fingerprint_of(const struct margin_equilibrium *plasma)
+{
+	return (struct fingerprint){plasma->ip_a, plasma->q95, plasma->li, plasma->axis_r_m};
+}
+
+static bool alike(double a, double b)
+{
+	return fabs(a - b) <= ALIKE_WITHIN * fabs(a);
+}
+
+static bool same_plasma(const struct origin *a, const struct origin *b)
+{
+	return a->label.shot == b->label.shot && a->label.replayed == b->label.replayed &&
+	       alike(a->plasma.ip_a, b->plasma.ip_a) && alike(a->plasma.q95, b->plasma.q95) &&
+	       alike(a->plasma.li, b->plasma.li) && alike(a->plasma.axis_r_m, b->plasma.axis_r_m);
+}
+
 static void find_limit(struct limit_search *search)
 {
-	char why[MARGIN_DETAIL_SIZE];
-	struct snapshot_message snapshot;
-	struct margin_limits limits;
-	if (!snapshot_message_decode(search->offered, search->size, search->storage, &snapshot,
-				     why)) {
-		return;
+	struct margin_least_limit last = {0};
+	if (same_plasma(&search->found.origin, &search->offered)) {
+		last = search->found.limit;
 	}
 	pthread_mutex_lock(&search->finder_lock);
-	margin_limit_find(search->finder, &snapshot.equilibrium,
-			  &(struct margin_call){.cancel = &search->cancel}, &limits);
+	struct margin_least_limit limit =
+		margin_limit_follow(search->finder, &search->snapshot, &search->verdict,
+				    &(struct margin_call){.cancel = &search->cancel}, last);
 	pthread_mutex_unlock(&search->finder_lock);
 
 	pthread_mutex_lock(&search->found_lock);
-	search->found = (struct found){limits.reason ? NAN : limits.beta_n_limit,
-				       snapshot.label.shot, search->offered_mono_ns};
+	search->found = (struct found){search->offered, limit};
 	pthread_mutex_unlock(&search->found_lock);
 }
 
@@ -76,6 +108,9 @@ struct margin_limit_finder *limit_search_make_finder(const struct settings *sett
 	if (!settings_load_solver(settings, &options, why)) {
 		return NULL;
 	}
+	/* A resolution that was chosen for a cluster or a GPU would never finish here. */
+	options.elements = options.order = options.harmonics = 0;
+	options.preconditioner = MARGIN_PRECONDITIONER_LU;
 	options.threads = 1;
 	options.backend = MARGIN_BACKEND_CPU;
 	struct margin_limit_finder *finder = margin_limit_finder_create(&options, why);
@@ -142,21 +177,23 @@ void limit_search_replace_finder(struct limit_search *search, struct margin_limi
 }
 
 void limit_search_offer(struct limit_search *search, const struct margin_snapshot *snapshot,
-			int64_t shot)
+			const struct margin_verdict *verdict, const struct snapshot_label *label)
 {
-	int64_t now = clock_mono_ns();
-	if (atomic_load(&search->searching) ||
-	    (search->offered_mono_ns && now < search->offered_mono_ns + search->period_ns)) {
+	bool has_figures =
+		verdict->verdict != MARGIN_UNKNOWN || verdict->reason == MARGIN_REASON_MARGINAL;
+	if (!has_figures || atomic_load(&search->searching)) {
 		return;
 	}
-	struct snapshot_message message = {.label.shot = shot, .equilibrium = *snapshot};
-	struct wire_buffer copy = {.bytes = search->offered, .capacity = sizeof search->offered};
-	if (snapshot_message_encode(&message, &copy)) {
-		search->size = copy.size;
-		search->offered_mono_ns = now;
-		atomic_store(&search->searching, true);
-		sem_post(&search->woken);
+	struct origin origin = {*label, fingerprint_of(&verdict->equilibrium), clock_mono_ns()};
+	if (origin.mono_ns < search->offered.mono_ns + search->period_ns &&
+	    same_plasma(&origin, &search->offered)) {
+		return;
 	}
+	search->offered = origin;
+	search->verdict = *verdict;
+	search->snapshot = margin_snapshot_copy(snapshot, search->storage);
+	atomic_store(&search->searching, true);
+	sem_post(&search->woken);
 }
 
 void limit_search_annotate(struct limit_search *search, struct verdict_message *message)
@@ -166,10 +203,14 @@ void limit_search_annotate(struct limit_search *search, struct verdict_message *
 		pthread_mutex_unlock(&search->found_lock);
 	}
 	const struct found *known = &search->known;
-	bool recent = known->offered_mono_ns > atomic_load(&search->replaced_mono_ns) &&
-		      clock_mono_ns() < known->offered_mono_ns + 2 * search->period_ns + 2 * SECOND;
-	if (recent && known->shot == message->label.shot && !isnan(known->beta_n_limit)) {
-		message->beta_n_limit = known->beta_n_limit;
-		message->beta_n_limit_age_ms = ms_of_ns(clock_mono_ns() - known->offered_mono_ns);
+	struct origin now = {message->label, fingerprint_of(&message->result.equilibrium),
+			     clock_mono_ns()};
+	int64_t age_ns = now.mono_ns - known->origin.mono_ns;
+	bool recent = known->origin.mono_ns > atomic_load(&search->replaced_mono_ns) &&
+		      age_ns < 2 * search->period_ns + GRACE_NS;
+	if (recent && same_plasma(&known->origin, &now) && !isnan(known->limit.beta_n)) {
+		message->beta_n_limit = known->limit.beta_n;
+		message->beta_n_limit_error = known->limit.beta_n_error;
+		message->beta_n_limit_age_ms = ms_of_ns(age_ns);
 	}
 }

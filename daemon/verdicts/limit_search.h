@@ -1,7 +1,7 @@
 /* Finds the beta limit of a recent snapshot, on a thread that runs only on an idle processor and
  * with a solver of its own. Nothing here makes another thread wait. */
-#ifndef DAEMON_SOLVING_LIMIT_SEARCH_H
-#define DAEMON_SOLVING_LIMIT_SEARCH_H
+#ifndef DAEMON_VERDICTS_LIMIT_SEARCH_H
+#define DAEMON_VERDICTS_LIMIT_SEARCH_H
 
 #include "protocol/settings/settings.h"
 #include "protocol/verdict_message.h"
@@ -20,11 +20,13 @@ void limit_search_destroy(struct limit_search *search);
 /* From the thread that reloads: takes the finder, and forgets the limit found with the old one. */
 void limit_search_replace_finder(struct limit_search *search, struct margin_limit_finder *finder);
 
-/* From the solving thread. Copies the snapshot if a search is due and none is under way. */
+/* From the solving thread. Copies the snapshot and its verdict if a search is due and none is under
+ * way. */
 void limit_search_offer(struct limit_search *search, const struct margin_snapshot *snapshot,
-			int64_t shot);
+			const struct margin_verdict *verdict, const struct snapshot_label *label);
 
-/* From the event loop. Gives the message the limit of a recent snapshot of its shot, if any. */
+/* From the event loop. Gives the message the limit of a recent snapshot of the same plasma, if any.
+ */
 void limit_search_annotate(struct limit_search *search, struct verdict_message *message);
 
 #endif
