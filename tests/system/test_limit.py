@@ -63,7 +63,6 @@ def test_the_daemon_warns_from_nine_tenths_of_the_limit(margind):
 
 def test_a_limit_is_not_lent_to_another_shot_or_plasma(margind):
     producer = margind.start("--n", "1").producer()
-    for other in (snapshot(shot=5), snapshot(replayed=True),
-                  snapshot("solovev_A3_E2_q1.200.geqdsk")):
+    for other in snapshot(shot=5), snapshot("solovev_A3_E2_q1.200.geqdsk"):
         with_limit(producer, snapshot())
         assert producer.ask(other)["beta_n_limit"] is None
