@@ -14,7 +14,11 @@ enum { ITERATIONS_MAX = 60 };
 
 /* Steps are measured by the most that they squeeze or stretch the gap between two surfaces. */
 static const double STRAIN_MAX = 0.5, STRAIN_KEEPS_MATRIX = 0.02, STRAIN_CONVERGED = 2e-4;
-static const double DAMPING_MIN = 0.004, DAMPING_MAX = 300;
+
+/* The damping rises by the factor at each matrix that is not positive, and falls by it at each
+ * step. A matrix is kept while the steps shrink at least threefold. */
+static const double DAMPING_MIN = 0.004, DAMPING_MAX = 300, DAMPING_FACTOR = 4;
+static const double SHRINKAGE_KEEPS_MATRIX = 3;
 
 struct newton {
 	struct fixed_state state;
@@ -131,15 +135,16 @@ bool fixed_boundary_solve(const struct fixed_mesh *mesh, struct fixed_solution *
 		if (!factored && !(fixed_energy_hessian(mesh, solution, &newton->state, damping,
 							&newton->hessian, scratch) &&
 				   factor(mesh, &newton->hessian))) {
-			damping = fmax(4 * damping, 4 * DAMPING_MIN);
+			damping = DAMPING_FACTOR * fmax(damping, DAMPING_MIN);
 			continue;
 		}
 		double size = take_step(mesh, solution, newton);
 		if (damping == 0 && size < STRAIN_CONVERGED) {
 			return true;
 		}
-		factored = damping == 0 && size < STRAIN_KEEPS_MATRIX && size < last_strain / 3;
-		damping = damping > DAMPING_MIN ? damping / 4 : 0;
+		factored = damping == 0 && size < STRAIN_KEEPS_MATRIX &&
+			   size < last_strain / SHRINKAGE_KEEPS_MATRIX;
+		damping = damping > DAMPING_MIN ? damping / DAMPING_FACTOR : 0;
 		last_strain = size;
 	}
 	return false;

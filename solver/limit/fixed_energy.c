@@ -31,11 +31,15 @@ INLINED struct point_terms point_terms(const struct fixed_mesh *mesh, struct sur
 	double x = surface->reach[j], u = surface->by_s[j], v = surface->by_theta[j];
 	double ray_r = mesh->r_m[j] - on.axis_r_m, ray_z = mesh->z_m[j] - on.axis_z_m;
 	double r_theta = mesh->r_theta[j], z_theta = mesh->z_theta[j];
+
+	/* J = sweep x u. One division gives the reciprocal of each factor of R J. */
 	double sweep = ray_r * z_theta - ray_z * r_theta, r = on.axis_r_m + x * ray_r;
 	double over_all = 1 / (sweep * r * x * u);
 	double over_r = over_all * sweep * x * u, over_x = over_all * sweep * r * u;
 	double over_u = over_all * sweep * r * x;
 
+	/* w's first term is scale * arc, with arc = |x_theta|^2, and d(scale)/dx = -fall * scale.
+	 */
 	double arc_r = v * ray_r + x * r_theta, arc_z = v * ray_z + x * z_theta;
 	double arc = arc_r * arc_r + arc_z * arc_z, scale = on.half_psi_s2 * over_all;
 	double arc_x = 2 * (arc_r * r_theta + arc_z * z_theta);
@@ -44,6 +48,8 @@ INLINED struct point_terms point_terms(const struct fixed_mesh *mesh, struct sur
 	double poloidal_x = scale * (arc_x - arc * fall);
 	double arc_xx = 2 * (r_theta * r_theta + z_theta * z_theta);
 
+	/* Its second is -J load. lean is d(x / R)/dx; load_x and load_xx are derivatives of x load.
+	 */
 	double lean = on.axis_r_m * over_r * over_r;
 	double load = on.half_f2 * over_r + on.mu0_p * r;
 	double load_x = on.half_f2 * lean + on.mu0_p * (r + x * ray_r);

@@ -28,8 +28,8 @@ struct fixed_hessian {
 
 static inline int fixed_band_rows(const struct fixed_mesh *mesh)
 {
-	return RADIAL_SUPPORT * mesh->angles +
-	       1; /* one spare, so that BLAS takes a whole element */
+	/* One is spare, so that BLAS takes a whole element. */
+	return RADIAL_SUPPORT * mesh->angles + 1;
 }
 
 static inline int fixed_unknowns(const struct fixed_mesh *mesh)

@@ -3,10 +3,14 @@
 #include "solver/geometry/gauss.h"
 #include "solver/support/numeric.h"
 
+#include <assert.h>
 #include <cblas.h>
 #include <complex.h>
 
-enum { ANGLES_MIN = 25 };
+enum { ANGLES_MIN = 25 }; /* the Shafranov shift needs these even inside a circle */
+
+static const double AXIS_S = 1e-6;	/* stands in for the axis, where averages are 0 / 0 */
+static const double SAME_ANGLE = 1e-12; /* the sine between two angles that coincide */
 
 /* Fills in each node's profiles, integrating the pressure inwards by Simpson's rule. */
 static void sample_profiles(const struct fixed_problem *problem, struct fixed_node *nodes,
@@ -42,8 +46,7 @@ static void place_nodes(struct fixed_mesh *mesh)
 		mesh->nodes[i].weight = width * rule->weight[i % RADIAL_SUPPORT];
 	}
 	for (int i = 0; i < FIXED_PROFILE_POINTS; i++) {
-		/* Averages are 0/0 on the axis itself. */
-		double s = fmax(sqrt(i / (FIXED_PROFILE_POINTS - 1.0)), 1e-6);
+		double s = fmax(sqrt(i / (FIXED_PROFILE_POINTS - 1.0)), AXIS_S);
 		mesh->profile[i].basis = radial_basis_sample(basis, s);
 		mesh->profile[i].weight = 1 / s;
 	}
@@ -60,8 +63,8 @@ static void build_angle_matrices(struct fixed_mesh *mesh)
 	for (int i = 0; i < count; i++) {
 		for (int j = 0; j < count; j++) {
 			double sine = cimag(half_turns[j] * conj(half_turns[i]));
-			mesh->derivative[i * count + j] =
-				i == j ? 0 : ((i - j) % 2 ? -0.5 : 0.5) / sine;
+			double sign = (i - j) % 2 ? -1 : 1;
+			mesh->derivative[i * count + j] = i == j ? 0 : sign / (2 * sine);
 		}
 	}
 	for (int i = 0; i < FIXED_OUTLINE_POINTS; i++) {
@@ -69,8 +72,9 @@ static void build_angle_matrices(struct fixed_mesh *mesh)
 		double complex turn = cexp(I * half);
 		for (int j = 0; j < count; j++) {
 			double sine = cimag(turn * half_turns[j]);
+			double sign = j % 2 ? -1 : 1;
 			mesh->interpolation[i * count + j] =
-				fabs(sine) < 1e-12 ? 1 : (j % 2 ? -top : top) / sine;
+				fabs(sine) < SAME_ANGLE ? 1 : sign * top / sine;
 		}
 	}
 }
@@ -89,6 +93,7 @@ static void project_outline(const struct fixed_mesh *mesh, const double *outline
 
 void fixed_mesh_build(struct fixed_mesh *mesh, const struct fixed_problem *problem)
 {
+	assert(problem->angles % 2 == 1 && problem->angles <= FIXED_ANGLES_MAX);
 	mesh->angles = problem->angles;
 	mesh->psi_span = problem->psi_span;
 	mesh->first_axis_r_m = problem->axis_r_m;
@@ -117,8 +122,11 @@ int fixed_angles_needed(const double *r_m, const double *z_m, double tolerance)
 {
 	double allowed = square(tolerance) * harmonic_power(r_m, z_m, 1);
 	int m = FIXED_ANGLES_MAX / 2;
-	while (m > ANGLES_MIN / 2 && (allowed -= harmonic_power(r_m, z_m, m)) > 0) {
-		m--;
+	for (; m > ANGLES_MIN / 2; m--) {
+		allowed -= harmonic_power(r_m, z_m, m);
+		if (!(allowed > 0)) {
+			break;
+		}
 	}
 	return 2 * m + 1;
 }

@@ -12,7 +12,12 @@ enum {
 	RAYS = FIXED_OUTLINE_POINTS,
 	STENCIL = 4,	   /* rays in an interpolation, from one before to two after */
 	OUTSIDE_TERMS = 3, /* of the series in reach - 1 */
+	NEWTON_STEPS_MAX = 12,
 };
+_Static_assert((RAYS & (RAYS - 1)) == 0, "a ray's index is wrapped by a mask");
+
+/* Of an element's width. The error that is left goes as its square. */
+static const double NEWTON_STEP_DONE = 1e-4;
 
 /* In reach: how deep the series is fitted, and where its curved terms level off. */
 static const double FIT_DEPTH = 0.03, BEND_LENGTH = 0.12;
@@ -40,7 +45,8 @@ struct sample_place {
 INLINED double invert(const double powers[RADIAL_SUPPORT], double width, double target)
 {
 	double x = fmin((target - powers[0]) / powers[1], width), step = width;
-	for (int iteration = 0; iteration < 12 && fabs(step) > 1e-4 * width; iteration++) {
+	for (int iteration = 0;
+	     iteration < NEWTON_STEPS_MAX && fabs(step) > NEWTON_STEP_DONE * width; iteration++) {
 		double value = 0, slope = 0;
 		for (int i = RADIAL_DEGREE; i >= 0; i--) {
 			slope = slope * x + value;
@@ -142,7 +148,9 @@ INLINED void find_ray(const struct ray_table *table, double r, double z,
 INLINED double psi_n_outside(const struct ray *rays[STENCIL], const double weights[STENCIL],
 			     double beyond)
 {
-	double bent = beyond / sqrt(sqrt(1 + square(square(beyond * (1 / BEND_LENGTH))))), sum = 1;
+	double lengths = beyond * (1 / BEND_LENGTH);
+	double bent = beyond / sqrt(sqrt(1 + square(square(lengths)))); /* at most BEND_LENGTH */
+	double sum = 1;
 	for (int k = 0; k < STENCIL; k++) {
 		const double *terms = rays[k]->outside;
 		sum += weights[k] *

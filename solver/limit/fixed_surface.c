@@ -49,10 +49,10 @@ VECTORISED struct fixed_averages fixed_surface_average(const struct fixed_mesh *
 			      (ray_r * mesh->z_theta[j] - ray_z * mesh->r_theta[j]);
 		double arc_r = surface->by_theta[j] * ray_r + reach * mesh->r_theta[j];
 		double arc_z = surface->by_theta[j] * ray_z + reach * mesh->z_theta[j];
-		double shared = 1 / (r * area);
+		double over_r_area = 1 / (r * area); /* one division serves both */
 		volume += area * r;
-		q_over_f += area * area * shared;
-		current += (arc_r * arc_r + arc_z * arc_z) * shared;
+		q_over_f += area * area * over_r_area;
+		current += (arc_r * arc_r + arc_z * arc_z) * over_r_area;
 	}
 	double psi_by_s = 2 * s * mesh->psi_span, share = 1.0 / mesh->angles;
 	return (struct fixed_averages){.volume = share * volume / psi_by_s,

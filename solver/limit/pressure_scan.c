@@ -8,8 +8,15 @@
 
 enum { KNOWN_MAX = 64, PREDICTED_FROM = 3, HALVINGS_MAX = 2, TRACED_HARMONICS = 48 };
 
-static const double OUTLINE_TOLERANCE = 1e-4;
-static const struct radial_grading LIMITED = {0.025, 1.4, 0.1}, DIVERTED = {0.004, 1.4, 0.1};
+static const double OUTLINE_TOLERANCE = 1e-4; /* of the mean radius */
+static const double AXIS_PSI_N = 1e-6;	      /* stands in for the axis, which is no surface */
+
+/* Beside a separatrix q rises as a logarithm, which takes finer elements. */
+static const struct radial_grading LIMITED = {
+	.edge_width = 0.025, .growth = 1.4, .core_width = 0.1};
+static const struct radial_grading DIVERTED = {
+	.edge_width = 0.004, .growth = 1.4, .core_width = 0.1};
+
 static const double DISTINCT_SCALES = 0.02; /* closer ones would spoil an interpolation */
 
 struct pressure_scan {
@@ -26,7 +33,7 @@ struct pressure_scan {
 
 static struct fixed_profiles traced_profiles(double psi_n, const void *surfaces)
 {
-	double rho = sqrt(fmax(psi_n, 1e-6) * ANCHOR_EDGE_PSI_N);
+	double rho = sqrt(fmax(psi_n, AXIS_PSI_N) * ANCHOR_EDGE_PSI_N);
 	struct surface_profiles profiles = surfaces_profiles(surfaces, rho);
 	return (struct fixed_profiles){profiles.q, profiles.mu0_p_prime};
 }
@@ -107,6 +114,7 @@ static int choose_neighbours(const struct pressure_scan *scan, double scale,
 	return PREDICTED_FROM;
 }
 
+/* Lagrange's polynomial in the scale, through the known solutions. */
 static void predict(struct pressure_scan *scan, const struct fixed_solution *const *from, int count,
 		    double scale)
 {
