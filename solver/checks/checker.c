@@ -5,14 +5,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+extern const struct check ballooning_check, higher_n_check;
+
 static const struct check *const CHECKS[MARGIN_CHECKS] = {
-	NULL,
+	[MARGIN_CHECK_BALLOONING] = &ballooning_check,
+	[MARGIN_CHECK_HIGHER_N] = &higher_n_check,
 };
 
 /* Address space: only the pages that a check uses are ever touched. */
 static const size_t SCRATCH_BYTES = (size_t)256 << 20;
 
 struct margin_checker {
+	struct margin_solver *solver;
 	unsigned off;
 	void *selves[MARGIN_CHECKS];
 	struct arena scratch;
@@ -35,16 +39,15 @@ static bool is_on(const struct margin_checker *checker, enum margin_check check)
 	return CHECKS[check] && !(checker->off & 1U << check);
 }
 
-struct margin_checker *margin_checker_create(const struct margin_options *options,
+struct margin_checker *margin_checker_create(struct margin_solver *solver,
 					     const struct margin_machine *machine,
 					     char why[MARGIN_DETAIL_SIZE])
 {
-	if (!margin_options_check(options, why, MARGIN_DETAIL_SIZE)) {
-		return NULL;
-	}
+	const struct margin_options *options = &solver->options;
 	struct margin_checker *checker = calloc(1, sizeof *checker);
 	bool made = checker && arena_create(&checker->scratch, SCRATCH_BYTES);
 	if (made) {
+		checker->solver = solver;
 		checker->off = checks_off(options);
 	}
 	for (int check = 0; made && check < MARGIN_CHECKS; check++) {
@@ -95,12 +98,12 @@ static void run_check(struct margin_checker *checker, enum margin_check check,
 	}
 }
 
-void margin_check(struct margin_checker *checker, struct margin_solver *solver,
-		  const struct margin_snapshot *snapshot, const struct margin_check_call *call,
-		  struct margin_verdict *verdict)
+void margin_check(struct margin_checker *checker, const struct margin_snapshot *snapshot,
+		  const struct margin_check_call *call, struct margin_verdict *verdict)
 {
 	const struct margin_check_call plain = {.time_s = NAN};
 	call = call ? call : &plain;
+	struct margin_solver *solver = checker->solver;
 	struct check_input input = {
 		.snapshot = snapshot,
 		.options = &solver->options,

@@ -9,9 +9,9 @@
 /* Owns all the memory that the checks need. One thread uses it at a time. */
 struct margin_checker;
 
-/* The options are those of the solver. The machine may be NULL, and is borrowed for the checker's
- * life. On failure returns NULL and says why. */
-struct margin_checker *margin_checker_create(const struct margin_options *options,
+/* Borrows the solver, whose options it follows, and the machine, which may be NULL. On failure
+ * returns NULL and says why. */
+struct margin_checker *margin_checker_create(struct margin_solver *solver,
 					     const struct margin_machine *machine,
 					     char why[MARGIN_DETAIL_SIZE]);
 void margin_checker_destroy(struct margin_checker *checker);
@@ -24,11 +24,10 @@ struct margin_check_call {
 	unsigned deferred; /* 1 << check for each that is left as not run */
 };
 
-/* Checks the snapshot that `solver` solved last, whose verdict this is, and leaves the solver able
- * to draw it. After margin_solve_magnetics() the snapshot is the fit's, which may be NULL. Changes
- * no verdict or margin, and never allocates. call may be NULL. */
-void margin_check(struct margin_checker *checker, struct margin_solver *solver,
-		  const struct margin_snapshot *snapshot, const struct margin_check_call *call,
-		  struct margin_verdict *verdict);
+/* Checks the snapshot that the solver solved last, whose verdict this is, and leaves the solver
+ * able to draw it. After margin_solve_magnetics() the snapshot is the fit's, which may be NULL.
+ * Changes no verdict or margin, and never allocates. call may be NULL. */
+void margin_check(struct margin_checker *checker, const struct margin_snapshot *snapshot,
+		  const struct margin_check_call *call, struct margin_verdict *verdict);
 
 #endif

@@ -33,6 +33,17 @@ struct hamada {
 struct hamada hamada_chart(const struct equilibrium *equilibrium, const struct fan *fan,
 			   const struct contour *contour, double *memory);
 
+/* D_I of Glasser, Greene and Johnson, Phys. Fluids 18, 875, with the terms that cancel near the
+ * axis already joined in SCALAR_SPREAD. */
+static inline double hamada_mercier(const double scalars[SCALARS], double psi_n, double f_tm,
+				    double mu0_p_prime)
+{
+	double drive = mu0_p_prime * scalars[SCALAR_JACOBIAN], q_prime = scalars[SCALAR_Q_PRIME];
+	double sum = f_tm * q_prime * scalars[SCALAR_INVERSE_G] + drive * scalars[SCALAR_SPREAD] -
+		     scalars[SCALAR_JACOBIAN_PRIME] * scalars[SCALAR_FIELD];
+	return drive == 0 ? -0.25 : drive * sum / (psi_n * square(q_prime)) - 0.25;
+}
+
 /* The powers of rho with which the metric's terms vanish or diverge on the axis. */
 static inline void hamada_axis_powers(double rho, double powers[METRIC_TERMS])
 {

@@ -75,18 +75,37 @@ VECTORISED void surfaces_metric(const struct surfaces *surfaces, double rho, int
 	}
 }
 
-/* D_I of Glasser, Greene and Johnson, Phys. Fluids 18, 875, with the terms that cancel near the
- * axis already joined in SCALAR_SPREAD. */
+static void scalars_at(const struct surfaces *surfaces, double rho, double scalars[SCALARS])
+{
+	struct stencil stencil = stencil_at(surfaces, rho);
+	for (int which = 0; which < SCALARS; which++) {
+		scalars[which] = scalar_at(surfaces, &stencil, which);
+	}
+}
+
 double surfaces_mercier(const struct surfaces *surfaces, double rho)
 {
+	double scalars[SCALARS], psi_n = rho * rho;
+	scalars_at(surfaces, rho, scalars);
+	return hamada_mercier(scalars, psi_n, profile_value(&surfaces->equilibrium->f_tm, psi_n),
+			      surfaces_profiles(surfaces, rho).mu0_p_prime);
+}
+
+/* D_R = D_I + (H - 1/2)^2, with H = F mu0 p' (J / q') (<1 / g> - <B^2 / g> / <B^2>). */
+double surfaces_resistive_index(const struct surfaces *surfaces, double rho)
+{
+	double scalars[SCALARS], psi_n = rho * rho;
+	double complex mean[METRIC_TERMS];
+	scalars_at(surfaces, rho, scalars);
+	surfaces_metric(surfaces, rho, 1, mean);
 	struct surface_profiles at = surfaces_profiles(surfaces, rho);
-	struct stencil stencil = stencil_at(surfaces, rho);
-	double psi_n = rho * rho, f = profile_value(&surfaces->equilibrium->f_tm, psi_n);
-	double drive = at.mu0_p_prime * at.jacobian;
-	double sum = f * at.q_prime * scalar_at(surfaces, &stencil, SCALAR_INVERSE_G) +
-		     drive * scalar_at(surfaces, &stencil, SCALAR_SPREAD) -
-		     at.jacobian_prime * scalar_at(surfaces, &stencil, SCALAR_FIELD);
-	return drive == 0 ? -0.25 : drive * sum / (psi_n * square(at.q_prime)) - 0.25;
+	double b_squared = creal(mean[METRIC_THETA_THETA] + 2 * at.q * mean[METRIC_THETA_ZETA] +
+				 square(at.q) * mean[METRIC_ZETA_ZETA]) /
+			   at.jacobian;
+	double variation = (scalars[SCALAR_INVERSE_G] - scalars[SCALAR_FIELD] / b_squared) / psi_n;
+	double f_tm = profile_value(&surfaces->equilibrium->f_tm, psi_n);
+	double h = f_tm * at.mu0_p_prime * at.jacobian / at.q_prime * variation;
+	return surfaces_mercier(surfaces, rho) + square(h - 0.5);
 }
 
 /* The cubic with the given values and slopes at the ends of an interval, a share x along it. */

@@ -51,4 +51,9 @@ void surfaces_outline(const struct surfaces *surfaces, double rho, int count, do
 /* Mercier's D_I: -1/4 with no pressure gradient, and above 0 when interchanges are unstable. */
 double surfaces_mercier(const struct surfaces *surfaces, double rho);
 
+/* The resistive index D_R: 0 with no pressure gradient, and below 0 where curvature resists
+ * tearing.
+ */
+double surfaces_resistive_index(const struct surfaces *surfaces, double rho);
+
 #endif

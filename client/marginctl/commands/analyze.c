@@ -4,7 +4,8 @@
 #include "client/marginctl/output/print.h"
 #include "client/marginctl/output/progress.h"
 #include "client/marginctl/output/report/outputs.h"
-#include "solver/margin.h"
+#include "protocol/files/machine_file.h"
+#include "solver/checks/checker.h"
 #include "solver/support/numeric.h"
 #include "solver/support/team.h"
 
@@ -14,7 +15,7 @@
 
 /* From this many snapshots on, one for each core is quicker than all cores for each. */
 enum { LONG_BATCH = 16 };
-enum { KEY_CSV = 0x400 };
+enum { KEY_CSV = 0x400, KEY_MACHINE };
 
 enum view { VIEW_FULL, VIEW_TABLE, VIEW_CSV, VIEW_JSON };
 
@@ -26,13 +27,20 @@ struct result {
 	struct result *next;
 };
 
+/* What each member of the team solves with. */
+struct tools {
+	struct margin_solver *solver;
+	struct margin_checker *checker;
+};
+
 struct analysis {
 	struct settings settings;
 	struct outputs outputs;
 	const char *const *paths;
 	int path_count, path_width;
 	enum view view;
-	struct margin_solver *solvers[MARGIN_THREADS_MAX]; /* one for each member of the team */
+	const char *machine_path;
+	struct tools tools[MARGIN_THREADS_MAX];
 
 	pthread_mutex_t input_lock; /* over the next two */
 	struct loader *loader;
@@ -47,7 +55,6 @@ struct analysis {
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
 {
-	(void)value;
 	struct analysis *analysis = state->input;
 	switch (key) {
 	case ARGP_KEY_INIT:
@@ -61,6 +68,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	case KEY_CSV:
 		analysis->view = VIEW_CSV;
 		return 0;
+	case KEY_MACHINE:
+		analysis->machine_path = value;
+		return 0;
 	case ARGP_KEY_NO_ARGS:
 		argp_error(state, "name at least one file or folder");
 		return 0;
@@ -72,7 +82,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 static void parse(struct invocation *invocation, struct analysis *analysis)
 {
 	static const struct argp_option options[] = {
-		{"csv", KEY_CSV, NULL, 0, "Print a table for a spreadsheet", 0}, {0}};
+		{"csv", KEY_CSV, NULL, 0, "Print a table for a spreadsheet", 0},
+		{"machine", KEY_MACHINE, "FILE", 0,
+		 "The machine description, for the vertical check", 0},
+		{0}};
 	const struct argp_child children[] = {
 		{settings_solver_argp(), 0, NULL, 0}, {&outputs_argp, 0, NULL, 0}, {0}};
 	const struct argp argp = {
@@ -165,7 +178,7 @@ static void deliver(struct analysis *analysis, struct result *result)
 }
 
 /* Solves the next snapshot, or gives its refusal. NULL when none is left. */
-static struct result *solve_next(struct analysis *analysis, struct margin_solver *solver)
+static struct result *solve_next(struct analysis *analysis, struct tools tools)
 {
 	char why[MARGIN_DETAIL_SIZE];
 	struct loaded loaded;
@@ -183,7 +196,9 @@ static struct result *solve_next(struct analysis *analysis, struct margin_solver
 	verdict_message_clear(message);
 	if (step == LOADER_SNAPSHOT) {
 		struct margin_verdict verdict;
-		margin_solve(solver, &loaded.message.equilibrium, NULL, &verdict);
+		struct margin_check_call call = {.time_s = loaded.message.label.time_s};
+		margin_solve(tools.solver, &loaded.message.equilibrium, NULL, &verdict);
+		margin_check(tools.checker, &loaded.message.equilibrium, &call, &verdict);
 		verdict_message_set_result(message, &verdict);
 	} else {
 		margin_verdict_refuse(&message->result, MARGIN_REASON_BAD_INPUT, "%s", why);
@@ -191,8 +206,8 @@ static struct result *solve_next(struct analysis *analysis, struct margin_solver
 	message->label = loaded.message.label;
 	settings_name_in_verdict(&analysis->settings, message);
 	result->path = loaded.path;
-	result->texts =
-		outputs_prepare(&analysis->outputs, result->index, loaded.path, solver, message);
+	result->texts = outputs_prepare(&analysis->outputs, result->index, loaded.path,
+					tools.solver, message);
 	free(loaded.storage);
 	return result;
 }
@@ -202,7 +217,7 @@ static void work(void *context, int task, int member)
 	(void)task;
 	struct analysis *analysis = context;
 	struct result *result;
-	while ((result = solve_next(analysis, analysis->solvers[member]))) {
+	while ((result = solve_next(analysis, analysis->tools[member]))) {
 		deliver(analysis, result);
 	}
 }
@@ -239,6 +254,29 @@ static struct team *team_for_batch(long count, const struct margin_options *opti
 	return team_create(options->threads);
 }
 
+static int analyze_with(const struct invocation *invocation, struct analysis *analysis,
+			struct margin_options options, const struct margin_machine *machine)
+{
+	char why[MARGIN_DETAIL_SIZE];
+	struct team *team = team_for_batch(loader_expected(analysis->loader), &options);
+	options.threads = team ? 1 : options.threads;
+	bool made = true;
+	for (int member = 0; made && member < team_size(team); member++) {
+		struct tools *tools = &analysis->tools[member];
+		tools->solver = margin_solver_create(&options, why);
+		tools->checker =
+			tools->solver ? margin_checker_create(tools->solver, machine, why) : NULL;
+		made = tools->checker != NULL;
+	}
+	int status = made ? analyze_all(invocation, analysis, team) : command_fail("%s", why);
+	for (int member = 0; member < team_size(team); member++) {
+		margin_checker_destroy(analysis->tools[member].checker);
+		margin_solver_destroy(analysis->tools[member].solver);
+	}
+	team_destroy(team);
+	return status;
+}
+
 int command_analyze(struct invocation *invocation)
 {
 	struct analysis analysis = {.input_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -251,21 +289,12 @@ int command_analyze(struct invocation *invocation)
 	}
 	command_join_ranks(&options);
 	analysis.loader = command_need(loader_open(analysis.paths, analysis.path_count));
-	struct team *team = team_for_batch(loader_expected(analysis.loader), &options);
-	options.threads = team ? 1 : options.threads;
-	int made = 0;
-	while (made < team_size(team) &&
-	       (analysis.solvers[made] = margin_solver_create(&options, why))) {
-		made++;
-	}
+	const char *path = analysis.machine_path;
+	struct margin_machine *machine = path ? machine_file_read(path, why) : NULL;
+	int status = path && !machine ? command_fail("%s: %s", path, why)
+				      : analyze_with(invocation, &analysis, options, machine);
+	machine_file_free(machine);
 	settings_release_solver(&options);
-
-	int status = made == team_size(team) ? analyze_all(invocation, &analysis, team)
-					     : command_fail("%s", why);
-	while (made > 0) {
-		margin_solver_destroy(analysis.solvers[--made]);
-	}
-	team_destroy(team);
 	loader_close(analysis.loader);
 	return status;
 }

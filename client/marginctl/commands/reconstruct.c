@@ -9,6 +9,7 @@
 #include "protocol/geqdsk.h"
 #include "protocol/messages/measurements.h"
 #include "protocol/settings/settings.h"
+#include "solver/checks/checker.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -25,6 +26,7 @@ struct run {
 	struct margin_machine *machine;
 	struct margin_reconstructor *reconstructor;
 	struct margin_solver *solver;
+	struct margin_checker *checker;
 	struct margin_magnetics magnetics;
 	json_t *names_written; /* as a set */
 	long slices;
@@ -171,6 +173,8 @@ static void handle_slice(struct run *run, const json_t *slice, long line, char *
 		margin_solve_magnetics(run->reconstructor, run->solver, &run->magnetics, NULL,
 				       &verdict);
 		fit = margin_reconstructor_fit(run->reconstructor);
+		struct margin_check_call call = {.time_s = run->magnetics.time_s};
+		margin_check(run->checker, fit->snapshot, &call, &verdict);
 		if (run->out_dir) {
 			write_equilibrium(run, geqdsk_path);
 		}
@@ -217,7 +221,8 @@ static int prepare(struct run *run)
 
 	command_join_ranks(&run->settings.solver);
 	run->solver = settings_create_solver(&run->settings, why);
-	if (!run->solver) {
+	if (!run->solver ||
+	    !(run->checker = margin_checker_create(run->solver, run->machine, why))) {
 		return command_fail("%s", why);
 	}
 	return run->out_dir && !command_make_folder(run->out_dir) ? EXIT_REFUSED : 0;
@@ -231,6 +236,7 @@ int command_reconstruct(struct invocation *invocation)
 	int status = prepare(run);
 	status = status ? status : handle_file(run);
 	json_decref(run->names_written);
+	margin_checker_destroy(run->checker);
 	margin_solver_destroy(run->solver);
 	margin_reconstructor_destroy(run->reconstructor);
 	machine_file_free(run->machine);
