@@ -5,7 +5,7 @@
 
 struct margin_options margin_options_default(void)
 {
-	return (struct margin_options){.n_count = 3, .n = {1, 2, 3}};
+	return (struct margin_options){.n_count = 3, .n = {1, 2, 3}, .tolerate_sawtooth = true};
 }
 
 __attribute__((format(printf, 3, 4))) static bool refuse(char *why, size_t size, const char *format,

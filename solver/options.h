@@ -7,6 +7,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum {
 	MARGIN_MODES_MAX = 24, /* values of n for one snapshot */
 	MARGIN_N_MAX = 30,
@@ -56,5 +60,9 @@ struct margin_options margin_options_default(void);
 
 /* False, with the cause in words, when a value is out of range. */
 bool margin_options_check(const struct margin_options *options, char *why, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

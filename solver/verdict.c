@@ -39,6 +39,7 @@ struct margin_mode margin_mode_blank(int n)
 		.margin_error = NAN,
 		.margin_no_wall = NAN,
 		.margin_core_pinned = NAN,
+		.margin_core_free = NAN,
 		.peak_psi_n = NAN,
 		.drive_pressure = NAN,
 		.drive_current = NAN,

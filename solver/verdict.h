@@ -5,6 +5,10 @@
 #include "solver/check_results.h"
 #include "solver/options.h"
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum {
 	MARGIN_DETAIL_SIZE = 320,
 	MARGIN_ASSUMED_MAX = 12,
@@ -41,7 +45,8 @@ struct margin_mode {
 	double lambda_lower;	     /* proved by a completed factorisation */
 	double margin, margin_error; /* of the problem that decided: every view shows these */
 	double margin_no_wall;	     /* only with a wall */
-	double margin_core_pinned;   /* only with a q = 1 surface */
+	double margin_core_pinned;   /* with the sawtooth held; only when q is near 1 or below */
+	double margin_core_free;     /* in pure ideal MHD; only when the held margin decides */
 	int dominant_m;		     /* meaningful when peak_psi_n is a number */
 	double peak_psi_n;
 	double drive_pressure, drive_current; /* shares of the destabilising energy; sum to 1 */
@@ -108,5 +113,9 @@ void margin_verdict_combine(struct margin_verdict *verdict);
 /* Adds one sentence to the list of what was assumed. */
 void margin_verdict_assume(struct margin_verdict *verdict, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

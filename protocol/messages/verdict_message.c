@@ -21,6 +21,7 @@ static const struct field mode_list[] = {
 	{MODE(margin_error, REAL)},
 	{MODE(margin_no_wall, REAL)},
 	{MODE(margin_core_pinned, REAL)},
+	{MODE(margin_core_free, REAL)},
 	{MODE(dominant_m, INTEGER), .only_with = offsetof(struct margin_mode, peak_psi_n)},
 	{MODE(peak_psi_n, REAL)},
 	{MODE(drive_pressure, REAL)},

@@ -6,7 +6,7 @@ static double outer_psi_n(const struct analysis *analysis)
 {
 	return analysis->options->edge_psi_n > 0
 		       ? analysis->options->edge_psi_n
-		       : q_profile_outer_psi_n(analysis->equilibrium.diverted);
+		       : edge_rule_psi_n(analysis->equilibrium.saddle_psi_n);
 }
 
 static const struct surfaces *trace(struct analysis *analysis, struct surfaces_request request)
@@ -44,30 +44,33 @@ const struct q_profile *analysis_surfaces(struct analysis *analysis, int finenes
 		q_profile_sample(profile, surfaces, request.outer_psi_n);
 		*known = profile;
 	}
-	model_add_surfaces(analysis->host, fineness, widest, &analysis->modelled[MARGIN_IN_CACHE]);
-	analysis_lap(analysis, MARGIN_STAGE_SURFACES);
+	model_add_surfaces(analysis->host, fineness, widest, stopwatch_model(&analysis->stopwatch));
+	stopwatch_lap(&analysis->stopwatch, MARGIN_STAGE_SURFACES);
 	return *known;
 }
 
-double analysis_edge_rho(const struct analysis *analysis, const struct q_profile *profile, int n)
+bool analysis_find_zones(struct analysis *analysis)
 {
-	return analysis->options->edge_psi_n == 0 && analysis->equilibrium.diverted
-		       ? q_profile_diverted_edge(profile, n)
-		       : sqrt(outer_psi_n(analysis));
+	const struct q_profile *profile = analysis_surfaces(analysis, 0, 0);
+	if (profile) {
+		analysis->zones = zones_measure(&analysis->equilibrium, profile,
+						analysis->verdict->equilibrium.ip_a,
+						analysis->options->tolerate_sawtooth);
+	}
+	return profile;
 }
 
-void analysis_lap(struct analysis *analysis, enum margin_stage stage)
+struct cut analysis_cut(const struct analysis *analysis, int n)
 {
-	int64_t now = clock_mono_ns();
-	analysis->measured[analysis->regime].ms[stage] +=
-		1e-6 * (double)(now - analysis->lap_mono_ns);
-	analysis->lap_mono_ns = now;
+	double given_psi_n = analysis->options->edge_psi_n;
+	return given_psi_n > 0 ? (struct cut){.rho = sqrt(given_psi_n)}
+			       : zones_cut(&analysis->zones, n);
 }
 
 double analysis_spent_ms(const struct analysis *analysis)
 {
-	return model_correct(analysis->host, MARGIN_IN_CACHE, &analysis->modelled[MARGIN_IN_CACHE],
-			     NULL);
+	return model_correct(analysis->host, MARGIN_IN_CACHE,
+			     &analysis->stopwatch.modelled[MARGIN_IN_CACHE], NULL);
 }
 
 double analysis_left_ms(const struct analysis *analysis)

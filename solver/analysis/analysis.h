@@ -2,8 +2,9 @@
 #ifndef SOLVER_ANALYSIS_ANALYSIS_H
 #define SOLVER_ANALYSIS_ANALYSIS_H
 
+#include "solver/analysis/zones.h"
 #include "solver/backends/backend.h"
-#include "solver/planning/timing_model.h"
+#include "solver/planning/stopwatch.h"
 
 enum { TRACE_WIDTHS = 4 };
 
@@ -23,24 +24,22 @@ struct analysis {
 
 	struct equilibrium equilibrium;
 	const struct q_profile *traces[SURFACES_FINENESS_MAX + 1][TRACE_WIDTHS];
+	struct zones zones;
 
 	const struct margin_host *host;
 	const double *last_margins; /* by n; below zero if it was unstable */
-
-	/* The work done so far: what the model says of it, and what it took. */
-	struct margin_timing modelled[MARGIN_REGIMES], measured[MARGIN_REGIMES];
-	enum margin_regime regime;
-	int64_t start_mono_ns, lap_mono_ns;
+	struct stopwatch stopwatch;
 };
 
 /* Surfaces good for blocks of so many harmonics, traced when first asked for. NULL, with the cause
  * in the verdict, on failure. */
 const struct q_profile *analysis_surfaces(struct analysis *analysis, int fineness, int harmonics);
 
-double analysis_edge_rho(const struct analysis *analysis, const struct q_profile *profile, int n);
+/* Traces the first surfaces and finds the zones. False, with the cause in the verdict, on failure.
+ */
+bool analysis_find_zones(struct analysis *analysis);
 
-/* Books the time since the last call to a stage. */
-void analysis_lap(struct analysis *analysis, enum margin_stage stage);
+struct cut analysis_cut(const struct analysis *analysis, int n);
 
 /* By the model, so that a plan for a described host counts that host's time. */
 double analysis_spent_ms(const struct analysis *analysis);

@@ -41,7 +41,7 @@ static void draw_mode(const struct rung *rung, struct margin_picture *picture)
 				   mesh->m_low + mesh->harmonics - count);
 	double complex y[MARGIN_PICTURE_RADII][MARGIN_PICTURE_HARMONICS], largest = 0;
 	for (int i = 0; i < MARGIN_PICTURE_RADII; i++) {
-		mode_shape_at((struct mode_shape){&rung->layout, rung->free.mode},
+		mode_shape_at((struct mode_shape){&rung->layout, rung->deciding.mode},
 			      picture_rho(mesh, i), picture->m_low, count, y[i]);
 		for (int h = 0; h < count; h++) {
 			bool larger =

@@ -41,8 +41,8 @@ static bool cover(struct ladder *ladder, struct analysis *analysis, const struct
 	}
 	bool made = vacuum_energy(&problem, analysis->team, scratch, ladder->open.entries,
 				  ladder->walled.entries, analysis->verdict);
-	model_add_vacuum(analysis->host, size, &analysis->modelled[MARGIN_IN_CACHE]);
-	analysis_lap(analysis, MARGIN_STAGE_VACUUM);
+	model_add_vacuum(analysis->host, size, stopwatch_model(&analysis->stopwatch));
+	stopwatch_lap(&analysis->stopwatch, MARGIN_STAGE_VACUUM);
 	return made;
 }
 
@@ -51,19 +51,29 @@ const struct rung *ladder_result(const struct ladder *ladder)
 	return ladder->given ? ladder->given : ladder->finest;
 }
 
-const struct solution *ladder_deciding(const struct analysis *analysis, const struct rung *rung)
+static struct estimate estimate_of(const struct rung *rung)
 {
-	return analysis->options->tolerate_sawtooth && rung->pinned.exists ? &rung->pinned
-									   : &rung->free;
+	const struct solution *solution = &rung->deciding;
+	return (struct estimate){.definite = solution->definite,
+				 .margin = solution->margin,
+				 .lambda = solution->eigenvalue.lambda};
+}
+
+static struct doubts doubts_of(const struct analysis *analysis, const struct rung *first)
+{
+	return (struct doubts){
+		.share = analysis->equilibrium.margin_doubt,
+		.amount = core_rule_optimism(analysis->zones.core, first->deciding.margin,
+					     first->held_wider.margin),
+		.walled = analysis->options->wall.kind != MARGIN_WALL_NONE,
+	};
 }
 
 static struct rung *plan(struct ladder *ladder, struct analysis *analysis,
 			 struct resolution resolution, const struct rung *coarser)
 {
 	ladder->late = deadline_passed(&analysis->deadline);
-	return ladder->late
-		       ? NULL
-		       : rung_plan(analysis, ladder->n, ladder->edge_rho, &resolution, coarser);
+	return ladder->late ? NULL : rung_plan(analysis, ladder->n, resolution, coarser);
 }
 
 /* `rung` is NULL if it could not be planned. */
@@ -85,30 +95,20 @@ static void stop_refining(struct ladder *ladder, const struct analysis *analysis
 	ladder->finished = !ladder->judged || !resolution_is_given(analysis->options);
 }
 
-/* A rung that was cut short may already have failed the factorisation that a coarser one passed. */
-static void heed_unfinished(struct ladder *ladder, const struct analysis *analysis,
-			    const struct rung *rung)
-{
-	bool pinned = ladder_deciding(analysis, ladder->finest) == &ladder->finest->pinned;
-	const struct solution *solution = pinned ? &rung->pinned : &rung->free;
-	if (ladder->judgement.verdict == MARGIN_STABLE && solution->exists && !solution->definite) {
-		ladder->judgement.verdict = MARGIN_UNKNOWN;
-		ladder->judgement.reason = MARGIN_REASON_UNRESOLVED;
-	}
-}
-
 static void refine(struct ladder *ladder, struct analysis *analysis, struct rung *rung)
 {
 	if (!solve(ladder, analysis, rung)) {
-		if (rung) {
-			heed_unfinished(ladder, analysis, rung);
+		if (rung && rung->deciding.exists && !rung->deciding.definite) {
+			ladder->judgement = judgement_contradicted(ladder->judgement);
 		}
 		stop_refining(ladder, analysis);
 		return;
 	}
-	ladder->judgement = judgement_of_refined(
-		ladder_deciding(analysis, rung), ladder_deciding(analysis, ladder->finest),
-		ladder->judged ? &ladder->judgement : NULL, ladder->level < RESOLUTION_USUAL);
+	struct refinement refinement = {.fine = estimate_of(rung),
+					.coarse = estimate_of(ladder->finest),
+					.of_coarse = ladder->judged ? &ladder->judgement : NULL,
+					.hurried = ladder->level < RESOLUTION_USUAL};
+	ladder->judgement = judgement_of_refined(refinement, ladder->doubts);
 	ladder->judged = true;
 	ladder->finest = rung;
 	ladder->level++;
@@ -129,19 +129,15 @@ static void solve_as_given(struct ladder *ladder, struct analysis *analysis)
 		return;
 	}
 	ladder->given = rung;
-	ladder->judgement =
-		judgement_of_given(ladder_deciding(analysis, rung),
-				   ladder_deciding(analysis, ladder->finest), &ladder->judgement);
+	struct given_resolution pair = {.given = estimate_of(rung),
+					.chosen = estimate_of(ladder->finest),
+					.of_chosen = ladder->judgement};
+	ladder->judgement = judgement_of_given(pair, ladder->doubts);
 }
 
 bool ladder_plan(struct ladder *ladder, struct analysis *analysis, int n, int level)
 {
 	*ladder = (struct ladder){.n = n, .level = level};
-	const struct q_profile *profile = analysis_surfaces(analysis, 0, 0);
-	if (!profile) {
-		return false;
-	}
-	ladder->edge_rho = analysis_edge_rho(analysis, profile, n);
 	struct rung *coarse = plan(ladder, analysis, resolution_of_level(level), NULL);
 	ladder->opening[0] = coarse;
 	ladder->opening[1] =
@@ -157,6 +153,7 @@ static void solve_opening(struct ladder *ladder, struct analysis *analysis)
 	if (!ladder->late && cover(ladder, analysis, &coarse->layout.mesh, &fine->layout.mesh) &&
 	    solve(ladder, analysis, coarse)) {
 		ladder->finest = coarse;
+		ladder->doubts = doubts_of(analysis, coarse);
 		refine(ladder, analysis, fine);
 	} else {
 		ladder->finished = true;

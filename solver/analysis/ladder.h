@@ -2,18 +2,18 @@
 #ifndef SOLVER_ANALYSIS_LADDER_H
 #define SOLVER_ANALYSIS_LADDER_H
 
-#include "solver/judging/judgement.h"
+#include "solver/analysis/rung.h"
 #include "solver/vacuum/vacuum.h"
 
 struct ladder {
 	int n;
-	double edge_rho;
 	struct edge_form open, walled; /* the vacuum, for the widest mesh so far */
 
 	struct rung *opening[2];   /* planned, and solved by the first step */
 	int level;		   /* of `finest` */
 	const struct rung *finest; /* of the resolutions that the solver chose */
 	const struct rung *given;  /* at the resolution that the options fix, if they do */
+	struct doubts doubts;	   /* known once the first rung is solved */
 	struct judgement judgement;
 	bool judged, finished;
 	bool late; /* the deadline stopped it */
@@ -29,9 +29,6 @@ bool ladder_climb(struct ladder *ladder, struct analysis *analysis);
 
 /* The rung that the figures come from; NULL if none was solved. */
 const struct rung *ladder_result(const struct ladder *ladder);
-
-/* The free solution, or the pinned one where a sawtooth is tolerated. */
-const struct solution *ladder_deciding(const struct analysis *analysis, const struct rung *rung);
 
 /* The vacuum's problem on the edge of a mesh, with its curve in the arena. */
 struct vacuum_problem ladder_vacuum_problem(const struct analysis *analysis,

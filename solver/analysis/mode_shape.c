@@ -1,6 +1,7 @@
 #include "solver/analysis/mode_shape.h"
 
 #include "solver/geometry/lagrange.h"
+#include "solver/judging/edge_rule.h"
 #include "solver/support/random.h"
 
 #include <string.h>
@@ -31,10 +32,11 @@ VECTORISED struct mode_peak mode_shape_peak(struct mode_shape shape)
 	const struct layout *layout = shape.layout;
 	const struct mesh *mesh = &layout->mesh;
 	double total[MARGIN_HARMONICS_MAX] = {0}, densest[MARGIN_HARMONICS_MAX] = {0};
-	double where[MARGIN_HARMONICS_MAX] = {0};
+	double where[MARGIN_HARMONICS_MAX] = {0}, in_layer[MARGIN_HARMONICS_MAX] = {0};
 	for (int p = 0; p < mesh->count * mesh->order; p++) {
 		const struct quadrature_point *point = &layout->points[p];
 		struct band band = mesh->bands[p / mesh->order];
+		double layer_weight = square(point->rho) > EDGE_MODE_PSI_N ? point->weight : 0;
 		struct strip y[STRIPS_MAX];
 		layout_gather(layout, shape.vector, p / mesh->order,
 			      layout->basis.value[p % mesh->order], y);
@@ -46,6 +48,7 @@ VECTORISED struct mode_peak mode_shape_peak(struct mode_shape shape)
 				double density =
 					(square(y[t].re[i]) + square(y[t].im[i])) / (1 + k * k);
 				total[first + i] += point->weight * density;
+				in_layer[first + i] += layer_weight * density;
 				bool denser = density > densest[first + i];
 				where[first + i] = denser ? point->rho : where[first + i];
 				densest[first + i] = denser ? density : densest[first + i];
@@ -53,10 +56,13 @@ VECTORISED struct mode_peak mode_shape_peak(struct mode_shape shape)
 		}
 	}
 	int best = 0;
-	for (int h = 1; h < mesh->harmonics; h++) {
+	double whole = 0, layer = 0;
+	for (int h = 0; h < mesh->harmonics; h++) {
 		best = total[h] > total[best] ? h : best;
+		whole += total[h];
+		layer += in_layer[h];
 	}
-	return (struct mode_peak){mesh->m_low + best, where[best]};
+	return (struct mode_peak){mesh->m_low + best, where[best], layer / whole};
 }
 
 struct starting {

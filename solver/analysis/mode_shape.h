@@ -13,6 +13,7 @@ struct mode_shape {
 struct mode_peak {
 	int m;
 	double rho;
+	double layer_share; /* of all the weight, that lies outside EDGE_MODE_PSI_N */
 };
 
 /* Writes y_m at rho for `count` harmonics from m_low on. */

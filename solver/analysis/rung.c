@@ -1,7 +1,7 @@
 #include "solver/analysis/rung.h"
 
-#include "solver/analysis/core.h"
 #include "solver/eigen/dense.h"
+#include "solver/energy/current.h"
 #include "solver/support/numeric.h"
 
 static const double LAMBDA_TOLERANCE = 5e-7, GUIDE_TOLERANCE = 1e-3;
@@ -21,14 +21,28 @@ static const double complex *few_probes(const struct layout *layout, const struc
 {
 	const struct mesh *mesh = &layout->mesh;
 	if (layout->nodes[mesh->count + 1].size == tiles_for(mesh->harmonics) || !guide ||
-	    isnan(guide->free.margin)) {
+	    isnan(guide->deciding.margin)) {
 		return NULL;
 	}
 	double complex *displacements = dense_take(scratch, mesh->harmonics, TILE);
-	return displacements && edge_weakest(&guide->edge, guide->free.pivot, mesh->m_low,
+	return displacements && edge_weakest(&guide->edge, guide->deciding.pivot, mesh->m_low,
 					     mesh->harmonics, displacements, *scratch)
 		       ? displacements
 		       : NULL;
+}
+
+/* The edge rule's two terms. The energy on the edge has S |y_m|^2 / k, which drives if S < 0. */
+static void stiffen_edge(struct rung *rung)
+{
+	const struct mesh *mesh = &rung->layout.mesh;
+	struct edge_cut rule = rung->cut.rule;
+	int at = rule.m - rung->open.m_low;
+	if (rule.m == 0 || at >= rung->open.size) {
+		return;
+	}
+	double vacuum_energy = creal(rung->open.entries[at + rung->open.size * at]);
+	double drive = fmax(-current_at(mesh, rung->cut.rho), 0);
+	edge_stiffen(&rung->edge, rule.m, rule.relief * drive + rule.shielding * vacuum_energy);
 }
 
 static enum factor_status load(struct solving *solving, struct edge_form vacuum,
@@ -43,8 +57,9 @@ static enum factor_status load(struct solving *solving, struct edge_form vacuum,
 					  few_probes(&rung->layout, guide, &scratch), kept)) {
 		return FACTOR_FAILED;
 	}
+	stiffen_edge(rung);
 	layout_set_probes(&rung->layout, rung->edge.probe_probe.rows);
-	analysis_lap(analysis, MARGIN_STAGE_MESH);
+	stopwatch_lap(&analysis->stopwatch, MARGIN_STAGE_MESH);
 	struct backend_problem problem = {
 		.layout = &rung->layout,
 		.edge = &rung->edge,
@@ -53,7 +68,7 @@ static enum factor_status load(struct solving *solving, struct edge_form vacuum,
 	};
 	enum factor_status status = analysis->backend->load(analysis->backend, &problem,
 							    &solving->scratch, &solving->pencil);
-	analysis_lap(analysis, MARGIN_STAGE_DENSITY);
+	stopwatch_lap(&analysis->stopwatch, MARGIN_STAGE_DENSITY);
 	return status;
 }
 
@@ -64,8 +79,6 @@ static enum factor_status find_margin(struct solving *solving, struct core_pin p
 	const struct edge *edge = &solving->rung->edge;
 	int size = TILE * edge->probe_probe.rows;
 	*solution = (struct solution){.margin = NAN,
-				      .walled = analysis->options->wall.kind != MARGIN_WALL_NONE,
-				      .margin_doubt = analysis->equilibrium.margin_doubt,
 				      .pivot = dense_take(&analysis->kept, size, size),
 				      .eigenvalue = {.lambda = NAN, .lower = NAN}};
 	if (!solution->pivot) {
@@ -84,23 +97,22 @@ static enum factor_status find_margin(struct solving *solving, struct core_pin p
 		solution->exists = has_margin == !isnan(solution->margin);
 		status = solution->exists ? FACTOR_DONE : FACTOR_FAILED;
 	}
-	analysis_lap(analysis, MARGIN_STAGE_FACTOR);
+	stopwatch_lap(&analysis->stopwatch, MARGIN_STAGE_FACTOR);
 	return status;
 }
 
 static enum factor_status find_mode(struct solving *solving, struct core_pin pin,
-				    const struct rung *guide, const struct solution *guess,
-				    struct solution *solution)
+				    const struct rung *guide)
 {
+	struct solution *solution = &solving->rung->deciding;
 	struct analysis *analysis = solving->analysis;
 	const struct layout *layout = &solving->rung->layout;
 	solution->mode = ARENA_ARRAY(&analysis->kept, struct strip, layout->length);
 	if (!solution->mode) {
 		return FACTOR_FAILED;
 	}
-	bool guided = guide && guess->mode;
-	mode_shape_start(guided ? (struct mode_shape){&guide->layout, guess->mode}
-				: (struct mode_shape){0},
+	mode_shape_start(guide ? (struct mode_shape){&guide->layout, guide->deciding.mode}
+			       : (struct mode_shape){0},
 			 layout, pin, analysis->team, solution->mode);
 	struct lowest_request request = {
 		.preconditioner =
@@ -109,40 +121,62 @@ static enum factor_status find_mode(struct solving *solving, struct core_pin pin
 		.tolerance = solving->tolerance,
 		.deadline = &analysis->deadline,
 		.definite = solution->definite,
-		.guess = guided ? guess->eigenvalue.lambda : NAN,
+		.guess = guide ? guide->deciding.eigenvalue.lambda : NAN,
 		.start = solution->mode,
 	};
 	enum factor_status status = lowest_find(&solving->pencil, &request, &solution->eigenvalue);
 	if (status == FACTOR_DONE) {
 		solving->pencil.methods->read(solving->pencil.self, VECTOR_X, solution->mode);
 	}
-	analysis_lap(analysis, MARGIN_STAGE_EIGEN);
+	stopwatch_lap(&analysis->stopwatch, MARGIN_STAGE_EIGEN);
 	return status;
 }
 
-static enum factor_status solve_core(struct solving *solving, const struct rung *guide)
+/* Holds the sawtooth's harmonics, m <= n, out to rho; nothing if that is 0. */
+static struct core_pin sawtooth_pin(const struct mesh *mesh, double rho)
+{
+	if (rho == 0) {
+		return (struct core_pin){0};
+	}
+	int elements = int_min(mesh_node_beyond(mesh, rho), mesh->count - 1);
+	return (struct core_pin){.m = mesh->n, .elements = elements, .and_below = true};
+}
+
+static enum factor_status solve_beside_flat(struct solving *solving)
 {
 	struct rung *rung = solving->rung;
 	const struct mesh *mesh = &rung->layout.mesh;
-	enum factor_status status = FACTOR_DONE;
-	bool tolerate = solving->analysis->options->tolerate_sawtooth;
-	struct core_pin pin = core_sawtooth_pin(mesh);
-	if (pin.elements > 0 && (guide || tolerate)) {
-		status = find_margin(solving, pin, &rung->pinned);
-		if (status == FACTOR_DONE && tolerate) {
-			status = find_mode(solving, pin, guide, guide ? &guide->pinned : NULL,
-					   &rung->pinned);
-		}
+	/* The resonant y is so small there that a sideband may be the dominant harmonic. */
+	int m = (int)lround(mesh->n * surfaces_q(mesh->surfaces, rung->peak.rho));
+	double rho = core_rule_flat_zone(zones_samples(rung->profile), (double)m / mesh->n,
+					 rung->peak.rho);
+	if (rho == 0) {
+		return FACTOR_DONE;
 	}
-	if (status == FACTOR_DONE && guide && !rung->free.definite) {
-		/* The resonant y is so small there that a sideband may be the dominant harmonic. */
-		rung->flat_m = (int)lround(mesh->n * surfaces_q(mesh->surfaces, rung->peak.rho));
-		rung->flat_rho = core_flat_zone(rung->profile, mesh->n,
-						(struct mode_peak){rung->flat_m, rung->peak.rho});
-		if (rung->flat_rho > 0) {
-			pin = core_pin_within(mesh, rung->flat_m, rung->flat_rho);
-			status = find_margin(solving, pin, &rung->beside_flat);
-		}
+	rung->flat = (struct flat_core){m, rho};
+	struct core_pin pin = {
+		.m = m, .elements = int_clamp(mesh_node_beyond(mesh, rho), 1, mesh->count - 1)};
+	return find_margin(solving, pin, &rung->beside_flat);
+}
+
+/* The other treatments of the core, which tell the kind of a mode and the error of holding. */
+static enum factor_status solve_other_cores(struct solving *solving, bool first)
+{
+	struct rung *rung = solving->rung;
+	const struct mesh *mesh = &rung->layout.mesh;
+	struct core_zone zone = solving->analysis->zones.core;
+	if (zone.rho > 0) {
+		return first ? find_margin(solving, sawtooth_pin(mesh, zone.wider_rho),
+					   &rung->held_wider)
+			     : find_margin(solving, (struct core_pin){0}, &rung->counterpart);
+	}
+	enum factor_status status = FACTOR_DONE;
+	struct core_pin inside_q1 = rung_pin_inside_q1(mesh);
+	if (!first && inside_q1.elements > 0) {
+		status = find_margin(solving, inside_q1, &rung->counterpart);
+	}
+	if (!first && status == FACTOR_DONE && !rung->deciding.definite) {
+		status = solve_beside_flat(solving);
 	}
 	return status;
 }
@@ -151,20 +185,20 @@ static enum factor_status solve_all(struct solving *solving, struct edge_form va
 				    const struct rung *guide)
 {
 	struct rung *rung = solving->rung;
-	const struct core_pin none = {0};
+	struct core_pin pin = sawtooth_pin(&rung->layout.mesh, solving->analysis->zones.core.rho);
 	enum factor_status status = load(solving, vacuum, guide);
 	if (status == FACTOR_DONE) {
-		status = find_margin(solving, none, &rung->free);
+		status = find_margin(solving, pin, &rung->deciding);
 	}
 	if (status == FACTOR_DONE) {
-		status = find_mode(solving, none, guide, guide ? &guide->free : NULL, &rung->free);
+		status = find_mode(solving, pin, guide);
 	}
 	if (status != FACTOR_DONE) {
 		return status;
 	}
-	rung->peak = mode_shape_peak((struct mode_shape){&rung->layout, rung->free.mode});
-	analysis_lap(solving->analysis, MARGIN_STAGE_MODE);
-	return solve_core(solving, guide);
+	rung->peak = mode_shape_peak((struct mode_shape){&rung->layout, rung->deciding.mode});
+	stopwatch_lap(&solving->analysis->stopwatch, MARGIN_STAGE_MODE);
+	return solve_other_cores(solving, !guide);
 }
 
 static void add_effort(struct effort *effort, const struct solution *solution)
@@ -180,16 +214,17 @@ enum factor_status rung_solve(struct analysis *analysis, struct rung *rung, stru
 	struct solving solving = {analysis, rung, .scratch = analysis->work,
 				  .tolerance = guide ? LAMBDA_TOLERANCE : GUIDE_TOLERANCE};
 
-	analysis->regime = model_regime(&rung->size);
+	analysis->stopwatch.regime = model_regime(&rung->size);
 	enum factor_status status = solve_all(&solving, vacuum, guide);
 
 	struct effort effort = {0};
-	add_effort(&effort, &rung->free);
-	add_effort(&effort, &rung->pinned);
+	add_effort(&effort, &rung->deciding);
+	add_effort(&effort, &rung->counterpart);
+	add_effort(&effort, &rung->held_wider);
 	add_effort(&effort, &rung->beside_flat);
 	rung->size.probe_tiles = rung->edge.probe_probe.rows;
 	model_add_matrix(analysis->host, &rung->size, rung->parts, effort,
-			 &analysis->modelled[analysis->regime]);
-	analysis->regime = MARGIN_IN_CACHE;
+			 stopwatch_model(&analysis->stopwatch));
+	analysis->stopwatch.regime = MARGIN_IN_CACHE;
 	return status;
 }

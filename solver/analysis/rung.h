@@ -5,13 +5,12 @@
 #include "solver/analysis/analysis.h"
 #include "solver/analysis/mode_shape.h"
 #include "solver/eigen/lowest.h"
+#include "solver/judging/ruling.h"
 
 struct solution {
 	bool exists;
-	bool walled;
 	bool definite;		  /* the factorisation at shift 0 completed */
 	double margin;		  /* NaN when the plasma is unstable with its edge held */
-	double margin_doubt;	  /* as in struct equilibrium */
 	double complex *pivot;	  /* that the margin was read from */
 	struct lowest eigenvalue; /* NaN, and no mode, when only the margin was sought */
 	struct strip *mode;
@@ -27,20 +26,24 @@ struct rung {
 	struct edge edge;
 	struct edge_form open; /* the vacuum with no wall, over the mesh's harmonics at least */
 
-	struct solution free;
-	struct solution pinned; /* with the sawtooth held, if there is a q = 1 surface */
-	struct mode_peak peak;	/* of the free mode */
+	struct cut cut;
 
-	/* When the free mode is that of a flat q: the zone's resonant m and outer rho, and the
-	 * solution without it. */
-	int flat_m;
-	double flat_rho;
+	struct solution deciding; /* with the core held if a sawtooth is tolerated there */
+	struct mode_peak peak;	  /* of its mode */
+
+	/* Margins alone. The counterpart is free if the deciding one is held, and is otherwise held
+	 * inside q = 1. Only the first rung has the wider hold, and only the others the rest. */
+	struct solution counterpart, held_wider;
+	struct flat_core flat; /* where the unstable mode is that of a flat q */
 	struct solution beside_flat;
 };
 
 /* Makes the mesh. NULL when that cannot be done; a cause other than its size is in the verdict. */
-struct rung *rung_plan(struct analysis *analysis, int n, double edge_rho,
-		       const struct resolution *resolution, const struct rung *coarser);
+struct rung *rung_plan(struct analysis *analysis, int n, struct resolution resolution,
+		       const struct rung *coarser);
+
+/* Holds m = n inside the outermost q = 1 surface; nothing if there is none. */
+struct core_pin rung_pin_inside_q1(const struct mesh *mesh);
 
 /* The time that solving a planned rung should take, also added to `sum` unless that is NULL. One
  * that may be final also pays for the vacuum and for describing the mode. */

@@ -1,4 +1,3 @@
-#include "solver/analysis/core.h"
 #include "solver/analysis/rung.h"
 #include "solver/support/numeric.h"
 
@@ -15,15 +14,16 @@ static int fineness_for(const struct mesh *mesh)
 		       : int_min(mesh->harmonics / HARMONICS_PER_FINENESS, SURFACES_FINENESS_MAX);
 }
 
-static struct rung *make_mesh(struct analysis *analysis, int n, double edge_rho,
-			      const struct resolution *resolution, const struct rung *coarser)
+static struct rung *make_mesh(struct analysis *analysis, int n, const struct resolution *resolution,
+			      const struct rung *coarser)
 {
 	struct rung *rung = arena_take(&analysis->kept, sizeof *rung);
 	if (!rung) {
 		return NULL;
 	}
 	*rung = (struct rung){
-		.fineness = int_max(resolution->fineness, coarser ? coarser->fineness : 0)};
+		.fineness = int_max(resolution->fineness, coarser ? coarser->fineness : 0),
+		.cut = analysis_cut(analysis, n)};
 	struct mesh *mesh = &rung->layout.mesh;
 	const struct mesh *coarser_mesh = coarser ? &coarser->layout.mesh : NULL;
 	int harmonics = resolution->harmonics;
@@ -38,10 +38,10 @@ static struct rung *make_mesh(struct analysis *analysis, int n, double edge_rho,
 			return profile ? rung : NULL;
 		}
 		rung->profile = profile;
-		bool made =
-			mesh_place_nodes(mesh, profile, n, edge_rho, resolution, &analysis->kept) &&
-			mesh_choose_harmonics(mesh, resolution, coarser_mesh, &analysis->kept);
-		analysis_lap(analysis, MARGIN_STAGE_MESH);
+		bool made = mesh_place_nodes(mesh, profile, n, rung->cut.rho, resolution,
+					     &analysis->kept) &&
+			    mesh_choose_harmonics(mesh, resolution, coarser_mesh, &analysis->kept);
+		stopwatch_lap(&analysis->stopwatch, MARGIN_STAGE_MESH);
 		if (!made) {
 			return NULL;
 		}
@@ -50,28 +50,44 @@ static struct rung *make_mesh(struct analysis *analysis, int n, double edge_rho,
 	}
 }
 
+struct core_pin rung_pin_inside_q1(const struct mesh *mesh)
+{
+	for (int node = mesh->count; node > 0; node--) {
+		if (mesh->resonant_m[node] == mesh->n) {
+			return (struct core_pin){.m = mesh->n, .elements = node};
+		}
+	}
+	return (struct core_pin){0};
+}
+
+static bool has_counterpart(const struct analysis *analysis, const struct mesh *mesh)
+{
+	return analysis->zones.core.rho > 0 || rung_pin_inside_q1(mesh).elements > 0;
+}
+
 /* A wall's second margin and a pinned one need the whole edge. */
 static bool suits_few_probes(const struct analysis *analysis, const struct mesh *mesh,
 			     const struct rung *guide)
 {
 	return guide && mesh->uniform_harmonics && mesh->count >= FEW_PROBES_ELEMENTS &&
 	       mesh->harmonics >= int_max(FEW_PROBES_HARMONICS, guide->layout.mesh.harmonics) &&
-	       analysis->options->wall.kind == MARGIN_WALL_NONE &&
-	       core_sawtooth_pin(mesh).elements == 0;
+	       analysis->options->wall.kind == MARGIN_WALL_NONE && !has_counterpart(analysis, mesh);
 }
 
 /* Going by the last snapshot: an unstable plasma needs a second factorisation, below its lambda. */
 static struct effort expected_effort(const struct analysis *analysis, const struct mesh *mesh)
 {
-	return (struct effort){.margins = 1 + (core_sawtooth_pin(mesh).elements > 0),
+	return (struct effort){.margins = 1 + has_counterpart(analysis, mesh),
 			       .shifts = analysis->last_margins[mesh->n] < 0,
 			       .solves = mesh->uniform_harmonics ? 3 : 4};
 }
 
-struct rung *rung_plan(struct analysis *analysis, int n, double edge_rho,
-		       const struct resolution *resolution, const struct rung *coarser)
+struct rung *rung_plan(struct analysis *analysis, int n, struct resolution resolution,
+		       const struct rung *coarser)
 {
-	struct rung *rung = make_mesh(analysis, n, edge_rho, resolution, coarser);
+	resolution.nodes_at_rho[0] = analysis->zones.core.rho;
+	resolution.nodes_at_rho[1] = coarser ? 0 : analysis->zones.core.wider_rho;
+	struct rung *rung = make_mesh(analysis, n, &resolution, coarser);
 	if (!rung || !layout_make(&rung->layout, &analysis->equilibrium, &analysis->kept)) {
 		return NULL;
 	}
@@ -84,7 +100,7 @@ struct rung *rung_plan(struct analysis *analysis, int n, double edge_rho,
 			      ? mesh->count + 1
 			      : model_best_parts(analysis->host, &rung->size,
 						 expected_effort(analysis, mesh));
-	analysis_lap(analysis, MARGIN_STAGE_MESH);
+	stopwatch_lap(&analysis->stopwatch, MARGIN_STAGE_MESH);
 	return rung;
 }
 

@@ -32,6 +32,9 @@ bool schedule_make(struct schedule *schedule, struct analysis *analysis, double 
 {
 	schedule->count = analysis->options->n_count;
 	schedule->coarsened = false;
+	if (!analysis_find_zones(analysis)) {
+		return false;
+	}
 	double needed_ms = 0;
 	for (int i = 0; i < schedule->count; i++) {
 		struct ladder *ladder = &schedule->ladders[i];
@@ -112,10 +115,9 @@ void schedule_describe(struct schedule *schedule, struct analysis *analysis,
 	for (int i = 0; i < schedule->count && resolution_is_given(analysis->options); i++) {
 		const struct ladder *ladder = schedule->queue[i];
 		struct resolution given = resolution_as_given(analysis->options, ladder->level + 1);
-		const struct rung *rung = ladder->finished
-						  ? NULL
-						  : rung_plan(analysis, ladder->n, ladder->edge_rho,
-							      &given, ladder->opening[1]);
+		const struct rung *rung = ladder->finished ? NULL
+							   : rung_plan(analysis, ladder->n, given,
+								       ladder->opening[1]);
 		if (rung) {
 			describe_rung(analysis, rung, true, plan);
 		}

@@ -83,11 +83,6 @@ struct announcer {
 	bool done;
 };
 
-static double elapsed_ms(const struct analysis *analysis)
-{
-	return 1e-6 * (double)(clock_mono_ns() - analysis->start_mono_ns);
-}
-
 static void announce_if_unstable(void *context, const struct ladder *ladder)
 {
 	struct announcer *announcer = context;
@@ -99,7 +94,7 @@ static void announce_if_unstable(void *context, const struct ladder *ladder)
 	report_add(&solver->analysis, ladder, &solver->early);
 	announcer->done = solver->early.verdict == MARGIN_UNSTABLE;
 	if (announcer->done) {
-		solver->early.elapsed_ms = elapsed_ms(&solver->analysis);
+		solver->early.elapsed_ms = stopwatch_elapsed_ms(&solver->analysis.stopwatch);
 		announcer->call->on_unstable(&solver->early, announcer->call->context);
 	}
 }
@@ -108,8 +103,8 @@ static bool read_equilibrium(struct analysis *analysis, const struct margin_snap
 {
 	struct margin_verdict *verdict = analysis->verdict;
 	bool built = equilibrium_build(snapshot, &analysis->kept, &analysis->equilibrium, verdict);
-	model_add_equilibrium(analysis->host, &analysis->modelled[MARGIN_IN_CACHE]);
-	analysis_lap(analysis, MARGIN_STAGE_EQUILIBRIUM);
+	model_add_equilibrium(analysis->host, stopwatch_model(&analysis->stopwatch));
+	stopwatch_lap(&analysis->stopwatch, MARGIN_STAGE_EQUILIBRIUM);
 	if (built && !equilibrium_is_balanced(&verdict->equilibrium)) {
 		return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
 					     "the equilibrium is far from force balance: its "
@@ -136,7 +131,6 @@ bool solver_prepare(struct margin_solver *solver, const struct margin_snapshot *
 		    const struct margin_host *host, struct deadline deadline, double budget_ms,
 		    struct margin_verdict *verdict)
 {
-	int64_t now = clock_mono_ns();
 	margin_verdict_clear(verdict);
 	solver->analysis = (struct analysis){
 		.options = &solver->call_options,
@@ -148,8 +142,7 @@ bool solver_prepare(struct margin_solver *solver, const struct margin_snapshot *
 		.work = solver->work,
 		.host = host,
 		.last_margins = solver->last_margins,
-		.start_mono_ns = now,
-		.lap_mono_ns = now,
+		.stopwatch = stopwatch_start(),
 	};
 	if (!margin_options_check(&solver->call_options, verdict->detail, sizeof verdict->detail)) {
 		verdict->reason = MARGIN_REASON_BAD_INPUT;
@@ -183,7 +176,7 @@ void solver_run(struct margin_solver *solver, const struct margin_snapshot *snap
 		solver->backend->review(solver->backend, verdict);
 	}
 	solver->host.gpu = solver->backend->gpu;
-	verdict->elapsed_ms = elapsed_ms(&solver->analysis);
+	verdict->elapsed_ms = stopwatch_elapsed_ms(&solver->analysis.stopwatch);
 }
 
 static void learn_from(struct margin_solver *solver, const struct margin_verdict *verdict)
@@ -201,8 +194,8 @@ static void learn_from(struct margin_solver *solver, const struct margin_verdict
 		return;
 	}
 	for (enum margin_regime regime = 0; regime < MARGIN_REGIMES; regime++) {
-		model_learn(&solver->host, regime, &analysis->modelled[regime],
-			    &analysis->measured[regime], LEARNING_RATE);
+		model_learn(&solver->host, regime, &analysis->stopwatch.modelled[regime],
+			    &analysis->stopwatch.measured[regime], LEARNING_RATE);
 	}
 }
 
@@ -224,9 +217,9 @@ bool margin_solver_picture(struct margin_solver *solver, int mode_index, const a
 
 struct margin_timing margin_solver_timing(const struct margin_solver *solver)
 {
-	struct margin_timing timing = solver->analysis.measured[MARGIN_IN_CACHE];
+	struct margin_timing timing = solver->analysis.stopwatch.measured[MARGIN_IN_CACHE];
 	for (int stage = 0; stage < MARGIN_STAGES; stage++) {
-		timing.ms[stage] += solver->analysis.measured[MARGIN_IN_MEMORY].ms[stage];
+		timing.ms[stage] += solver->analysis.stopwatch.measured[MARGIN_IN_MEMORY].ms[stage];
 	}
 	return timing;
 }

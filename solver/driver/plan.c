@@ -75,13 +75,13 @@ static void fit_corrections(struct margin_solver *solver, struct known_plasma *k
 	struct margin_timing best;
 	for (int attempt = 0; attempt <= tries; attempt++) {
 		solver_run(solver, &known->snapshot, NULL, &known->verdict);
-		const struct margin_timing *measured = &solver->analysis.measured[regime];
+		const struct margin_timing *measured = &solver->analysis.stopwatch.measured[regime];
 		for (int stage = 0; stage < MARGIN_STAGES; stage++) {
 			double ms = measured->ms[stage];
 			best.ms[stage] = attempt == 0 ? ms : fmin(best.ms[stage], ms);
 		}
 	}
-	model_learn(&solver->host, regime, &solver->analysis.modelled[regime], &best, 1);
+	model_learn(&solver->host, regime, &solver->analysis.stopwatch.modelled[regime], &best, 1);
 }
 
 /* Behind its close wall the known plasma is stable, which is the usual case. The vacuum's time is
@@ -153,7 +153,7 @@ bool margin_solver_plan(struct margin_solver *solver, const struct margin_snapsh
 	if (made) {
 		struct analysis *analysis = &solver->analysis;
 		schedule_describe(&solver->schedule, analysis, plan);
-		model_correct(host, MARGIN_IN_CACHE, &analysis->modelled[MARGIN_IN_CACHE],
+		model_correct(host, MARGIN_IN_CACHE, &analysis->stopwatch.modelled[MARGIN_IN_CACHE],
 			      &plan->predicted);
 		for (int stage = 0; stage < MARGIN_STAGES; stage++) {
 			plan->predicted_ms += plan->predicted.ms[stage];

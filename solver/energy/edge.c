@@ -111,6 +111,15 @@ bool edge_make(struct edge *edge, const struct mesh *mesh, struct edge_form vacu
 	       make_blocks(edge, mesh, *arena);
 }
 
+void edge_stiffen(struct edge *edge, int m, double stiffness)
+{
+	int at = m - edge->vacuum.m_low;
+	if (at >= 0 && at < edge->vacuum.size) {
+		struct tile *tile = &block_row(edge->edge_edge, at / TILE)[at / TILE];
+		tile->column[at % TILE].re[at % TILE] += stiffness;
+	}
+}
+
 void edge_fill(const struct edge *edge, bool outward, const struct element_blocks *blocks)
 {
 	struct block far = outward ? edge->probe_probe : edge->edge_edge;
@@ -143,6 +152,15 @@ double edge_margin(const struct edge *edge, const double complex *pivot, struct 
 	return value / (1 - value / SPRING);
 }
 
+double edge_next_margin(const struct edge *edge, const double complex *pivot, struct arena scratch)
+{
+	double complex *energy = trim_pivot(edge, pivot, &scratch);
+	double values[2];
+	return energy && dense_lowest(edge->probe_count, energy, NULL, 2, values, NULL, scratch)
+		       ? values[1]
+		       : NAN;
+}
+
 /* W_plasma + W_v = V pivot V^H, in the edge's harmonics. */
 static double complex *total_energy(const struct edge *edge, const double complex *pivot,
 				    struct arena *scratch)
@@ -167,6 +185,18 @@ double edge_margin_with(const struct edge *edge, const double complex *pivot,
 		energy[i] += other.entries[i] - edge->vacuum.entries[i];
 	}
 	return least(other.size, energy, weight, scratch);
+}
+
+double edge_margin_less(const struct edge *edge, const double complex *pivot, int m,
+			double stiffness, struct arena scratch)
+{
+	int size = edge->vacuum.size, at = m - edge->vacuum.m_low;
+	double complex *energy = total_energy(edge, pivot, &scratch);
+	double complex *weight = copy_form(edge->vacuum, &scratch);
+	if (energy && at >= 0 && at < size) {
+		energy[at + size * at] -= stiffness;
+	}
+	return least(size, energy, weight, scratch);
 }
 
 bool edge_weakest(const struct edge *edge, const double complex *pivot, int m_low, int size,

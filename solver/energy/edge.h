@@ -32,15 +32,25 @@ struct edge_form edge_form_part(struct edge_form whole, int m_low, int size, str
 bool edge_make(struct edge *edge, const struct mesh *mesh, struct edge_form vacuum,
 	       const double complex *displacements, struct arena *arena);
 
+/* Adds stiffness |y_m|^2 to the plasma's energy on the edge. */
+void edge_stiffen(struct edge *edge, int m, double stiffness);
+
 void edge_fill(const struct edge *edge, bool outward, const struct element_blocks *blocks);
 
-/* These read the last pivot of a factorisation at shift 0, and give NaN or false on failure. The
- * last two need probes that span the edge. */
+/* These read the last pivot of a factorisation at shift 0, and give NaN or false on failure. All
+ * but the first need probes that span the edge. */
 double edge_margin(const struct edge *edge, const double complex *pivot, struct arena scratch);
 
 /* The margin if the vacuum's energy were `other`, which has the same harmonics. */
 double edge_margin_with(const struct edge *edge, const double complex *pivot,
 			struct edge_form other, struct arena scratch);
+
+/* The margin of the second weakest displacement. */
+double edge_next_margin(const struct edge *edge, const double complex *pivot, struct arena scratch);
+
+/* The margin with stiffness |y_m|^2 taken from the plasma's energy. */
+double edge_margin_less(const struct edge *edge, const double complex *pivot, int m,
+			double stiffness, struct arena scratch);
 
 /* The TILE displacements with the least margins, in the harmonics m_low to m_low + size - 1. */
 bool edge_weakest(const struct edge *edge, const double complex *pivot, int m_low, int size,

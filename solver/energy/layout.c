@@ -88,7 +88,11 @@ static double station_rho(double coordinate, double low, double high)
 {
 	for (int step = 0; step < 30; step++) {
 		double middle = (low + high) / 2;
-		*(station_coordinate(middle) < coordinate ? &low : &high) = middle;
+		if (station_coordinate(middle) < coordinate) {
+			low = middle;
+		} else {
+			high = middle;
+		}
 	}
 	return high;
 }
@@ -167,12 +171,14 @@ void layout_each_held(const struct layout *layout, struct core_pin pin, int elem
 		int first_m = mesh->m_low + TILE * band.first, size = TILE * band_size(band);
 		bool is_end = node == 0 || node == mesh->order;
 		bool pinned = element < pin.elements || (element == pin.elements && node == 0);
-		const int held[] = {is_end ? mesh->resonant_m[element + (node > 0)] : 0,
-				    pinned ? pin.m : 0};
-		for (int h = 0; h < 2; h++) {
-			if (held[h] > 0 && held[h] >= first_m && held[h] < first_m + size) {
-				hold(context, node, held[h] - first_m);
-			}
+		int resonant_m = is_end ? mesh->resonant_m[element + (node > 0)] : 0;
+		if (resonant_m > 0 && resonant_m >= first_m && resonant_m < first_m + size) {
+			hold(context, node, resonant_m - first_m);
+		}
+		int lowest_m = int_max(pin.and_below ? 1 : pin.m, first_m);
+		for (int m = lowest_m; pinned && pin.m > 0 && m <= pin.m && m < first_m + size;
+		     m++) {
+			hold(context, node, m - first_m);
 		}
 		for (int index = mesh->harmonics - TILE * band.first; index < size; index++) {
 			hold(context, node, index);

@@ -26,9 +26,10 @@ struct quadrature_point {
 	double station_weights[STENCIL];
 };
 
-/* Holds one harmonic at zero in the innermost elements. All zero: nothing. */
+/* Holds harmonic m at zero in the innermost elements. All zero: nothing. */
 struct core_pin {
 	int m, elements;
+	bool and_below; /* those from 1 to m - 1 as well */
 };
 
 struct layout {

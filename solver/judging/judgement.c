@@ -11,14 +11,6 @@ static const double ERROR_HURRIED = 0.02;  /* what the two coarsest rungs may bo
  * usually a fifth of the estimate, which is really the coarser solution's. */
 static const double ERROR_GOOD = 0.016;
 
-/* Harmonics far from resonance all have margins a little below 2, or nearer 1 behind a wall. A
- * margin that high may belong to one that no rung carries. */
-static double crowd_doubt(const struct solution *solution)
-{
-	return solution->walled ? 0.12 * fmax(solution->margin - 1, 0)
-				: 0.05 * fmax(solution->margin - 1.3, 0);
-}
-
 /* The error in units of the distance between two solutions. They can agree by chance, and near
  * Mercier's limit they converge slowly. */
 static const double SAFETY_MIN = 1.25, SAFETY_MAX = 3;
@@ -26,75 +18,130 @@ static const double SAFETY_MIN = 1.25, SAFETY_MAX = 3;
 /* A third solution settles a verdict whose margin is this far from zero, whatever its error. */
 static const double FAR_FROM_ZERO = 1;
 
-static struct judgement decide(struct judgement judgement, enum margin_outcome verdict,
-			       bool settled)
+/* A quiet plasma's lambda is a few. One that changes sign below this is at its limit. */
+static const double LAMBDA_SMALL = 1;
+
+/* Harmonics far from resonance all have margins a little below 2, or nearer 1 behind a wall. A
+ * margin that high may belong to one that no rung carries. */
+static const struct crowd {
+	double from_margin, share_of_excess;
+} OPEN_CROWD = {1.3, 0.05}, WALLED_CROWD = {1, 0.12};
+
+static double fixed_error(double margin, struct doubts doubts)
 {
-	judgement.verdict = verdict;
-	judgement.settled = settled;
+	struct crowd crowd = doubts.walled ? WALLED_CROWD : OPEN_CROWD;
+	double error = doubts.share * (1 + fabs(margin)) + doubts.amount +
+		       crowd.share_of_excess * fmax(margin - crowd.from_margin, 0);
+	return doubts.may_be_internal && error < margin ? margin : error;
+}
+
+struct comparison {
+	struct estimate judged, other;
+	double safety;
+	double unseen;	    /* the share of 1 + |margin| by which both may be off together */
+	double other_error; /* if it is known */
+};
+
+static struct judgement judge_without_margin(struct comparison pair, struct doubts doubts,
+					     bool lambdas_agree)
+{
+	struct judgement judgement = {.margin_error = NAN, .distance = NAN};
+	bool both_internal = isnan(pair.judged.margin) && isnan(pair.other.margin);
+	if (lambdas_agree) {
+		judgement.verdict = doubts.may_be_stable ? MARGIN_UNKNOWN : MARGIN_UNSTABLE;
+		judgement.reason =
+			doubts.may_be_stable ? MARGIN_REASON_MARGINAL : MARGIN_REASON_NONE;
+		judgement.settled = both_internal;
+	} else {
+		bool at_limit = fabs(pair.judged.lambda) < LAMBDA_SMALL;
+		judgement.reason = at_limit ? MARGIN_REASON_MARGINAL : MARGIN_REASON_UNRESOLVED;
+	}
 	return judgement;
 }
 
-static struct judgement doubt(struct judgement judgement, bool marginal, bool settled)
+static struct judgement compare(struct comparison pair, struct doubts doubts)
 {
-	judgement.reason = marginal ? MARGIN_REASON_MARGINAL : MARGIN_REASON_UNRESOLVED;
-	return decide(judgement, MARGIN_UNKNOWN, settled);
-}
-
-/* `unseen` is the share of 1 + |margin| by which both solutions may be off together. */
-static struct judgement compare(const struct solution *solution, const struct solution *other,
-				double safety, double unseen, double other_error)
-{
-	double scale = 1 + fabs(solution->margin),
-	       distance = fabs(solution->margin - other->margin);
-	double fixed = solution->margin_doubt * scale + crowd_doubt(solution);
-	double least = ERROR_FLOOR * scale + fixed;
-	double error = safety * distance + unseen * scale + fmax(other_error, least);
-	struct judgement judgement = {.margin_error = error, .distance = distance};
-
 	/* The margin is blind to a mode that leaves the edge still, so lambda must agree too. */
-	double lambda = solution->eigenvalue.lambda;
-	bool agree = solution->definite == other->definite &&
-		     fabs(lambda) > fabs(lambda - other->eigenvalue.lambda);
-	if (isnan(error)) {
-		bool both_internal = isnan(solution->margin) && isnan(other->margin);
-		return agree ? decide(judgement, MARGIN_UNSTABLE, both_internal)
-			     : doubt(judgement, fabs(lambda) < 1, false);
+	double lambda = pair.judged.lambda, margin = pair.judged.margin;
+	bool lambdas_agree = pair.judged.definite == pair.other.definite &&
+			     fabs(lambda) > fabs(lambda - pair.other.lambda);
+	double distance = fabs(margin - pair.other.margin);
+	if (isnan(distance)) {
+		return judge_without_margin(pair, doubts, lambdas_agree);
 	}
-	double removable = error - fixed;
-	bool adequate = removable <= (ERROR_ADEQUATE + unseen) * scale;
-	bool good = removable <= ERROR_GOOD * (1 + scale) / 2;
-	if (fabs(solution->margin) <= error) {
-		return doubt(judgement, adequate, fabs(solution->margin) + 2 * distance < least);
-	}
-	if (!solution->definite) {
-		return decide(judgement, MARGIN_UNSTABLE, good);
-	}
-	return adequate && agree ? decide(judgement, MARGIN_STABLE, good)
-				 : doubt(judgement, adequate, false);
-}
 
-struct judgement judgement_of_refined(const struct solution *solution,
-				      const struct solution *coarser,
-				      const struct judgement *before, bool hurried)
-{
-	/* With three solutions, what remains is summed as a geometric series. */
-	double distance = fabs(solution->margin - coarser->margin), safety = SAFETY_MIN;
-	if (before && distance > before->distance / 2) {
-		safety = SAFETY_MIN * distance / fmax(before->distance - distance, 0);
+	double scale = 1 + fabs(margin), fixed = fixed_error(margin, doubts);
+	double least_error = ERROR_FLOOR * scale + fixed;
+	double error =
+		pair.safety * distance + pair.unseen * scale + fmax(pair.other_error, least_error);
+	double removable = error - fixed;
+	bool adequate = removable <= (ERROR_ADEQUATE + pair.unseen) * scale;
+	bool good = removable <= ERROR_GOOD * (1 + scale) / 2;
+
+	struct judgement judgement = {.margin_error = error, .distance = distance};
+	enum margin_reason doubt = adequate ? MARGIN_REASON_MARGINAL : MARGIN_REASON_UNRESOLVED;
+	if (!(fabs(margin) > error)) {
+		bool beyond_any_resolution = fabs(margin) + 2 * distance < least_error;
+		judgement.reason = doubt;
+		judgement.settled = beyond_any_resolution || (good && removable < fixed);
+	} else if (!pair.judged.definite) {
+		judgement.verdict = MARGIN_UNSTABLE;
+		judgement.settled = good;
+	} else if (adequate && lambdas_agree) {
+		judgement.verdict = MARGIN_STABLE;
+		judgement.settled = good;
+	} else {
+		judgement.reason = doubt;
 	}
-	struct judgement judgement = compare(solution, coarser, fmin(safety, SAFETY_MAX),
-					     hurried ? ERROR_HURRIED : 0, 0);
-	judgement.settled |= before && judgement.verdict != MARGIN_UNKNOWN && isfinite(distance) &&
-			     fabs(solution->margin) > FAR_FROM_ZERO;
 	return judgement;
 }
 
-struct judgement judgement_of_given(const struct solution *solution, const struct solution *chosen,
-				    const struct judgement *of_chosen)
+/* With three solutions, what remains is summed as a geometric series. */
+static double safety_for(double distance, const struct judgement *before)
 {
-	struct judgement judgement = compare(solution, chosen, 1, 0, of_chosen->margin_error);
-	if (judgement.verdict == MARGIN_STABLE && of_chosen->verdict != MARGIN_STABLE) {
-		return doubt(judgement, of_chosen->reason == MARGIN_REASON_MARGINAL, true);
+	if (!before || !(distance > before->distance / 2)) {
+		return SAFETY_MIN;
+	}
+	double shrinkage = fmax(before->distance - distance, 0);
+	return fmin(SAFETY_MIN * distance / shrinkage, SAFETY_MAX);
+}
+
+struct judgement judgement_of_refined(struct refinement refinement, struct doubts doubts)
+{
+	double distance = fabs(refinement.fine.margin - refinement.coarse.margin);
+	struct comparison pair = {.judged = refinement.fine,
+				  .other = refinement.coarse,
+				  .safety = safety_for(distance, refinement.of_coarse),
+				  .unseen = refinement.hurried ? ERROR_HURRIED : 0};
+	struct judgement judgement = compare(pair, doubts);
+	bool decided = judgement.verdict != MARGIN_UNKNOWN && isfinite(distance);
+	if (refinement.of_coarse && decided && fabs(refinement.fine.margin) > FAR_FROM_ZERO) {
+		judgement.settled = true;
+	}
+	return judgement;
+}
+
+struct judgement judgement_of_given(struct given_resolution pair, struct doubts doubts)
+{
+	struct judgement judgement =
+		compare((struct comparison){.judged = pair.given,
+					    .other = pair.chosen,
+					    .safety = 1,
+					    .other_error = pair.of_chosen.margin_error},
+			doubts);
+	if (judgement.verdict == MARGIN_STABLE && pair.of_chosen.verdict != MARGIN_STABLE) {
+		bool marginal = pair.of_chosen.reason == MARGIN_REASON_MARGINAL;
+		judgement.verdict = MARGIN_UNKNOWN;
+		judgement.reason = marginal ? MARGIN_REASON_MARGINAL : MARGIN_REASON_UNRESOLVED;
+	}
+	return judgement;
+}
+
+struct judgement judgement_contradicted(struct judgement judgement)
+{
+	if (judgement.verdict == MARGIN_STABLE) {
+		judgement.verdict = MARGIN_UNKNOWN;
+		judgement.reason = MARGIN_REASON_UNRESOLVED;
 	}
 	return judgement;
 }

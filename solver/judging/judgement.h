@@ -2,7 +2,23 @@
 #ifndef SOLVER_JUDGING_JUDGEMENT_H
 #define SOLVER_JUDGING_JUDGEMENT_H
 
-#include "solver/analysis/rung.h"
+#include "solver/verdict.h"
+
+/* One solution's figures. */
+struct estimate {
+	bool definite; /* the factorisation at shift 0 completed */
+	double margin; /* NaN when the plasma is unstable with its edge held */
+	double lambda;
+};
+
+/* What no resolution removes. All zero: nothing. */
+struct doubts {
+	double share;	      /* of 1 + |margin| */
+	double amount;	      /* of margin */
+	bool may_be_internal; /* the snapshot may as well be unstable with its edge held */
+	bool may_be_stable;   /* or, where it is, stable */
+	bool walled;
+};
 
 struct judgement {
 	enum margin_outcome verdict;
@@ -12,14 +28,24 @@ struct judgement {
 	bool settled;	 /* a finer solve would add nothing that matters */
 };
 
-/* Judges a solution by how far it is from the next coarser one, which was judged as `before` unless
- * that is NULL. `hurried`: the coarser one is below the usual resolution. */
-struct judgement judgement_of_refined(const struct solution *solution,
-				      const struct solution *coarser,
-				      const struct judgement *before, bool hurried);
+struct refinement {
+	struct estimate fine, coarse;
+	const struct judgement *of_coarse; /* NULL when that is the first solution */
+	bool hurried;			   /* the coarse one is below the usual resolution */
+};
 
-/* Judges a solution at a given resolution by one at the chosen resolution. */
-struct judgement judgement_of_given(const struct solution *solution, const struct solution *chosen,
-				    const struct judgement *of_chosen);
+/* Judges a solution by how far it is from the next coarser one. */
+struct judgement judgement_of_refined(struct refinement refinement, struct doubts doubts);
+
+struct given_resolution {
+	struct estimate given, chosen;
+	struct judgement of_chosen;
+};
+
+/* Judges a solution at a resolution that the user gave by one at the chosen resolution. */
+struct judgement judgement_of_given(struct given_resolution pair, struct doubts doubts);
+
+/* A finer solve that was cut short had already failed the factorisation that proves stability. */
+struct judgement judgement_contradicted(struct judgement judgement);
 
 #endif

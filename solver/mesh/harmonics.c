@@ -5,6 +5,15 @@
 
 enum { SPECTRUM = 40 };
 
+/* Harmonics kept beyond 0 to n q: a few on any surface, and more as its shape couples further and
+ * as n q grows. At a high n q the mode follows the field lines, and stops spreading. It spreads a
+ * little further upwards than downwards. These were fitted like the weights of the radial mesh. */
+static const double EXTRA_LEAST = 3, SPREAD_PER_M = 0.08, SPREADING_ENDS_AT_M = 40;
+static const double SHARE_BELOW = 0.9, SHARE_ABOVE = 1.15;
+
+/* A finer mesh goes beyond a coarser one by this share of its harmonics, within these bounds. */
+static const double BEYOND_SHARE = 0.1, BEYOND_LEAST = 2, BEYOND_MOST = 12;
+
 /* How many harmonics apart the surface's shape still couples strongly. */
 static double coupling_width(const struct surfaces *surfaces, double rho)
 {
@@ -24,22 +33,20 @@ struct window {
 	double low, high;
 };
 
-/* The harmonics that matter on one surface: 0 to n q, and what those couple to. The factors were
- * fitted like the weights of the radial mesh. At a high n q the mode follows the field lines, and
- * stops spreading. */
+/* The harmonics that matter on one surface: 0 to n q, and what those couple to. */
 static struct window window_at(const struct mesh *mesh, double rho, double reach)
 {
 	double nq = mesh->n * surfaces_q(mesh->surfaces, rho);
-	double extra =
-		reach * (3 + coupling_width(mesh->surfaces, rho) * (1 + 0.08 * fmin(nq, 40)));
-	return (struct window){-0.9 * extra, nq + 1.15 * extra};
+	double spread = 1 + SPREAD_PER_M * fmin(nq, SPREADING_ENDS_AT_M);
+	double extra = reach * (EXTRA_LEAST + coupling_width(mesh->surfaces, rho) * spread);
+	return (struct window){-SHARE_BELOW * extra, nq + SHARE_ABOVE * extra};
 }
 
 /* Whole tiles can give two levels the same harmonics, and their error would then go unseen. */
 static struct window window_beyond(const struct mesh *coarser, double rho)
 {
 	struct band band = coarser->bands[mesh_element_at(coarser, rho)];
-	double more = fmin(fmax(2, 0.1 * TILE * band_size(band)), 12);
+	double more = fmin(fmax(BEYOND_LEAST, BEYOND_SHARE * TILE * band_size(band)), BEYOND_MOST);
 	return (struct window){coarser->m_low + TILE * band.first - more,
 			       coarser->m_low + TILE * band.end - 1 + more};
 }

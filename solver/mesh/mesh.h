@@ -29,6 +29,9 @@ struct mesh {
 
 int mesh_element_at(const struct mesh *mesh, double rho);
 
+/* The first node that is at rho or further out; never the axis. */
+int mesh_node_beyond(const struct mesh *mesh, double rho);
+
 /* Places the nodes, with one on every rational surface, so there are never fewer elements than
  * those need. The mesh lives in the arena. False when that is too small. */
 bool mesh_place_nodes(struct mesh *mesh, const struct q_profile *profile, int n, double edge_rho,

@@ -10,6 +10,9 @@ static const double BREAK_GAP_MIN = 1e-7;
 /* An extremum of q gets a node when n q is this close to an integer there. */
 static const double NEAR_RATIONAL = 0.15;
 
+/* Nearer the axis, an extremum is the grid's noise. */
+static const double EXTREMUM_RHO_MIN = 0.15;
+
 /* The nodes that the physics fixes, from the axis to the edge. */
 struct breaks {
 	int count;
@@ -48,7 +51,8 @@ static bool find_breaks(struct breaks *breaks, const struct q_profile *profile, 
 		if (!(fmax(from, to) < BREAKS_MAX)) {
 			return false;
 		}
-		if (profile->turns[i] && detuning(from) < NEAR_RATIONAL && profile->rho[i] > 0.15) {
+		if (profile->turns[i] && detuning(from) < NEAR_RATIONAL &&
+		    profile->rho[i] > EXTREMUM_RHO_MIN) {
 			add_break(breaks, profile->rho[i], 0, edge_rho);
 		}
 		int crossings = (int)fabs(floor(to) - floor(from));
@@ -66,9 +70,32 @@ static bool find_breaks(struct breaks *breaks, const struct q_profile *profile, 
 	return true;
 }
 
-/* Grows with the radius, with the shear, towards the edge where pedestals lie, and where q lingers
- * near a rational, since weakly bent field lines there let the mode have fine structure. The
- * weights were fitted to the errors over real and random equilibria, and none is critical. */
+static void insert_break(struct breaks *breaks, double rho)
+{
+	int after = 0;
+	while (after < breaks->count && breaks->rho[after] < rho - BREAK_GAP_MIN) {
+		after++;
+	}
+	bool is_new = after < breaks->count && breaks->rho[after] > rho + BREAK_GAP_MIN;
+	if (!is_new || breaks->count == BREAKS_MAX) {
+		return;
+	}
+	for (int b = breaks->count++; b > after; b--) {
+		breaks->rho[b] = breaks->rho[b - 1];
+		breaks->m[b] = breaks->m[b - 1];
+	}
+	breaks->rho[after] = rho;
+	breaks->m[after] = 0;
+}
+
+/* The mesh's measure grows with the radius, with the shear, towards the edge where pedestals lie,
+ * and where q lingers near a rational, since weakly bent field lines there let the mode have fine
+ * structure. The weights were fitted to the errors over real and random equilibria, and none is
+ * critical. */
+static const double SHEAR_WEIGHT = 0.35;
+static const double LINGERING_WEIGHT = 0.1, LINGERING_WIDTH = 0.05; /* in n q */
+static const double EDGE_WEIGHT = 0.2, EDGE_POLE_RHO = 1.02;
+
 static void measure_radius(struct stretch *stretch, const struct q_profile *profile, int n)
 {
 	stretch->rho = profile->rho;
@@ -77,21 +104,33 @@ static void measure_radius(struct stretch *stretch, const struct q_profile *prof
 		double width = profile->rho[i] - profile->rho[i - 1];
 		double q = (profile->q[i] + profile->q[i - 1]) / 2;
 		double rise = fabs(profile->q[i] - profile->q[i - 1]);
-		double lingering = 0.1 / (0.05 + detuning(n * q) + n * rise);
-		double edge = 0.2 / (1.02 - profile->rho[i]);
+		double lingering =
+			LINGERING_WEIGHT / (LINGERING_WIDTH + detuning(n * q) + n * rise);
+		double edge = EDGE_WEIGHT / (EDGE_POLE_RHO - profile->rho[i]);
 		stretch->length[i] = stretch->length[i - 1] + width * (1 + lingering + edge) +
-				     0.35 * rise * sqrt(n / q);
+				     SHEAR_WEIGHT * rise * sqrt(n / q);
 	}
+}
+
+/* The interval of rising values that holds `at`, or the nearest one. */
+static int interval_of(const double *values, int intervals, double at)
+{
+	int low = 0, high = intervals;
+	while (high - low > 1) {
+		int middle = (low + high) / 2;
+		if (values[middle] > at) {
+			high = middle;
+		} else {
+			low = middle;
+		}
+	}
+	return low;
 }
 
 static double interpolate(const double *from, const double *to, double at)
 {
-	int low = 0, high = Q_PROFILE_SAMPLES - 1;
-	while (high - low > 1) {
-		int middle = (low + high) / 2;
-		*(from[middle] > at ? &high : &low) = middle;
-	}
-	return to[low] + (at - from[low]) * (to[high] - to[low]) / (from[high] - from[low]);
+	int i = interval_of(from, Q_PROFILE_SAMPLES - 1, at);
+	return to[i] + (at - from[i]) * (to[i + 1] - to[i]) / (from[i + 1] - from[i]);
 }
 
 /* Crowds the steps u towards the ends at which y is singular. Finer meshes crowd harder, which the
@@ -127,6 +166,9 @@ bool mesh_place_nodes(struct mesh *mesh, const struct q_profile *profile, int n,
 	if (!find_breaks(&breaks, profile, n, edge_rho)) {
 		return false;
 	}
+	for (int i = 0; i < RESOLUTION_NODES_ASKED; i++) {
+		insert_break(&breaks, resolution->nodes_at_rho[i]);
+	}
 	measure_radius(&stretch, profile, n);
 	for (int b = 0; b < breaks.count; b++) {
 		lengths[b] = interpolate(stretch.rho, stretch.length, breaks.rho[b]);
@@ -158,10 +200,10 @@ bool mesh_place_nodes(struct mesh *mesh, const struct q_profile *profile, int n,
 
 int mesh_element_at(const struct mesh *mesh, double rho)
 {
-	int low = 0, high = mesh->count;
-	while (high - low > 1) {
-		int middle = (low + high) / 2;
-		*(mesh->rho[middle] > rho ? &high : &low) = middle;
-	}
-	return low;
+	return interval_of(mesh->rho, mesh->count, rho);
+}
+
+int mesh_node_beyond(const struct mesh *mesh, double rho)
+{
+	return 1 + mesh_element_at(mesh, rho - 2 * BREAK_GAP_MIN);
 }

@@ -2,10 +2,6 @@
 
 #include "solver/support/numeric.h"
 
-/* A cut where n q is just below an integer invents an edge kink; 0.2 above one does not. */
-static const double CUT_FRACTION = 0.2, CUT_INNER_PSI_N = 0.95, CUT_OUTER_PSI_N = 0.995;
-static const double LIMITED_PSI_N = 0.99;
-
 /* Moves sample i to the extremum between its neighbours. */
 static void find_turn(struct q_profile *profile, int i)
 {
@@ -61,23 +57,4 @@ double q_profile_crossing(const struct q_profile *profile, int i, double q)
 		miss = next_miss;
 	}
 	return rho;
-}
-
-double q_profile_outer_psi_n(bool diverted)
-{
-	return diverted ? CUT_OUTER_PSI_N : LIMITED_PSI_N;
-}
-
-double q_profile_diverted_edge(const struct q_profile *profile, int n)
-{
-	for (int i = Q_PROFILE_SAMPLES - 2; square(profile->rho[i + 1]) > CUT_INNER_PSI_N; i--) {
-		double inner = floor(n * profile->q[i] - CUT_FRACTION);
-		double outer = floor(n * profile->q[i + 1] - CUT_FRACTION);
-		if (inner != outer) {
-			double whole = outer > inner ? outer : outer + 1;
-			double rho = q_profile_crossing(profile, i, (whole + CUT_FRACTION) / n);
-			return square(rho) >= CUT_INNER_PSI_N ? rho : sqrt(CUT_OUTER_PSI_N);
-		}
-	}
-	return sqrt(CUT_OUTER_PSI_N);
 }

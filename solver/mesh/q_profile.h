@@ -1,4 +1,4 @@
-/* The safety factor against radius: where it turns, where it is rational and where to cut it. */
+/* The safety factor against radius: where it turns, and where it is rational. */
 #ifndef SOLVER_MESH_Q_PROFILE_H
 #define SOLVER_MESH_Q_PROFILE_H
 
@@ -18,11 +18,5 @@ void q_profile_sample(struct q_profile *profile, const struct surfaces *surfaces
 
 /* The rho between samples i and i + 1 at which the safety factor is q. */
 double q_profile_crossing(const struct q_profile *profile, int i, double q);
-
-/* The outermost psi_N that the edge rule can choose. */
-double q_profile_outer_psi_n(bool diverted);
-
-/* The rho of the cut for a diverted plasma. */
-double q_profile_diverted_edge(const struct q_profile *profile, int n);
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "solver/options.h"
 
+enum { RESOLUTION_NODES_ASKED = 2 };
+
 struct resolution {
 	int order;
 	int elements;	/* exactly so many; if 0, `density` decides */
@@ -11,6 +13,7 @@ struct resolution {
 	int harmonics;	/* so many in every block; if 0, `reach` decides for each element */
 	double reach;	/* scales the harmonics kept beyond 0 to n q */
 	int fineness;	/* of the traced surfaces */
+	double nodes_at_rho[RESOLUTION_NODES_ASKED]; /* nodes that must be there; 0 asks for none */
 };
 
 /* Each level is finer than the one before in radius and in harmonics, so that two of them measure

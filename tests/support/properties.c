@@ -7,8 +7,6 @@
 
 enum { FINER_ORDER = 5, FINER_ELEMENTS_MIN = 64, FINER_HARMONICS_ADDED = 24 };
 
-static const double CUT_MOVE_IN_Q = 0.2;
-
 struct comparison properties_compare(struct margin_options options,
 				     const struct margin_snapshot *snapshot,
 				     const struct margin_mode *chosen)
@@ -73,12 +71,14 @@ static bool is_hole(const struct margin_mode *modes, int i, int count)
 	return undecided || gap;
 }
 
-/* The change in the margin from point i to the next; NaN if the edge cut moves to another surface.
- */
 static double step_at(const struct margin_mode *modes, int i)
 {
-	bool moves = fabs(modes[i + 1].q_edge - modes[i].q_edge) > CUT_MOVE_IN_Q;
-	return moves ? NAN : modes[i + 1].margin - modes[i].margin;
+	return modes[i + 1].margin - modes[i].margin;
+}
+
+static int rationals_inside(const struct margin_mode *mode)
+{
+	return (int)(mode->n * mode->q_edge);
 }
 
 static struct scan_result judge_scan(const struct margin_mode *modes, int first, int count)
@@ -94,11 +94,12 @@ static struct scan_result judge_scan(const struct margin_mode *modes, int first,
 	for (int i = 1; i + 2 < count; i++) {
 		double before = step_at(modes, i - 1), step = step_at(modes, i),
 		       after = step_at(modes, i + 1);
-		result.cut_moves += isnan(step) && !isnan(modes[i].margin + modes[i + 1].margin);
 		if (isnan(before + step + after)) {
 			continue;
 		}
 		result.steps++;
+		result.crossings += rationals_inside(&modes[i]) != rationals_inside(&modes[i + 1]);
+		result.worst_step = fmax(result.worst_step, fabs(step));
 		double jump = fmax(step - fmax(before, after), fmin(before, after) - step);
 		if (jump > result.worst_jump) {
 			result.worst_jump = jump;

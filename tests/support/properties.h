@@ -31,8 +31,10 @@ bool properties_scan_point(enum scan_kind kind, int index, struct arena *arena,
 struct scan_result {
 	int holes, first_hole; /* points with no verdict, or with no margin between two that have
 				  one */
-	int steps;	       /* between margins, with no move of the edge cut in or beside them */
-	int cut_moves, stable, unstable;
+	int steps;	       /* between margins */
+	int crossings;	       /* steps in which a rational surface passes the cut */
+	int stable, unstable;
+	double worst_step;
 	double worst_jump; /* a step's distance from the range of the steps beside it */
 	int worst_index;
 };

@@ -165,7 +165,7 @@ static void run_scan(struct survey *survey, enum scan_kind kind, struct arena ar
 	for (int k = 0; k < options.n_count; k++) {
 		const struct scan_result *r = &results[k];
 		printf("| %s | %d | %d | %d | %d | %d | %d | %.4f |\n", name, options.n[k],
-		       r->stable, r->unstable, r->holes, r->cut_moves, r->steps, r->worst_jump);
+		       r->stable, r->unstable, r->holes, r->crossings, r->steps, r->worst_jump);
 		bool failed = r->holes > 0 || r->worst_jump > JUMP_MAX;
 		survey->failures += failed;
 		for (int i = 0; failed && i < 2; i++) {

@@ -131,12 +131,12 @@ static void margin_error_covers_a_much_finer_run(void)
 	CHECK(compared > FAMILY_TRAITS / 2);
 }
 
-static void a_diverted_scan_is_smooth_between_moves_of_the_cut(void)
+static void a_diverted_scan_is_smooth_as_surfaces_pass_the_cut(void)
 {
 	struct scan_result result;
 	properties_scan(SCAN_DIVERTED, 50, 60, one_thread(1), &result);
 	check_case("hole at %d, jump at %d", result.first_hole, result.worst_index);
-	CHECK(result.holes == 0 && result.cut_moves > 0 && result.steps > 50);
+	CHECK(result.holes == 0 && result.crossings > 0 && result.steps > 50);
 	CHECK_NEAR(result.worst_jump, 0, 0.01);
 }
 
@@ -156,7 +156,7 @@ int main(void)
 	}
 	RUN(margins_ignore_signs_scale_place_and_threads);
 	RUN(margin_error_covers_a_much_finer_run);
-	RUN(a_diverted_scan_is_smooth_between_moves_of_the_cut);
+	RUN(a_diverted_scan_is_smooth_as_surfaces_pass_the_cut);
 	RUN(a_scan_through_the_limit_is_smooth);
 	arena_destroy(&arena);
 	return check_finish();
