@@ -7,7 +7,7 @@ static const double MARGIN_ERROR_USEFUL = 0.25;
 
 /* Real heating also changes q and the shape of the pressure, so a limit is off by up to this share
  * of the way to it. docs/validation.md has the cases. */
-static const double EXTRAPOLATION_SHARE = 0.3;
+static const double EXTRAPOLATION_SHARE = 1.0 / 3;
 
 /* Trials are not refined, which moves the onset of an internal mode by up to this share. */
 static const double RESOLUTION_SHARE = 0.02;

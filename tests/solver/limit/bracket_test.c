@@ -24,14 +24,20 @@ static struct trial try_scale(struct plasma plasma, double scale)
 			  : (struct trial){scale, TRIAL_UNSTABLE, margin, MARGIN_KIND_EXTERNAL, 0};
 }
 
-static struct bracket_step search(struct plasma plasma)
+static struct bracket_step search_with(struct plasma plasma, double slack, double hint)
 {
-	bracket = (struct bracket){.floor = 0.02, .ceiling = 10, .stride = 0.5};
+	bracket = (struct bracket){
+		.floor = 0.02, .ceiling = 10, .stride = 0.5, .slack = slack, .hint = hint};
 	struct bracket_step step;
 	while (!(step = bracket_next(&bracket)).finished) {
 		bracket.trials[bracket.count++] = try_scale(plasma, step.scale);
 	}
 	return step;
+}
+
+static struct bracket_step search(struct plasma plasma)
+{
+	return search_with(plasma, 0, 0);
 }
 
 static void roots_are_found_from_either_side(void)
@@ -63,6 +69,22 @@ static void an_earlier_internal_mode_sets_the_limit(void)
 	}
 }
 
+static void a_right_hint_shortens_the_search_and_a_wrong_one_does_no_harm(void)
+{
+	uint64_t seed = 3;
+	for (int i = 0; i < 2000; i++) {
+		double limit = random_between(&seed, 1.02, 1.45),
+		       hint = random_between(&seed, 0, 4);
+		struct plasma plasma = {i % 2 ? limit : 3, 4, i % 2 ? INFINITY : limit, INFINITY,
+					0};
+		double allowed = 0.006 * limit + 0.055 * (limit - 1);
+		check_case("limit %g, hint %g", limit, hint);
+		CHECK_NEAR(search_with(plasma, 0.1, hint).scale, limit, allowed);
+		CHECK_NEAR(search_with(plasma, 0.1, 1.002 * limit).scale, limit, allowed);
+		CHECK(bracket.count <= 3);
+	}
+}
+
 static void searches_that_find_no_limit(void)
 {
 	CHECK(search((struct plasma){50, 90, INFINITY, INFINITY, 0}).outcome == MARGIN_LIMIT_NONE);
@@ -81,6 +103,7 @@ int main(void)
 {
 	RUN(roots_are_found_from_either_side);
 	RUN(an_earlier_internal_mode_sets_the_limit);
+	RUN(a_right_hint_shortens_the_search_and_a_wrong_one_does_no_harm);
 	RUN(searches_that_find_no_limit);
 	return check_finish();
 }

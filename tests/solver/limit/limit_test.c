@@ -52,6 +52,52 @@ static void the_scans_limits_are_found(void)
 	CHECK_NEAR(limits.beta_n_limit / 3.89, 1, 0.03);
 }
 
+static void check_error_covers(const struct margin_limit *limit, double truth)
+{
+	CHECK_NEAR(limit->beta_n, truth, limit->beta_n_error);
+	CHECK(limit->beta_n_error < 0.2 + 0.4 * fabs(limit->beta_n - limits.beta_n));
+}
+
+/* The scan holds only q0 and the edge q, so it strays from the search's path as a discharge does.
+ */
+static void the_error_covers_the_way_to_the_scans_limits(void)
+{
+	static const char *const paths[] = {"tests/data/dshape_P0.80.geqdsk",
+					    "tests/data/dshape_P1.25.geqdsk",
+					    "tests/data/dshape_P2.10.geqdsk"};
+	struct margin_options options = {.n_count = 2, .n = {1, 2}, .threads = 1};
+	options.wall = (struct margin_wall){.kind = MARGIN_WALL_CONFORMAL, .gap = 0.3};
+	for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+		find_in(options, paths[i], NULL);
+		check_error_covers(&limits.modes[0].no_wall, 3.35);
+		check_error_covers(&limits.modes[1].no_wall, 3.57);
+		check_error_covers(&limits.modes[0].limit, 4.14);
+		check_error_covers(&limits.modes[1].limit, 3.89);
+	}
+}
+
+static void a_streams_limit_does_not_depend_on_the_last(void)
+{
+	const struct margin_least_limit lasts[] = {
+		{0}, {3.1, 0.3, 3}, {2.3, 0.1, 1}, {9, 2, 2}, {NAN, NAN, 0}};
+	struct margin_options options = margin_options_default();
+	options.threads = 1;
+	struct geqdsk file = solving_read("tests/data/dshape_P0.80.geqdsk");
+	const struct margin_verdict *own = solving_once(&file.snapshot, options);
+	struct margin_limit_finder *finder = margin_limit_finder_create(&options, why);
+	margin_limit_find(finder, &file.snapshot, NULL, &limits);
+	for (size_t i = 0; i < sizeof lasts / sizeof *lasts; i++) {
+		check_case("last %zu", i);
+		struct margin_least_limit least =
+			margin_limit_follow(finder, &file.snapshot, own, NULL, lasts[i]);
+		CHECK(least.n == 3);
+		CHECK_NEAR(least.beta_n, limits.beta_n_limit, limits.beta_n_limit_error / 5);
+		CHECK_NEAR(least.beta_n_error / limits.beta_n_limit_error, 1, 0.2);
+	}
+	margin_limit_finder_destroy(finder);
+	geqdsk_free(&file);
+}
+
 static enum margin_outcome verdict_at(struct family_recipe recipe, double scale, struct arena arena)
 {
 	struct margin_snapshot snapshot;
@@ -118,6 +164,8 @@ static void measured_plasmas(void)
 int main(void)
 {
 	RUN(the_scans_limits_are_found);
+	RUN(the_error_covers_the_way_to_the_scans_limits);
+	RUN(a_streams_limit_does_not_depend_on_the_last);
 	RUN(the_limit_parts_stable_from_unstable);
 	RUN(a_kink_at_any_pressure_is_said_in_words);
 	RUN(a_cancelled_search_gives_no_limit);
