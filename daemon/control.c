@@ -114,7 +114,7 @@ static void conclude(struct control *control)
 	struct service *service = control->service;
 	if (*control->why) {
 		faults_raise(&service->faults, FAULT_RELOAD_FAILED, "%s", control->why);
-		faults_announce(&service->faults, service->journal);
+		service_announce_faults(service);
 		journal_say(service->journal, LOG_WARNING, "the old configuration stays: %s",
 			    control->why);
 	} else {
@@ -210,9 +210,13 @@ struct control *control_create(struct service *service)
 	}
 	control->service = service;
 	control->channel = &service->sockets.channels[WIRE_CONTROL];
+	return control;
+}
+
+void control_listen(struct control *control)
+{
 	channel_listen(control->channel,
 		       (struct channel_reader){.read_one = read_request, .context = control});
-	return control;
 }
 
 bool control_destroy(struct control *control)

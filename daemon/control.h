@@ -2,9 +2,12 @@
 #ifndef DAEMON_CONTROL_H
 #define DAEMON_CONTROL_H
 
-#include "daemon/service.h"
+#include "daemon/parts.h"
 
 struct control *control_create(struct service *service);
+
+/* Requests wait until this is called. */
+void control_listen(struct control *control);
 
 /* False when a reload is stuck, and must be left to the end of the process. */
 bool control_destroy(struct control *control);

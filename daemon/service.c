@@ -1,7 +1,6 @@
 #include "daemon/service.h"
 
 #include "daemon/control.h"
-#include "daemon/system/directory_lock.h"
 #include "daemon/system/threads.h"
 #include "daemon/system/times.h"
 #include "protocol/codec/text.h"
@@ -13,30 +12,36 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-static const int64_t TICK_NS = 125 * MILLISECOND, REPORT_NS = 240 * MILLISECOND;
+static const int64_t TICK_NS = 125 * MILLISECOND, REPORT_NS = 240 * MILLISECOND,
+		     CHECK_NS = 490 * MILLISECOND;
 
-void service_describe(struct service *service, struct status *status)
+/* Nobody can reach a daemon whose sockets' files have been removed. */
+static void check_sockets(struct service *service)
 {
-	const struct settings *settings = &service->configuration.settings;
-	logger_watch(service->logger, &service->counters);
-	service->counters.recorded = recorder_written(service->recorder);
-	service->counters.peers_refused = service->sockets.peers_refused;
-	*status = (struct status){
-		.release = MARGIND_VERSION,
-		.pid = getpid(),
-		.uptime_s = (double)(clock_mono_ns() - service->started_mono_ns) / 1e9,
-		.counters = service->counters,
-		.deadline_ms = settings->deadline_ms,
-		.realtime = service->realtime,
-		.threads = service->solver_facts.threads,
-	};
-	snprintf(status->run, sizeof status->run, "%s", service->run);
-	snprintf(status->vector_kernels, STATUS_NAME_SIZE, "%s",
-		 service->solver_facts.vector_kernels);
-	snprintf(status->blas_kernels, STATUS_NAME_SIZE, "%s", service->solver_facts.blas_kernels);
-	faults_describe(&service->faults, status);
-	publisher_describe(service->publisher, status);
-	settings_describe(settings, &status->settings);
+	char why[MARGIN_DETAIL_SIZE];
+	if (sockets_are_in_place(&service->sockets)) {
+		return;
+	}
+	if (!sockets_restore(&service->sockets, why)) {
+		faults_raise(&service->faults, FAULT_UNREACHABLE,
+			     "the sockets have been removed, and cannot be made again: %s", why);
+		return;
+	}
+	static const char restored[] = "the sockets had been removed, and have been made again";
+	faults_clear(&service->faults, FAULT_UNREACHABLE);
+	journal_say(service->journal, LOG_WARNING, "%s", restored);
+	logger_add_event(service->logger, "sockets", restored);
+}
+
+/* Going without has systemd restart the daemon, which mends both of these faults. */
+static void feed_watchdog(struct service *service, int64_t now)
+{
+	bool broken = faults_has(&service->faults, FAULT_SOLVER_HUNG) ||
+		      faults_has(&service->faults, FAULT_UNREACHABLE);
+	if (now >= service->next_ping_mono_ns && !broken) {
+		journal_notify(service->journal, "WATCHDOG=1");
+		service->next_ping_mono_ns = now + service->watchdog_ns / 4;
+	}
 }
 
 static void on_tick(evutil_socket_t descriptor, short what, void *context)
@@ -45,16 +50,16 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context)
 	struct service *service = context;
 	int64_t now = clock_mono_ns(), period = TICK_NS;
 	logger_watch(service->logger, &service->counters);
-	if (faults_announce(&service->faults, service->journal)) {
+	if (now >= service->next_check_mono_ns) {
+		check_sockets(service);
+		service->next_check_mono_ns = now + CHECK_NS;
+	}
+	if (service_announce_faults(service)) {
 		publisher_beat(service->publisher);
 	}
 	if (service->watchdog_ns) {
-		period = service->watchdog_ns / 4 < period ? service->watchdog_ns / 4 : period;
-		if (now >= service->next_ping_mono_ns &&
-		    !faults_has(&service->faults, FAULT_SOLVER_HUNG)) {
-			journal_notify(service->journal, "WATCHDOG=1");
-			service->next_ping_mono_ns = now + service->watchdog_ns / 4;
-		}
+		period = lesser_ns(period, service->watchdog_ns / 4);
+		feed_watchdog(service, now);
 	}
 	if (service->page && now >= service->next_report_mono_ns) {
 		struct status status;
@@ -63,6 +68,38 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context)
 		service->next_report_mono_ns = now + REPORT_NS;
 	}
 	timer_set(service->tick, now + period);
+}
+
+/* Only once what was queued for an earlier run has come in, so that a producer which waits for this
+ * is not taken for part of that backlog. Stamped snapshots are solved meanwhile. */
+static void on_ready(evutil_socket_t descriptor, short what, void *context)
+{
+	(void)descriptor, (void)what;
+	struct service *service = context;
+	int64_t backlog_until = dispatcher_backlog_until_mono_ns(service->dispatcher);
+	if (clock_mono_ns() <= backlog_until) {
+		timer_set(service->ready, backlog_until);
+		return;
+	}
+	const struct settings *settings = &service->configuration.settings;
+	const struct margin_solver_facts *facts = &service->solver_facts;
+	journal_say(service->journal, LOG_INFO,
+		    "ready: sockets in %s, log in %s, deadline %g ms, %d threads, %s and BLAS %s "
+		    "kernels",
+		    settings->runtime_dir, settings->state_dir, settings->deadline_ms,
+		    facts->threads, facts->vector_kernels, facts->blas_kernels);
+	journal_notify(service->journal, "READY=1");
+	control_listen(service->control);
+	timer_set(service->tick, 0);
+}
+
+static void on_hang_up(void *context)
+{
+	static const char detail[] = "a producer's TCP connection has ended: it left, was refused, "
+				     "or was cut off for a frame of more than 20 MiB";
+	struct service *service = context;
+	journal_say(service->journal, LOG_WARNING, "%s", detail);
+	logger_add_event(service->logger, "sockets", detail);
 }
 
 static void on_signal(evutil_socket_t number, short what, void *context)
@@ -85,7 +122,7 @@ static void on_solved(void *context)
 
 static bool start_loop(struct service *service)
 {
-	static const int numbers[] = {SIGTERM, SIGINT, SIGHUP};
+	static const int numbers[SERVICE_SIGNALS] = {SIGTERM, SIGINT, SIGHUP};
 	uint64_t random, watchdog_us = 0;
 	if (getrandom(&random, sizeof random, 0) != sizeof random ||
 	    !(service->loop = loop_create())) {
@@ -95,14 +132,16 @@ static bool start_loop(struct service *service)
 	if (sd_watchdog_enabled(0, &watchdog_us) > 0) {
 		service->watchdog_ns = (int64_t)watchdog_us * 1000;
 	}
-	for (int i = 0; i < 3; i++) {
+	for (int i = 0; i < SERVICE_SIGNALS; i++) {
 		service->signals[i] = evsignal_new(service->loop, numbers[i], on_signal, service);
 		if (!service->signals[i] || evsignal_add(service->signals[i], NULL) != 0) {
 			return false;
 		}
 	}
 	service->tick = evtimer_new(service->loop, on_tick, service);
-	return service->tick && bell_create(&service->solved, service->loop, on_solved, service);
+	service->ready = evtimer_new(service->loop, on_ready, service);
+	return service->tick && service->ready &&
+	       bell_create(&service->solved, service->loop, on_solved, service);
 }
 
 static bool out_of_resources(char why[MARGIN_DETAIL_SIZE])
@@ -141,11 +180,25 @@ static bool start_solving(struct service *service, char why[MARGIN_DETAIL_SIZE])
 	return service->worker || out_of_resources(why);
 }
 
+/* A clock that has gone back since the earlier run says nothing of how long ago that was. */
+static int64_t time_absent_ns(const struct logger *logger)
+{
+	int64_t earlier_unix_ns = logger_earlier_run_unix_ns(logger);
+	int64_t absent_ns = clock_unix_ns() - earlier_unix_ns;
+	if (!earlier_unix_ns) {
+		return 0;
+	}
+	return absent_ns > 0 ? lesser_ns(absent_ns, DAY) : DAY;
+}
+
 static bool start_serving(struct service *service)
 {
 	const struct settings *settings = &service->configuration.settings;
 	struct channel *channels = service->sockets.channels;
 	service->logger = logger_create(settings, service->run, &service->faults);
+	if (!service->logger) {
+		return false;
+	}
 	service->recorder = recorder_create(settings, &service->faults);
 	service->publisher = publisher_create((struct publisher_parts){
 		.loop = service->loop,
@@ -166,12 +219,12 @@ static bool start_serving(struct service *service)
 		.worker = service->worker,
 		.publisher = service->publisher,
 		.recorder = service->recorder,
+		.absent_ns = time_absent_ns(service->logger),
 		.faults = &service->faults,
 		.counters = &service->counters,
 	});
 	service->control = control_create(service);
-	return service->logger && service->recorder && service->publisher && service->dispatcher &&
-	       service->control;
+	return service->recorder && service->publisher && service->dispatcher && service->control;
 }
 
 static void report_refusals(struct service *service)
@@ -190,24 +243,19 @@ static void report_refusals(struct service *service)
 static bool start(struct service *service, char why[MARGIN_DETAIL_SIZE])
 {
 	const struct settings *settings = &service->configuration.settings;
-	if (!directory_lock_take(settings->runtime_dir, "runtime", why) ||
-	    !directory_lock_take(settings->state_dir, "state", why) ||
+	struct sockets *sockets = &service->sockets;
+	if (!directory_lock_take(&sockets->lock, settings->runtime_dir, "runtime", why) ||
+	    !directory_lock_take(&service->state_lock, settings->state_dir, "state", why) ||
 	    !(start_loop(service) || out_of_resources(why)) || !start_solving(service, why) ||
-	    !sockets_open(&service->sockets, service->loop, &service->configuration,
-			  service->journal, why) ||
+	    !sockets_open(sockets, service->loop, &service->configuration, service->journal, why) ||
+	    !(sockets_watch_producers(sockets, service->loop, on_hang_up, service) ||
+	      out_of_resources(why)) ||
 	    !(start_serving(service) || out_of_resources(why))) {
 		return false;
 	}
 	service->realtime.locked_memory = memory_lock(settings->lock_memory);
 	report_refusals(service);
-	const struct margin_solver_facts *facts = &service->solver_facts;
-	journal_say(service->journal, LOG_INFO,
-		    "ready: sockets in %s, log in %s, deadline %g ms, %d threads, %s and BLAS %s "
-		    "kernels",
-		    settings->runtime_dir, settings->state_dir, settings->deadline_ms,
-		    facts->threads, facts->vector_kernels, facts->blas_kernels);
-	journal_notify(service->journal, "READY=1");
-	timer_set(service->tick, 0);
+	timer_set(service->ready, 0);
 	return true;
 }
 
@@ -222,8 +270,9 @@ static bool stop(struct service *service)
 	}
 	sockets_close(&service->sockets);
 	int64_t lost = logger_destroy(service->logger);
+	service->logger = NULL;
 	recorder_destroy(service->recorder);
-	faults_announce(&service->faults, service->journal);
+	service_announce_faults(service);
 	if (lost) {
 		journal_say(service->journal, LOG_ERR, "%" PRId64 " rows never reached the log",
 			    lost);
@@ -238,7 +287,8 @@ static bool stop(struct service *service)
 	page_stop(service->page);
 	bell_destroy(&service->solved);
 	event_release(service->tick);
-	for (int i = 0; i < 3; i++) {
+	event_release(service->ready);
+	for (int i = 0; i < SERVICE_SIGNALS; i++) {
 		event_release(service->signals[i]);
 	}
 	if (service->loop) {

@@ -30,6 +30,7 @@ struct snapshot_message {
 	struct margin_snapshot equilibrium;
 	struct wire_span measurements; /* magnetics: a MessagePack map; see json_to_packed() */
 	int64_t sent_unix_ns;	       /* 0: not known. margin_submit() fills it in. */
+	bool force; /* a replayed snapshot that may replace a live producer's verdict */
 };
 
 /* A capacity that is enough to encode it. */

@@ -18,6 +18,9 @@ extern "C" {
 
 #define MARGIND_VERSION "0.1.0"
 
+/* The detail of a replayed snapshot that was skipped for this reason. */
+#define WIRE_REPLAY_GAVE_WAY "replayed, while a live producer's verdict stands"
+
 enum {
 	WIRE_VERSION = 1,
 	WIRE_SNAPSHOT_BYTES_MAX = 10 << 20,

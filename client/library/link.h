@@ -19,13 +19,16 @@ bool link_open(struct link *link, const struct margin_address *address, enum wir
 	       char why[MARGIN_DETAIL_SIZE]);
 void link_close(struct link *link);
 
+/* Drops the connection, with whatever waits in it, and makes another. */
+void link_reconnect(struct link *link);
+
 /* The monotonic time at which a timeout, as the public calls take it, runs out. */
 int64_t link_until(int timeout_ms);
 
 bool link_send(struct link *link, const struct wire_buffer *frame, int64_t until_mono_ns,
 	       char why[MARGIN_DETAIL_SIZE]);
 
-/* Into link->frame. False when the time is up or a signal came. */
+/* Into link->frame. False when the time is up. */
 bool link_receive(struct link *link, int64_t until_mono_ns);
 
 /* Ends every public call. ZeroMQ's own descriptor shows only edges, so this makes link->fd readable

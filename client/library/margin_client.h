@@ -2,7 +2,8 @@
  *
  * Every call that takes a verdict fills it, and what it holds is `unknown` unless a daemon vouches
  * for it at that moment, so a caller that ignores every return value is still safe. One thread uses
- * an object at a time. A timeout of 0 never blocks, and a negative one waits for ever. */
+ * an object at a time. A timeout of 0 never blocks, and a negative one waits for ever. A signal
+ * does not end a wait. */
 #ifndef CLIENT_LIBRARY_MARGIN_CLIENT_H
 #define CLIENT_LIBRARY_MARGIN_CLIENT_H
 

@@ -4,17 +4,39 @@
 
 #include <stdlib.h>
 
+/* A subscriber never sends, so nothing but silence tells it that a connection has died on the way.
+ */
+static const int64_t RECONNECT_AFTER_NS = 2000000000;
+
 struct margin_subscriber {
 	struct link link;
+	int64_t quiet_since_mono_ns; /* the last frame, or the last try at a new connection */
 	struct trust trust;
 	struct verdict_message heard;
 	bool holding; /* `heard` revealed a gap or a restart, and waits its turn */
 };
 
+static int64_t reconnect_at_mono_ns(const struct margin_subscriber *subscriber)
+{
+	const struct trust *trust = &subscriber->trust;
+	int64_t wait_ns =
+		trust->patience_ns > RECONNECT_AFTER_NS ? trust->patience_ns : RECONNECT_AFTER_NS;
+	return subscriber->quiet_since_mono_ns + wait_ns;
+}
+
+static int64_t sooner(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
+static int64_t wake_mono_ns(const struct margin_subscriber *subscriber)
+{
+	return sooner(trust_wake_mono_ns(&subscriber->trust), reconnect_at_mono_ns(subscriber));
+}
+
 static void arm(struct margin_subscriber *subscriber)
 {
-	link_arm(&subscriber->link,
-		 subscriber->holding ? 0 : trust_wake_mono_ns(&subscriber->trust));
+	link_arm(&subscriber->link, subscriber->holding ? 0 : wake_mono_ns(subscriber));
 }
 
 struct margin_subscriber *margin_subscriber_open(const struct margin_address *address,
@@ -29,7 +51,9 @@ struct margin_subscriber *margin_subscriber_open(const struct margin_address *ad
 		free(subscriber);
 		return NULL;
 	}
-	trust_start(&subscriber->trust, instant_now());
+	struct instant now = instant_now();
+	trust_start(&subscriber->trust, now);
+	subscriber->quiet_since_mono_ns = now.mono_ns;
 	arm(subscriber);
 	return subscriber;
 }
@@ -70,17 +94,31 @@ static enum trust_news offer_frame(struct margin_subscriber *subscriber)
 	return trust_hear_nonsense(&subscriber->trust, why);
 }
 
+static enum trust_news bear_silence(struct margin_subscriber *subscriber)
+{
+	struct instant now = instant_now();
+	if (now.mono_ns >= reconnect_at_mono_ns(subscriber)) {
+		link_reconnect(&subscriber->link);
+		subscriber->quiet_since_mono_ns = now.mono_ns;
+	}
+	return trust_tick(&subscriber->trust, now);
+}
+
 /* Frames that are waiting come first: a caller that was busy has not met with silence. */
 static enum trust_news advance(struct margin_subscriber *subscriber, int64_t until_mono_ns)
 {
 	enum trust_news news = subscriber->holding ? offer_verdict(subscriber) : TRUST_NO_NEWS;
 	while (news == TRUST_NO_NEWS) {
-		int64_t wake_ns = trust_wake_mono_ns(&subscriber->trust);
-		if (!link_receive(&subscriber->link,
-				  wake_ns < until_mono_ns ? wake_ns : until_mono_ns)) {
-			return trust_tick(&subscriber->trust, instant_now());
+		int64_t wake_ns = sooner(wake_mono_ns(subscriber), until_mono_ns);
+		if (link_receive(&subscriber->link, wake_ns)) {
+			subscriber->quiet_since_mono_ns = clock_mono_ns();
+			news = offer_frame(subscriber);
+			continue;
 		}
-		news = offer_frame(subscriber);
+		news = bear_silence(subscriber);
+		if (wake_ns == until_mono_ns) {
+			break;
+		}
 	}
 	return news;
 }

@@ -40,6 +40,7 @@ FORWARD(int, zmq_ctx_term, (void *context), context)
 FORWARD(void *, zmq_socket, (void *context, int type), context, type)
 FORWARD(int, zmq_close, (void *s), s)
 FORWARD(int, zmq_connect, (void *s, const char *addr), s, addr)
+FORWARD(int, zmq_disconnect, (void *s, const char *addr), s, addr)
 FORWARD(int, zmq_setsockopt, (void *s, int option, const void *optval, size_t optvallen),
 	s, option, optval, optvallen)
 FORWARD(int, zmq_getsockopt, (void *s, int option, void *optval, size_t *optvallen),

@@ -15,16 +15,25 @@ enum {
 	KEY_BYTES = 32,
 };
 
+static const int64_t TELL_PERIOD_NS = 10 * SECOND;
+enum { NO_LIMIT = -1 };
+
+/* A local producer is let in by the file's permissions, and could exhaust memory with a multipart
+ * message whatever the limit. So it has none, and each of its frames gets an answer and a row. */
 static const struct socket_kind {
 	int type;
 	const char *role; /* also its ZAP domain */
-	int64_t frame_bytes_max;
+	int64_t local_bytes_max, tcp_bytes_max;
 	int incoming_max;
 } kinds[WIRE_SOCKET_COUNT] = {
-	[WIRE_SUBMIT] = {ZMQ_ROUTER, "submit", TRANSPORT_BYTES_MAX, 16},
-	[WIRE_PUBLISH] = {ZMQ_XPUB, "subscribe", 1024, 64},
-	[WIRE_CONTROL] = {ZMQ_ROUTER, "control", WIRE_MESSAGE_BYTES_MAX, 16},
+	[WIRE_SUBMIT] = {ZMQ_ROUTER, "submit", NO_LIMIT, TRANSPORT_BYTES_MAX, 16},
+	[WIRE_PUBLISH] = {ZMQ_XPUB, "subscribe", 1024, 1024, 64},
+	[WIRE_CONTROL] = {ZMQ_ROUTER, "control", WIRE_MESSAGE_BYTES_MAX, WIRE_MESSAGE_BYTES_MAX,
+			  16},
 };
+
+/* A ZAP domain cannot be unset, so a local socket that is bound after a TCP one needs its own. */
+static const char local_domain[] = "local";
 
 /* The frames of a request (ZeroMQ RFC 27). */
 enum {
@@ -57,6 +66,16 @@ static bool is_listed(const struct sockets *sockets, zmq_msg_t *domain, const ch
 	return false;
 }
 
+static bool is_time_to_tell(int64_t *told_mono_ns)
+{
+	int64_t now = clock_mono_ns();
+	if (*told_mono_ns && now < *told_mono_ns + TELL_PERIOD_NS) {
+		return false;
+	}
+	*told_mono_ns = now;
+	return true;
+}
+
 static bool admit(struct sockets *sockets, zmq_msg_t request[ZAP_FRAMES])
 {
 	char key[KEY_TEXT_SIZE] = "";
@@ -64,12 +83,12 @@ static bool admit(struct sockets *sockets, zmq_msg_t request[ZAP_FRAMES])
 	    zmq_msg_size(&request[ZAP_KEY]) == KEY_BYTES) {
 		zmq_z85_encode(key, zmq_msg_data(&request[ZAP_KEY]), KEY_BYTES);
 	}
-	if (is_listed(sockets, &request[ZAP_DOMAIN], key)) {
+	if (frame_is(&request[ZAP_DOMAIN], local_domain) ||
+	    is_listed(sockets, &request[ZAP_DOMAIN], key)) {
 		return true;
 	}
-	if (!sockets->peers_refused++ ||
-	    clock_mono_ns() > sockets->refusal_told_mono_ns + 10 * SECOND) {
-		sockets->refusal_told_mono_ns = clock_mono_ns();
+	sockets->peers_refused++;
+	if (is_time_to_tell(&sockets->refusal_told_mono_ns)) {
 		journal_say(sockets->journal, LOG_WARNING,
 			    "refused %.*s: its key %s is not in %.*s-keys",
 			    (int)zmq_msg_size(&request[ZAP_ADDRESS]),
@@ -98,9 +117,9 @@ static bool answer_gate(void *context)
 		channel_send(gate, zmq_msg_data(&request[ZAP_REQUEST]),
 			     zmq_msg_size(&request[ZAP_REQUEST]), true);
 		channel_send(gate, code, strlen(code), true);
-		for (int empty = 3; empty--;) {
-			channel_send(gate, "", 0, empty);
-		}
+		channel_send(gate, "", 0, true);  /* the status in words */
+		channel_send(gate, "", 0, true);  /* the user */
+		channel_send(gate, "", 0, false); /* metadata */
 	}
 	for (int i = 0; i < ZAP_FRAMES; i++) {
 		zmq_msg_close(&request[i]);
@@ -114,13 +133,16 @@ static bool set_limits(void *socket, const struct socket_kind *kind)
 		    socket_set_number(socket, ZMQ_SNDHWM, UNREAD_MESSAGES_MAX) &&
 		    socket_set_number(socket, ZMQ_RCVHWM, kind->incoming_max) &&
 		    socket_set_number(socket, ZMQ_TCP_KEEPALIVE, 1) &&
-		    socket_set_number(socket, ZMQ_TCP_KEEPALIVE_IDLE, 30) &&
-		    zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &kind->frame_bytes_max,
-				   sizeof(int64_t)) == 0;
+		    socket_set_number(socket, ZMQ_TCP_KEEPALIVE_IDLE, 30);
 	return good && (kind->type != ZMQ_XPUB || socket_set_number(socket, ZMQ_XPUB_VERBOSE, 1));
 }
 
-/* Options apply to the binds that follow them, so the ipc socket stays without CURVE. */
+static bool limit_frames(void *socket, int64_t bytes)
+{
+	return zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &bytes, sizeof bytes) == 0;
+}
+
+/* Options apply to the binds that follow them, so TCP and the local socket each have their own. */
 static bool bind_tcp(struct sockets *sockets, enum wire_socket which, char why[MARGIN_DETAIL_SIZE])
 {
 	const struct configuration *configuration = sockets->configuration;
@@ -128,7 +150,8 @@ static bool bind_tcp(struct sockets *sockets, enum wire_socket which, char why[M
 	void *socket = sockets->channels[which].socket;
 	char endpoint[SETTINGS_PATH_SIZE + sizeof "tcp://"];
 	snprintf(endpoint, sizeof endpoint, "tcp://%s", address);
-	bool good = socket_set_number(socket, ZMQ_IPV6, address[0] == '[');
+	bool good = socket_set_number(socket, ZMQ_IPV6, address[0] == '[') &&
+		    limit_frames(socket, kinds[which].tcp_bytes_max);
 	if (*configuration->settings.secret_key) {
 		good = good && socket_set_text(socket, ZMQ_ZAP_DOMAIN, kinds[which].role) &&
 		       socket_set_number(socket, ZMQ_CURVE_SERVER, 1) &&
@@ -140,30 +163,53 @@ static bool bind_tcp(struct sockets *sockets, enum wire_socket which, char why[M
 			 zmq_strerror(errno));
 }
 
+static const char *path_of(const struct sockets *sockets, enum wire_socket which)
+{
+	return sockets->endpoints[which] + strlen("ipc://");
+}
+
+static bool is_in_place(const struct sockets *sockets, enum wire_socket which)
+{
+	return path_is_still(path_of(sockets, which), &sockets->files[which]);
+}
+
+static bool bind_local(struct sockets *sockets, enum wire_socket which,
+		       char why[MARGIN_DETAIL_SIZE])
+{
+	void *socket = sockets->channels[which].socket;
+	const char *endpoint = sockets->endpoints[which];
+	bool has_keys = *sockets->configuration->settings.secret_key;
+	bool good = (!has_keys || socket_set_text(socket, ZMQ_ZAP_DOMAIN, local_domain)) &&
+		    socket_set_number(socket, ZMQ_CURVE_SERVER, 0) &&
+		    limit_frames(socket, kinds[which].local_bytes_max) &&
+		    zmq_bind(socket, endpoint) == 0 &&
+		    stat(path_of(sockets, which), &sockets->files[which]) == 0;
+	return good || text_fail(why, "cannot listen on %s: %s", endpoint, zmq_strerror(errno));
+}
+
 static bool open_socket(struct sockets *sockets, struct event_base *loop, enum wire_socket which,
 			char why[MARGIN_DETAIL_SIZE])
 {
 	const struct settings *settings = &sockets->configuration->settings;
 	struct channel *channel = &sockets->channels[which];
-	char endpoint[WIRE_ENDPOINT_SIZE];
-	if (!wire_endpoint(settings->runtime_dir, which, endpoint, why)) {
+	if (!wire_endpoint(settings->runtime_dir, which, sockets->endpoints[which], why)) {
 		return false;
 	}
 	if (!channel_open(channel, loop, sockets->zmq, kinds[which].type) ||
-	    !set_limits(channel->socket, &kinds[which]) ||
-	    zmq_bind(channel->socket, endpoint) != 0) {
-		return text_fail(why, "cannot listen on %s: %s", endpoint, zmq_strerror(errno));
+	    !set_limits(channel->socket, &kinds[which])) {
+		return text_fail(why, "cannot make a socket: %s", zmq_strerror(errno));
 	}
-	memcpy(sockets->endpoints[which], endpoint, sizeof endpoint);
-	return !*settings->tcp[which] || bind_tcp(sockets, which, why);
+	return bind_local(sockets, which, why) &&
+	       (!*settings->tcp[which] || bind_tcp(sockets, which, why));
 }
 
 bool sockets_open(struct sockets *sockets, struct event_base *loop,
 		  const struct configuration *configuration, struct journal *journal,
 		  char why[MARGIN_DETAIL_SIZE])
 {
-	*sockets = (struct sockets){
-		.zmq = zmq_ctx_new(), .configuration = configuration, .journal = journal};
+	sockets->zmq = zmq_ctx_new();
+	sockets->configuration = configuration;
+	sockets->journal = journal;
 
 	/* Without the gate ZeroMQ would accept any key, so it comes first and goes last. */
 	struct channel *gate = &sockets->gate;
@@ -181,12 +227,79 @@ bool sockets_open(struct sockets *sockets, struct event_base *loop,
 	return true;
 }
 
-void sockets_close(struct sockets *sockets)
+/* An event is two frames, of which the second is the endpoint. */
+static bool read_hang_up(void *context)
+{
+	struct sockets *sockets = context;
+	zmq_msg_t frame;
+	zmq_msg_init(&frame);
+	bool received = channel_receive(&sockets->monitor, &frame);
+	bool over_tcp = received && channel_receive(&sockets->monitor, &frame) &&
+			zmq_msg_size(&frame) > 3 && memcmp(zmq_msg_data(&frame), "tcp", 3) == 0;
+	zmq_msg_close(&frame);
+	if (over_tcp && is_time_to_tell(&sockets->hang_up_told_mono_ns)) {
+		sockets->on_hang_up(sockets->context);
+	}
+	return received;
+}
+
+bool sockets_watch_producers(struct sockets *sockets, struct event_base *loop,
+			     void (*on_hang_up)(void *), void *context)
+{
+	static const char endpoint[] = "inproc://hang-ups";
+	struct channel *monitor = &sockets->monitor;
+	if (!*sockets->configuration->settings.tcp[WIRE_SUBMIT]) {
+		return true;
+	}
+	sockets->on_hang_up = on_hang_up;
+	sockets->context = context;
+	if (!channel_open(monitor, loop, sockets->zmq, ZMQ_PAIR) ||
+	    zmq_socket_monitor(sockets->channels[WIRE_SUBMIT].socket, endpoint,
+			       ZMQ_EVENT_DISCONNECTED) != 0 ||
+	    zmq_connect(monitor->socket, endpoint) != 0) {
+		return false;
+	}
+	channel_listen(monitor,
+		       (struct channel_reader){.read_one = read_hang_up, .context = sockets});
+	return true;
+}
+
+bool sockets_are_in_place(const struct sockets *sockets)
 {
 	for (int which = 0; which < WIRE_SOCKET_COUNT; which++) {
+		if (!is_in_place(sockets, which)) {
+			return false;
+		}
+	}
+	return true;
+}
+
+/* Unbinding would cut the connections that were made through the old file, so it stays bound. */
+bool sockets_restore(struct sockets *sockets, char why[MARGIN_DETAIL_SIZE])
+{
+	const char *directory = sockets->configuration->settings.runtime_dir;
+	if (!directory_lock_take(&sockets->lock, directory, "runtime", why)) {
+		return false;
+	}
+	for (int which = 0; which < WIRE_SOCKET_COUNT; which++) {
+		if (!is_in_place(sockets, which) && !bind_local(sockets, which, why)) {
+			return false;
+		}
+	}
+	return true;
+}
+
+void sockets_close(struct sockets *sockets)
+{
+	/* ZeroMQ would wait for ever to report to a monitor that has gone. */
+	if (sockets->monitor.socket) {
+		zmq_socket_monitor(sockets->channels[WIRE_SUBMIT].socket, NULL, 0);
+	}
+	channel_close(&sockets->monitor);
+	for (int which = 0; which < WIRE_SOCKET_COUNT; which++) {
 		channel_close(&sockets->channels[which]);
-		if (*sockets->endpoints[which]) {
-			unlink(sockets->endpoints[which] + strlen("ipc://"));
+		if (is_in_place(sockets, which)) {
+			unlink(path_of(sockets, which));
 		}
 	}
 	channel_close(&sockets->gate);

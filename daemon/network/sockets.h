@@ -2,13 +2,15 @@
 #ifndef DAEMON_NETWORK_SOCKETS_H
 #define DAEMON_NETWORK_SOCKETS_H
 
-#include "daemon/configuration.h"
 #include "daemon/network/channel.h"
+#include "daemon/system/configuration.h"
+#include "daemon/system/directory_lock.h"
 #include "daemon/system/journal.h"
 
 struct sockets {
 	struct channel channels[WIRE_SOCKET_COUNT];
 	int64_t peers_refused;
+	struct directory_lock lock; /* of the runtime directory */
 
 	void *zmq;
 	struct channel gate; /* answers ZeroMQ's questions about client keys (ZAP) */
@@ -16,13 +18,28 @@ struct sockets {
 	struct journal *journal;
 	int64_t refusal_told_mono_ns;
 	char endpoints[WIRE_SOCKET_COUNT][WIRE_ENDPOINT_SIZE];
+	struct stat files[WIRE_SOCKET_COUNT];
+
+	struct channel monitor; /* of the socket for snapshots */
+	void (*on_hang_up)(void *context);
+	void *context;
+	int64_t hang_up_told_mono_ns;
 };
 
-/* The runtime directory must have been claimed. The configuration is borrowed, and its lists of
- * keys are consulted for each new connection. Close the sockets even after a failure. */
+/* The sockets must be zero but for the lock, which is taken. The configuration is borrowed, and its
+ * lists of keys are consulted for each new connection. Close the sockets even after a failure. */
 bool sockets_open(struct sockets *sockets, struct event_base *loop,
 		  const struct configuration *configuration, struct journal *journal,
 		  char why[MARGIN_DETAIL_SIZE]);
+
+/* ZeroMQ cuts off a TCP peer that sends too large a frame, and tells only that it has gone. Calls
+ * the function for such ends, at most once in ten seconds. */
+bool sockets_watch_producers(struct sockets *sockets, struct event_base *loop,
+			     void (*on_hang_up)(void *), void *context);
+
+/* Whether the files are still there, and making them again. Connections are not disturbed. */
+bool sockets_are_in_place(const struct sockets *sockets);
+bool sockets_restore(struct sockets *sockets, char why[MARGIN_DETAIL_SIZE]);
 
 /* Gives what has been sent a moment to leave. */
 void sockets_close(struct sockets *sockets);

@@ -1,12 +1,12 @@
 #include "daemon/solving/dispatcher.h"
 
-#include "daemon/solving/producers.h"
+#include "daemon/solving/admission.h"
+#include "daemon/solving/job.h"
 #include "daemon/system/times.h"
-#include "protocol/codec/text.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Those that wait have falling standings, so there is at most one of each. One more is being solved
  * and one is being read. */
@@ -15,34 +15,19 @@ enum { JOBS = STANDING_COUNT + 2 };
 static const int64_t HUNG_AFTER_NS = SECOND, STOP_WITHIN_NS = 2 * SECOND;
 static const int64_t DRAINED_AFTER_NS = 20 * MILLISECOND, DRAIN_WITHIN_NS = SECOND / 2;
 
-struct job {
-	bool taken, told_early, answered;
-	struct arrival arrival;
-	enum standing standing;
-	int64_t answer_by_mono_ns;
-	zmq_msg_t frame;
-	double *storage;
-	size_t storage_size;
-	struct task task;
-};
+/* The loop shows this often that it is running. A hold-up of two periods or less goes unseen. */
+static const int64_t PULSE_MAX_NS = 50 * MILLISECOND, PULSE_MIN_NS = 5 * MILLISECOND;
 
 struct dispatcher {
 	struct dispatcher_parts parts;
-	struct event *timer, *drain_timer;
+	struct event *timer, *drain_timer, *pulse_timer;
 	int64_t stop_asked_mono_ns, received_at_drain;
-	bool stopping;
+	bool stopping, heard_live;
 	struct job jobs[JOBS], *running, *waiting[STANDING_COUNT];
 	int waiting_count;
-	struct producers producers;
+	struct admission admission;
 	struct margin_verdict own; /* for the answers that are not the solver's */
 };
-
-static void release(struct job *job)
-{
-	job->taken = false;
-	zmq_msg_close(&job->frame);
-	zmq_msg_init(&job->frame);
-}
 
 static const struct margin_verdict *unknown(struct dispatcher *dispatcher,
 					    enum margin_reason reason, const char *detail)
@@ -62,24 +47,44 @@ static const struct margin_verdict *unknown(struct dispatcher *dispatcher,
 	return verdict;
 }
 
-static void skip(struct dispatcher *dispatcher, struct job *job, const char *detail)
+static const struct margin_verdict *skipped(struct dispatcher *dispatcher, const char *detail)
 {
 	unknown(dispatcher, MARGIN_REASON_NONE, detail);
 	dispatcher->own.verdict = MARGIN_SKIPPED;
-	publisher_answer(dispatcher->parts.publisher, &job->arrival, &dispatcher->own);
-	release(job);
+	return &dispatcher->own;
+}
+
+/* Answers a snapshot that will not be solved or recorded. */
+static void dismiss(struct dispatcher *dispatcher, struct job *job,
+		    const struct margin_verdict *verdict)
+{
+	publisher_answer(dispatcher->parts.publisher, &job->arrival, verdict);
+	job_release(job);
 }
 
 static void answer(struct dispatcher *dispatcher, struct job *job,
 		   const struct margin_verdict *verdict)
 {
-	struct wire_span sent =
-		publisher_answer(dispatcher->parts.publisher, &job->arrival, verdict);
+	struct publisher *publisher = dispatcher->parts.publisher;
+	struct wire_span sent = publisher_answer(publisher, &job->arrival, verdict);
 	job->answered = true;
-	struct recording_entry entry = {job->arrival.mono_ns, zmq_msg_data(&job->frame),
-					zmq_msg_size(&job->frame), sent.bytes, sent.size};
-	recorder_add(dispatcher->parts.recorder, &entry,
-		     publisher_last(dispatcher->parts.publisher));
+
+	/* A replay must not push a machine's own recordings off the disk. */
+	bool unwanted = job->arrival.label.replayed && dispatcher->heard_live;
+	if (verdict->verdict != MARGIN_SKIPPED && !unwanted) {
+		struct recording_entry entry = {job->arrival.mono_ns, zmq_msg_data(&job->frame),
+						zmq_msg_size(&job->frame), sent.bytes, sent.size};
+		recorder_add(dispatcher->parts.recorder, &entry, publisher_last(publisher));
+	}
+}
+
+/* Answers without waiting for the solver. From here on its time counts towards a hang. */
+static void abandon(struct dispatcher *dispatcher, struct job *job,
+		    const struct margin_verdict *verdict)
+{
+	atomic_store(&job->task.cancel, true);
+	answer(dispatcher, job, verdict);
+	job->answer_by_mono_ns = clock_mono_ns() + HUNG_AFTER_NS;
 }
 
 static struct job *take_waiting(struct dispatcher *dispatcher, int index)
@@ -91,51 +96,60 @@ static struct job *take_waiting(struct dispatcher *dispatcher, int index)
 	return job;
 }
 
-static void collect_running(struct dispatcher *dispatcher, struct job *job)
+static const struct margin_verdict *solvers_own(struct job *job,
+						const struct margin_verdict *verdict)
 {
-	struct task *task = &job->task;
-	if (atomic_load(&task->done)) {
-		/* Even when the process itself was held up, a `stable` past its deadline is not
-		 * sent. */
-		bool too_late = task->verdict.verdict == MARGIN_STABLE &&
-				clock_mono_ns() > job->arrival.deadline_mono_ns;
-		if (!job->answered) {
-			answer(dispatcher, job,
-			       too_late ? unknown(dispatcher, MARGIN_REASON_LATE,
-						  "the solve finished after the deadline")
-					: &task->verdict);
-		}
-		producer_judge(producers_find(&dispatcher->producers, &job->arrival.peer),
-			       task->verdict.reason);
-		faults_clear(dispatcher->parts.faults, FAULT_SOLVER_HUNG);
-		dispatcher->running = NULL;
-		release(job);
-	} else if (!job->answered && !job->told_early && atomic_load(&task->found_unstable)) {
-		job->told_early = true;
-		publisher_tell_early(dispatcher->parts.publisher, &job->arrival, &task->so_far);
+	job->arrival.solved_with = &job->task.solved_with;
+	return verdict;
+}
+
+static void finish_running(struct dispatcher *dispatcher, struct job *job)
+{
+	const struct margin_verdict *verdict = &job->task.verdict;
+
+	/* Even when the process itself was held up, a `stable` past its deadline is not sent. */
+	bool too_late = verdict->verdict == MARGIN_STABLE &&
+			clock_mono_ns() > job->arrival.deadline_mono_ns;
+	if (!job->answered) {
+		answer(dispatcher, job,
+		       too_late ? unknown(dispatcher, MARGIN_REASON_LATE,
+					  "the solve finished after the deadline")
+				: solvers_own(job, verdict));
 	}
+	producer_judge(producers_find(&dispatcher->admission.producers, &job->arrival.peer),
+		       verdict->reason);
+	faults_clear(dispatcher->parts.faults, FAULT_SOLVER_HUNG);
+	dispatcher->running = NULL;
+	job_release(job);
 }
 
 /* Returns when it next needs looking at. */
-static int64_t watch_running(struct dispatcher *dispatcher, struct job *job, int64_t now)
+static int64_t watch_running(struct dispatcher *dispatcher, struct job *job)
 {
-	if (now < job->answer_by_mono_ns) {
+	struct task *task = &job->task;
+	if (atomic_load(&task->done)) {
+		finish_running(dispatcher, job);
+		return INT64_MAX;
+	}
+	bool unstable = atomic_load(&task->found_unstable);
+	if (unstable && !job->answered && !job->told_early) {
+		job->told_early = true;
+		publisher_tell_early(dispatcher->parts.publisher, &job->arrival,
+				     solvers_own(job, &task->so_far));
+	}
+	if (clock_mono_ns() < job->answer_by_mono_ns) {
 		return job->answer_by_mono_ns;
 	}
-	if (!job->answered) {
-		atomic_store(&job->task.cancel, true);
-		answer(dispatcher, job,
-		       atomic_load(&job->task.found_unstable)
-			       ? &job->task.so_far
-			       : unknown(dispatcher, MARGIN_REASON_LATE,
-					 "the solver had not finished by the deadline"));
-		/* From here on the time counts towards a hang. */
-		job->answer_by_mono_ns = now + HUNG_AFTER_NS;
-		return job->answer_by_mono_ns;
+	if (job->answered) {
+		faults_raise(dispatcher->parts.faults, FAULT_SOLVER_HUNG,
+			     "a solve did not stop within a second of its deadline");
+		return INT64_MAX;
 	}
-	faults_raise(dispatcher->parts.faults, FAULT_SOLVER_HUNG,
-		     "a solve did not stop within a second of its deadline");
-	return INT64_MAX;
+	abandon(dispatcher, job,
+		unstable ? &task->so_far
+			 : unknown(dispatcher, MARGIN_REASON_LATE,
+				   "the solver had not finished by the deadline"));
+	return job->answer_by_mono_ns;
 }
 
 static int64_t watch_waiting(struct dispatcher *dispatcher, int64_t now)
@@ -145,7 +159,7 @@ static int64_t watch_waiting(struct dispatcher *dispatcher, int64_t now)
 	for (int i = 0; i < dispatcher->waiting_count;) {
 		struct job *job = dispatcher->waiting[i];
 		if (!hung && now < job->answer_by_mono_ns) {
-			next = job->answer_by_mono_ns < next ? job->answer_by_mono_ns : next;
+			next = lesser_ns(next, job->answer_by_mono_ns);
 			i++;
 			continue;
 		}
@@ -153,7 +167,7 @@ static int64_t watch_waiting(struct dispatcher *dispatcher, int64_t now)
 		       unknown(dispatcher, MARGIN_REASON_LATE,
 			       hung ? "the solver is hung"
 				    : "the deadline passed before the solver could start"));
-		release(job);
+		job_release(job);
 	}
 	return next;
 }
@@ -162,18 +176,13 @@ static int64_t watch_waiting(struct dispatcher *dispatcher, int64_t now)
 static void advance(void *context)
 {
 	struct dispatcher *dispatcher = context;
-	if (dispatcher->running) {
-		collect_running(dispatcher, dispatcher->running);
-	}
-	int64_t now = clock_mono_ns();
-	int64_t next = dispatcher->running ? watch_running(dispatcher, dispatcher->running, now)
-					   : INT64_MAX;
-	int64_t next_waiting = watch_waiting(dispatcher, now);
+	int64_t next =
+		dispatcher->running ? watch_running(dispatcher, dispatcher->running) : INT64_MAX;
+	next = lesser_ns(next, watch_waiting(dispatcher, clock_mono_ns()));
 	if (!dispatcher->running && dispatcher->waiting_count) {
 		dispatcher->running = take_waiting(dispatcher, 0);
 		worker_start(dispatcher->parts.worker, &dispatcher->running->task);
 	}
-	next = next_waiting < next ? next_waiting : next;
 	if (next < INT64_MAX) {
 		timer_set(dispatcher->timer, next);
 	} else {
@@ -197,79 +206,87 @@ void dispatcher_collect(struct dispatcher *dispatcher)
 	advance(dispatcher);
 }
 
-/* A tenth of the time, up to 10 ms, is kept for waking and publishing. The solver is asked to stop
- * a little before that, so that what it has proved can still be sent. */
-static void set_deadlines(struct job *job, int64_t allowed_ns)
+static int64_t note_running(struct dispatcher *dispatcher, int64_t now)
 {
-	int64_t reserve = allowed_ns / 10 < 10 * MILLISECOND ? allowed_ns / 10 : 10 * MILLISECOND;
-	job->arrival.deadline_mono_ns = job->arrival.mono_ns + allowed_ns;
-	job->answer_by_mono_ns = job->arrival.deadline_mono_ns - reserve;
-	job->task.deadline_mono_ns = job->answer_by_mono_ns - reserve / 2;
+	int64_t life_ns = ns_of_ms(dispatcher->parts.settings->stale_ms);
+	int64_t period_ns = greater_ns(lesser_ns(life_ns / 8, PULSE_MAX_NS), PULSE_MIN_NS);
+	holdups_note_running(&dispatcher->admission.holdups, now, period_ns);
+	return now + period_ns;
 }
 
-static bool decode(struct job *job, int frames, char why[MARGIN_DETAIL_SIZE])
+static void on_pulse(evutil_socket_t descriptor, short what, void *context)
 {
-	size_t size = zmq_msg_size(&job->frame);
-	if (size > job->storage_size && size <= WIRE_SNAPSHOT_BYTES_MAX) {
-		free(job->storage);
-		job->storage = malloc(size);
-		job->storage_size = job->storage ? size : 0;
-		if (!job->storage) {
-			return text_fail(why, "out of memory");
+	(void)descriptor, (void)what;
+	struct dispatcher *dispatcher = context;
+	timer_set(dispatcher->pulse_timer, note_running(dispatcher, clock_mono_ns()));
+}
+
+static bool gives_way(const struct job *job)
+{
+	return job->arrival.label.replayed && !job->task.snapshot.force;
+}
+
+/* A live snapshot neither waits for a replay nor has its verdict replaced by one. */
+static void drop_replays(struct dispatcher *dispatcher)
+{
+	struct job *running = dispatcher->running;
+	if (running && !running->answered && gives_way(running)) {
+		abandon(dispatcher, running, skipped(dispatcher, WIRE_REPLAY_GAVE_WAY));
+	}
+	for (int i = dispatcher->waiting_count - 1; i >= 0; i--) {
+		if (gives_way(dispatcher->waiting[i])) {
+			dismiss(dispatcher, take_waiting(dispatcher, i),
+				skipped(dispatcher, WIRE_REPLAY_GAVE_WAY));
 		}
 	}
-	bool good = snapshot_message_decode(zmq_msg_data(&job->frame), size, job->storage,
-					    &job->task.snapshot, why);
-	job->arrival.label = job->task.snapshot.label;
-	return frames == 1 ? good
-			   : text_fail(why, "the message has %d frames; a snapshot is one", frames);
-}
-
-/* A snapshot can wait in the sockets for as long as this process or the network is held up, and
- * would then get a verdict that looks fresh. */
-static bool check_age(struct job *job, double stale_ms, char why[MARGIN_DETAIL_SIZE])
-{
-	int64_t sent = job->task.snapshot.sent_unix_ns, received = job->arrival.unix_ns;
-	int64_t age_ns = sent > 0 && sent < received ? received - sent : 0;
-	int64_t life_ns = ns_of_ms(stale_ms) - age_ns;
-	if (life_ns <= 0) {
-		return text_fail(
-			why, "the snapshot was %.0f ms old when it was read, or the clocks differ",
-			ms_of_ns(age_ns));
-	}
-	job->arrival.age_ns = age_ns;
-	if (job->arrival.mono_ns + life_ns < job->arrival.deadline_mono_ns) {
-		set_deadlines(job, life_ns); /* or its verdict could be published expired */
-	}
-	return true;
-}
-
-static void refuse(struct dispatcher *dispatcher, struct job *job, enum margin_reason reason,
-		   const char *detail)
-{
-	publisher_answer(dispatcher->parts.publisher, &job->arrival,
-			 unknown(dispatcher, reason, detail));
-	release(job);
 }
 
 static void enqueue(struct dispatcher *dispatcher, struct job *job)
 {
+	job->standing =
+		producers_find(&dispatcher->admission.producers, &job->arrival.peer)->standing;
 	for (int i = 0; i < dispatcher->waiting_count;) {
 		struct job *older = dispatcher->waiting[i];
 		if (older->standing <= job->standing ||
 		    peer_equals(&older->arrival.peer, &job->arrival.peer)) {
-			skip(dispatcher, take_waiting(dispatcher, i),
-			     "overtaken by a newer snapshot");
+			dismiss(dispatcher, take_waiting(dispatcher, i),
+				skipped(dispatcher, "overtaken by a newer snapshot"));
 		} else {
 			i++;
 		}
 	}
-	job->taken = true;
-	job->told_early = job->answered = false;
-	atomic_store(&job->task.cancel, false);
-	atomic_store(&job->task.found_unstable, false);
-	atomic_store(&job->task.done, false);
+	assert(dispatcher->waiting_count < STANDING_COUNT);
+	job_take(job);
 	dispatcher->waiting[dispatcher->waiting_count++] = job;
+}
+
+static void admit(struct dispatcher *dispatcher, struct job *job)
+{
+	const struct settings *settings = dispatcher->parts.settings;
+	struct arrival *arrival = &job->arrival;
+	int64_t life_ns = ns_of_ms(settings->stale_ms);
+	char why[MARGIN_DETAIL_SIZE];
+	admission_note_settings(
+		(struct wire_span){zmq_msg_data(&job->frame), zmq_msg_size(&job->frame)}, arrival);
+	enum admission_outcome outcome = admission_decide(
+		&dispatcher->admission, &job->task.snapshot, arrival, life_ns, why);
+	if (outcome == ADMISSION_SKIP) {
+		dismiss(dispatcher, job, skipped(dispatcher, why));
+		return;
+	}
+	if (!arrival->label.replayed) {
+		dispatcher->heard_live = true;
+		drop_replays(dispatcher);
+	}
+	if (outcome == ADMISSION_TOO_OLD) {
+		arrival->age_ns = 0; /* the word that it was late is itself fresh */
+		dismiss(dispatcher, job, unknown(dispatcher, MARGIN_REASON_LATE, why));
+		return;
+	}
+	/* Or its verdict could be published expired. */
+	job_set_deadlines(job,
+			  lesser_ns(ns_of_ms(settings->deadline_ms), life_ns - arrival->age_ns));
+	enqueue(dispatcher, job);
 }
 
 static bool read_snapshot(void *context)
@@ -279,31 +296,26 @@ static bool read_snapshot(void *context)
 	while (job->taken) {
 		job++;
 	}
-	int frames =
-		channel_receive_from(dispatcher->parts.submit, &job->arrival.peer, &job->frame);
+	assert(job < dispatcher->jobs + JOBS);
+	int frames = job_receive(job, dispatcher->parts.submit);
 	if (!frames) {
 		return false;
 	}
+	int64_t now = job->arrival.mono_ns;
 	dispatcher->parts.counters->received++;
-	job->arrival.mono_ns = clock_mono_ns();
-	job->arrival.unix_ns = clock_unix_ns();
-	job->arrival.age_ns = 0;
-	job->arrival.label = (struct snapshot_label){.time_s = NAN};
-	set_deadlines(job, ns_of_ms(dispatcher->parts.settings->deadline_ms));
+	note_running(dispatcher, now);
+	job_set_deadlines(job, ns_of_ms(dispatcher->parts.settings->deadline_ms));
 
 	char why[MARGIN_DETAIL_SIZE];
-	struct producer *producer = producers_find(&dispatcher->producers, &job->arrival.peer);
-	job->standing = producer->standing;
-	if (!decode(job, frames, why)) {
-		refuse(dispatcher, job, MARGIN_REASON_BAD_INPUT, why);
+	bool decoded = job_decode(job, frames, why);
+	if (!admission_allows_replay(&dispatcher->admission, &job->task.snapshot, now, why)) {
+		dismiss(dispatcher, job, skipped(dispatcher, why));
+	} else if (!decoded) {
+		dismiss(dispatcher, job, unknown(dispatcher, MARGIN_REASON_BAD_INPUT, why));
 	} else if (dispatcher->stopping) {
-		skip(dispatcher, job, "the daemon is stopping");
-	} else if (!producer_accept(producer, &job->arrival.label, why)) {
-		skip(dispatcher, job, why);
-	} else if (!check_age(job, dispatcher->parts.settings->stale_ms, why)) {
-		refuse(dispatcher, job, MARGIN_REASON_LATE, why);
+		dismiss(dispatcher, job, skipped(dispatcher, "the daemon is stopping"));
 	} else {
-		enqueue(dispatcher, job);
+		admit(dispatcher, job);
 	}
 	return true;
 }
@@ -324,8 +336,7 @@ static void on_drain(evutil_socket_t descriptor, short what, void *context)
 	dispatcher->stopping = true;
 	int64_t last = dispatcher->stop_asked_mono_ns + STOP_WITHIN_NS;
 	for (struct job *job = dispatcher->jobs; job < dispatcher->jobs + JOBS; job++) {
-		job->answer_by_mono_ns =
-			job->answer_by_mono_ns < last ? job->answer_by_mono_ns : last;
+		job->answer_by_mono_ns = lesser_ns(job->answer_by_mono_ns, last);
 	}
 	advance(dispatcher);
 }
@@ -338,14 +349,18 @@ struct dispatcher *dispatcher_create(struct dispatcher_parts parts)
 	}
 	dispatcher->parts = parts;
 	for (int i = 0; i < JOBS; i++) {
-		zmq_msg_init(&dispatcher->jobs[i].frame);
+		job_init(&dispatcher->jobs[i]);
 	}
 	dispatcher->timer = evtimer_new(parts.loop, on_timer, dispatcher);
 	dispatcher->drain_timer = evtimer_new(parts.loop, on_drain, dispatcher);
-	if (!dispatcher->timer || !dispatcher->drain_timer) {
+	dispatcher->pulse_timer = evtimer_new(parts.loop, on_pulse, dispatcher);
+	if (!dispatcher->timer || !dispatcher->drain_timer || !dispatcher->pulse_timer) {
 		dispatcher_destroy(dispatcher);
 		return NULL;
 	}
+	dispatcher->admission.faults = parts.faults;
+	dispatcher->admission.holdups = holdups_start(clock_mono_ns(), parts.absent_ns);
+	timer_set(dispatcher->pulse_timer, 0);
 	channel_listen(parts.submit, (struct channel_reader){read_snapshot, advance, dispatcher});
 	return dispatcher;
 }
@@ -356,12 +371,17 @@ void dispatcher_destroy(struct dispatcher *dispatcher)
 		return;
 	}
 	for (int i = 0; i < JOBS; i++) {
-		zmq_msg_close(&dispatcher->jobs[i].frame);
-		free(dispatcher->jobs[i].storage);
+		job_destroy(&dispatcher->jobs[i]);
 	}
 	event_release(dispatcher->timer);
 	event_release(dispatcher->drain_timer);
+	event_release(dispatcher->pulse_timer);
 	free(dispatcher);
+}
+
+int64_t dispatcher_backlog_until_mono_ns(const struct dispatcher *dispatcher)
+{
+	return dispatcher->admission.holdups.backlog_until_mono_ns;
 }
 
 void dispatcher_stop(struct dispatcher *dispatcher)

@@ -17,6 +17,7 @@ struct dispatcher_parts {
 	struct recorder *recorder;
 	struct faults *faults;
 	struct status_counters *counters;
+	int64_t absent_ns; /* for which producers may have been sending to no daemon */
 };
 
 struct dispatcher;
@@ -28,6 +29,9 @@ void dispatcher_destroy(struct dispatcher *dispatcher);
 
 /* When the worker's bell has rung. */
 void dispatcher_collect(struct dispatcher *dispatcher);
+
+/* Until then, a snapshot with no stamp is taken to have waited through the last hold-up. */
+int64_t dispatcher_backlog_until_mono_ns(const struct dispatcher *dispatcher);
 
 /* Answers the snapshots already sent, within two seconds, skips any more, and ends the loop. */
 void dispatcher_stop(struct dispatcher *dispatcher);

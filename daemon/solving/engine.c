@@ -7,6 +7,7 @@
 #include "protocol/messages/measurements.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 static bool load_machine(struct engine *engine, const char *path, char why[MARGIN_DETAIL_SIZE])
@@ -33,6 +34,14 @@ static void check_deadline(struct engine *engine, double deadline_ms)
 	}
 }
 
+static void name_settings(struct engine *engine, const struct settings *settings)
+{
+	struct verdict_message named;
+	settings_name_in_verdict(settings, &named);
+	memcpy(engine->solved_with.wall, named.wall, sizeof named.wall);
+	memcpy(engine->solved_with.sawtooth, named.sawtooth, sizeof named.sawtooth);
+}
+
 struct engine *engine_create(const struct settings *settings, int priority,
 			     enum thread_role own_role, char why[MARGIN_DETAIL_SIZE])
 {
@@ -50,6 +59,7 @@ struct engine *engine_create(const struct settings *settings, int priority,
 		return NULL;
 	}
 	engine->facts = margin_solver_facts(engine->solver);
+	name_settings(engine, settings);
 	check_deadline(engine, settings->deadline_ms);
 	return engine;
 }
@@ -57,10 +67,11 @@ struct engine *engine_create(const struct settings *settings, int priority,
 static uint64_t stamp_of(const char *path)
 {
 	struct stat facts;
-	return stat(path, &facts) != 0 ? 0
-				       : (facts.st_ino << 32) + facts.st_size +
-						 facts.st_ctim.tv_sec * UINT64_C(1000000000) +
-						 facts.st_ctim.tv_nsec;
+	if (stat(path, &facts) != 0) {
+		return 0;
+	}
+	uint64_t changed_ns = facts.st_ctim.tv_sec * UINT64_C(1000000000) + facts.st_ctim.tv_nsec;
+	return (facts.st_ino << 32) + facts.st_size + changed_ns;
 }
 
 uint64_t engine_files_stamp(const struct settings *settings)

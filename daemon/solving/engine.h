@@ -3,12 +3,14 @@
 #define DAEMON_SOLVING_ENGINE_H
 
 #include "daemon/system/threads.h"
+#include "daemon/verdicts/arrival.h"
 #include "protocol/snapshot_message.h"
 #include "solver/reconstruction/reconstruction.h"
 
 struct engine {
 	struct margin_solver *solver;
 	struct margin_solver_facts facts;
+	struct solved_with solved_with;
 	char warning[MARGIN_DETAIL_SIZE]; /* about the deadline; empty if it is ample */
 	struct margin_machine *machine;	  /* NULL without --machine, as is the reconstructor */
 	struct margin_reconstructor *reconstructor;

@@ -44,6 +44,7 @@ static void solve(struct worker *worker, struct task *task)
 				   .cancel = &task->cancel,
 				   .on_unstable = on_unstable,
 				   .context = worker};
+	task->solved_with = worker->engine->solved_with;
 	const struct margin_snapshot *solved =
 		engine_solve(worker->engine, &task->snapshot, &call, &worker->verdict);
 	worker->label = task->snapshot.label;

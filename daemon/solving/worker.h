@@ -15,6 +15,7 @@ struct task {
 	atomic_bool cancel;
 
 	atomic_bool found_unstable, done;
+	struct solved_with solved_with;
 	struct margin_verdict so_far, verdict;
 };
 

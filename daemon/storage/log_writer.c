@@ -1,7 +1,9 @@
 #include "daemon/storage/log_writer.h"
 
+#include "daemon/system/times.h"
 #include "protocol/codec/text.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -73,13 +75,15 @@ static bool prepare_for_writing(struct log_writer *writer)
 		return false;
 	}
 	sqlite3 *database = writer->database;
-	return ((writer->add_verdict =
-			 log_prepare_insert(database, "verdicts", "", &verdict_fields)) &&
-		(writer->add_mode = log_prepare_insert(database, "modes",
-						       "row_id, position, shot, ", &mode_fields)) &&
-		(writer->add_event =
-			 log_prepare_insert(database, "events", "", &log_event_fields))) ||
-	       fail(writer);
+	writer->add_verdict = log_prepare_insert(database, "verdicts", "", &verdict_fields);
+	if (writer->add_verdict) {
+		writer->add_mode = log_prepare_insert(database, "modes", "row_id, position, shot, ",
+						      &mode_fields);
+	}
+	if (writer->add_mode) {
+		writer->add_event = log_prepare_insert(database, "events", "", &log_event_fields);
+	}
+	return writer->add_event || fail(writer);
 }
 
 bool log_writer_open(struct log_writer *writer, const char *path)
@@ -158,46 +162,96 @@ bool log_writer_add_row(struct log_writer *writer, const struct verdict_message 
 	return added;
 }
 
+struct log_event log_event_now(const char *run, const char *name, const char *detail)
+{
+	struct log_event event = {.unix_ns = clock_unix_ns()};
+	snprintf(event.run, sizeof event.run, "%s", run);
+	snprintf(event.event, sizeof event.event, "%s", name);
+	snprintf(event.detail, sizeof event.detail, "%s", detail);
+	return event;
+}
+
 bool log_writer_add_event(struct log_writer *writer, const struct log_event *event)
 {
 	log_bind(writer->add_event, 1, &log_event_fields, event);
 	return insert(writer, writer->add_event);
 }
 
-bool log_writer_mark_gap(struct log_writer *writer, const char *run)
+/* The last event, and the last row if it is of the same run. */
+#define LAST_ENTRIES \
+	" FROM (SELECT * FROM events ORDER BY rowid DESC LIMIT 1) last" \
+	" LEFT JOIN (SELECT * FROM verdicts ORDER BY row_id DESC LIMIT 1) USING (run)"
+#define LAST_TIME "max(unix_ns, ifnull(published_unix_ns, 0))"
+
+bool log_writer_find_last_time(struct log_writer *writer, int64_t *unix_ns)
 {
-	return execute_made(
-		writer,
-		sqlite3_mprintf(
-			"INSERT INTO events (unix_ns, run, event, detail)"
-			" SELECT max(unix_ns, ifnull(published_unix_ns, 0)), last.run, 'gap',"
-			"  'this run ended without stopping cleanly; rows after this time may be "
-			"missing'"
-			" FROM (SELECT * FROM events ORDER BY rowid DESC LIMIT 1) last"
-			" LEFT JOIN (SELECT * FROM verdicts ORDER BY row_id DESC LIMIT 1) USING "
-			"(run)"
-			" WHERE event != 'stop' AND last.run != %Q",
-			run));
+	sqlite3_stmt *query = NULL;
+	sqlite3_prepare_v2(writer->database, "SELECT " LAST_TIME LAST_ENTRIES, -1, &query, NULL);
+	int step = sqlite3_step(query);
+	*unix_ns = step == SQLITE_ROW ? sqlite3_column_int64(query, 0) : 0;
+	bool found = step == SQLITE_ROW || step == SQLITE_DONE || fail(writer);
+	sqlite3_finalize(query);
+	return found;
 }
 
-bool log_writer_expire(struct log_writer *writer, int64_t before_unix_ns, bool *more)
+bool log_writer_mark_gap(struct log_writer *writer, const char *run)
 {
-	/* At most one span, and only up to the first row that must stay. */
-	bool done = execute_made(
-		writer,
-		sqlite3_mprintf("CREATE TEMP TABLE IF NOT EXISTS kept (row_id); DELETE FROM kept;"
-				"INSERT INTO kept SELECT ifnull(min(row_id) FILTER (WHERE"
-				"  received_unix_ns >= %lld), max(row_id) + 1)"
-				" FROM (SELECT row_id, received_unix_ns FROM verdicts ORDER BY "
-				"row_id LIMIT %d);"
-				"DELETE FROM events WHERE unix_ns < %lld AND rowid < (SELECT "
-				"max(rowid) FROM events);"
-				"DELETE FROM modes WHERE row_id < (SELECT row_id FROM kept);"
-				"DELETE FROM shots WHERE last_row_id < (SELECT row_id FROM kept);"
-				"DELETE FROM spans WHERE span < (SELECT row_id FROM kept) / %d;"
-				"DELETE FROM verdicts WHERE row_id < (SELECT row_id FROM kept)",
-				(long long)before_unix_ns, LOG_SPAN_ROWS, (long long)before_unix_ns,
-				LOG_SPAN_ROWS));
-	*more = done && sqlite3_changes(writer->database) == LOG_SPAN_ROWS;
+	static const char sql[] = "INSERT INTO events (unix_ns, run, event, detail)"
+				  " SELECT " LAST_TIME ", last.run, 'gap', %Q" LAST_ENTRIES
+				  " WHERE event != 'stop' AND last.run != %Q";
+	static const char detail[] =
+		"this run ended without stopping cleanly; rows after this time may be missing";
+	return execute_made(writer, sqlite3_mprintf(sql, detail, run));
+}
+
+bool log_writer_add_unseen_time(struct log_writer *writer, int64_t until_unix_ns, int64_t length_ns)
+{
+	return execute_made(writer,
+			    sqlite3_mprintf("INSERT INTO unseen_times VALUES (%lld, %lld)",
+					    (long long)until_unix_ns, (long long)length_ns));
+}
+
+/* Goes back from now by the age, stepping over unseen times. One that ends in the future was seen
+ * by a clock that has since been put right. */
+static bool find_cutoff(struct log_writer *writer, int64_t now_unix_ns, int64_t age_ns,
+			int64_t *cutoff_unix_ns)
+{
+	sqlite3_stmt *query = NULL;
+	sqlite3_prepare_v2(writer->database,
+			   "SELECT until_unix_ns, length_ns FROM unseen_times"
+			   " WHERE until_unix_ns <= ? ORDER BY until_unix_ns DESC",
+			   -1, &query, NULL);
+	sqlite3_bind_int64(query, 1, now_unix_ns);
+	*cutoff_unix_ns = now_unix_ns - age_ns;
+	int step;
+	while ((step = sqlite3_step(query)) == SQLITE_ROW && *cutoff_unix_ns > 0 &&
+	       sqlite3_column_int64(query, 0) > *cutoff_unix_ns) {
+		*cutoff_unix_ns -= sqlite3_column_int64(query, 1);
+	}
+	bool found = step == SQLITE_ROW || step == SQLITE_DONE || fail(writer);
+	sqlite3_finalize(query);
+	return found;
+}
+
+/* At most one span of rows, and only up to the first that must stay. */
+static const char delete_oldest[] =
+	"CREATE TEMP TABLE IF NOT EXISTS kept (row_id); DELETE FROM kept;"
+	"INSERT INTO kept"
+	" SELECT ifnull(min(row_id) FILTER (WHERE received_unix_ns >= %lld), max(row_id) + 1)"
+	" FROM (SELECT row_id, received_unix_ns FROM verdicts ORDER BY row_id LIMIT %d);"
+	"DELETE FROM events WHERE unix_ns < %lld AND rowid < (SELECT max(rowid) FROM events);"
+	"DELETE FROM modes WHERE row_id < (SELECT row_id FROM kept);"
+	"DELETE FROM shots WHERE last_row_id < (SELECT row_id FROM kept);"
+	"DELETE FROM spans WHERE span < (SELECT row_id FROM kept) / %d;"
+	"DELETE FROM verdicts WHERE row_id < (SELECT row_id FROM kept)";
+
+bool log_writer_expire(struct log_writer *writer, int64_t now_unix_ns, int64_t age_ns, int *deleted)
+{
+	int64_t cutoff;
+	bool done = find_cutoff(writer, now_unix_ns, age_ns, &cutoff) &&
+		    execute_made(writer,
+				 sqlite3_mprintf(delete_oldest, (long long)cutoff, LOG_SPAN_ROWS,
+						 (long long)cutoff, LOG_SPAN_ROWS));
+	*deleted = done ? sqlite3_changes(writer->database) : 0;
 	return done;
 }

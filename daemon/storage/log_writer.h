@@ -19,6 +19,8 @@ void log_writer_close(struct log_writer *writer);
 /* The file has been renamed or deleted since it was opened. */
 bool log_writer_has_moved(struct log_writer *writer);
 
+struct log_event log_event_now(const char *run, const char *name, const char *detail);
+
 /* A transaction. Whichever call fails rolls it back. */
 bool log_writer_begin(struct log_writer *writer);
 bool log_writer_add_row(struct log_writer *writer, const struct verdict_message *message);
@@ -28,7 +30,15 @@ bool log_writer_commit(struct log_writer *writer);
 /* Adds a "gap" event if the last run never wrote its "stop". */
 bool log_writer_mark_gap(struct log_writer *writer, const char *run);
 
-/* Deletes some of the oldest rows, if they were received before that time. Says if more remain. */
-bool log_writer_expire(struct log_writer *writer, int64_t before_unix_ns, bool *more);
+/* When anything was last logged, by the clock of that time; 0 in a new log. */
+bool log_writer_find_last_time(struct log_writer *writer, int64_t *unix_ns);
+
+/* Time by which the clock moved on and no daemon saw it pass. It ages no row. */
+bool log_writer_add_unseen_time(struct log_writer *writer, int64_t until_unix_ns,
+				int64_t length_ns);
+
+/* Deletes up to LOG_SPAN_ROWS of the oldest rows, if they are past that age. */
+bool log_writer_expire(struct log_writer *writer, int64_t now_unix_ns, int64_t age_ns,
+		       int *deleted);
 
 #endif

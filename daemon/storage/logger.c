@@ -1,6 +1,6 @@
 #include "daemon/storage/logger.h"
 
-#include "daemon/storage/log_writer.h"
+#include "daemon/storage/retention.h"
 #include "daemon/system/mailbox.h"
 #include "daemon/system/threads.h"
 #include "daemon/system/times.h"
@@ -17,8 +17,7 @@ enum { PARCEL_ROW, PARCEL_EVENT };
  * 100 ms. The short pause lets a verdict reach its subscribers before we want a processor. */
 static const int64_t COMMIT_PERIOD_NS = 40 * MILLISECOND, PAUSE_NS = MILLISECOND / 4;
 static const int64_t RETRY_NS = 100 * MILLISECOND, STALLED_AFTER_NS = SECOND;
-static const int64_t GIVE_UP_AFTER_NS = 5 * SECOND, EXPIRE_PERIOD_NS = 60 * SECOND;
-static const double DAY_NS = 86400e9;
+static const int64_t GIVE_UP_AFTER_NS = 5 * SECOND, IDLE_NS = 60 * SECOND;
 
 struct logger {
 	pthread_t thread;
@@ -27,7 +26,7 @@ struct logger {
 	const char *run;
 	char path[PATH_MAX];
 	atomic_bool stopping;
-	_Atomic int64_t retention_ns, written, attempts, busy_since_mono_ns;
+	_Atomic int64_t retention_ns, written, attempts, busy_since_mono_ns, earlier_run_unix_ns;
 
 	/* The event loop's. */
 	int64_t accepted, lost, lost_unmarked;
@@ -35,8 +34,8 @@ struct logger {
 	/* The thread's. */
 	struct log_writer writer;
 	struct stat refused; /* the file as it was when it was found unusable */
-	bool gap_marked;
-	int64_t expire_at_mono_ns, expired_with_ns, unix_minus_mono_ns;
+	bool looked_back;
+	struct retention retention;
 	struct verdict_message row;
 };
 
@@ -61,26 +60,21 @@ static bool be_open(struct logger *logger)
 	return !still_unusable && log_writer_open(writer, logger->path);
 }
 
-/* A step of the wall clock must not make rows look old, so the earlier of two readings counts. */
-static bool expire(struct logger *logger, int64_t retention_ns)
+static bool has_rows_to_expire(struct logger *logger)
 {
-	int64_t now = clock_unix_ns(), steady = clock_mono_ns() + logger->unix_minus_mono_ns;
-	bool more;
-	if (!log_writer_expire(&logger->writer, (now < steady ? now : steady) - retention_ns,
-			       &more)) {
-		return false;
-	}
-	logger->expired_with_ns = retention_ns;
-	logger->expire_at_mono_ns = more ? 0 : clock_mono_ns() + EXPIRE_PERIOD_NS;
-	return true;
+	return retention_is_due(&logger->retention, atomic_load(&logger->retention_ns));
 }
 
-static int64_t retention_due(struct logger *logger)
+/* Before this run's first entry. */
+static bool look_back(struct logger *logger)
 {
-	int64_t retention_ns = atomic_load(&logger->retention_ns);
-	bool due = clock_mono_ns() >= logger->expire_at_mono_ns ||
-		   retention_ns != logger->expired_with_ns;
-	return due ? retention_ns : 0;
+	int64_t last_unix_ns;
+	if (!log_writer_find_last_time(&logger->writer, &last_unix_ns)) {
+		return false;
+	}
+	atomic_store(&logger->earlier_run_unix_ns, last_unix_ns);
+	logger->retention = retention_start(last_unix_ns);
+	return log_writer_mark_gap(&logger->writer, logger->run);
 }
 
 static bool add_parcel(struct logger *logger, const struct letter *letter)
@@ -98,10 +92,13 @@ static bool add_parcel(struct logger *logger, const struct letter *letter)
 static bool write_batch(struct logger *logger)
 {
 	struct log_writer *writer = &logger->writer;
-	int64_t retention_ns = retention_due(logger);
 	if (!be_open(logger) || !log_writer_begin(writer) ||
-	    (!logger->gap_marked && !log_writer_mark_gap(writer, logger->run)) ||
-	    (retention_ns && !expire(logger, retention_ns))) {
+	    !(logger->looked_back || look_back(logger))) {
+		return false;
+	}
+	struct retention retention = logger->retention;
+	int64_t age_ns = atomic_load(&logger->retention_ns);
+	if (!retention_apply(&retention, age_ns, writer, logger->run)) {
 		return false;
 	}
 	struct letter *last = NULL, *letter;
@@ -116,7 +113,8 @@ static bool write_batch(struct logger *logger)
 	if (!log_writer_commit(writer)) {
 		return false;
 	}
-	logger->gap_marked = true;
+	logger->looked_back = true;
+	logger->retention = retention;
 	atomic_fetch_add(&logger->written, rows);
 	if (last) {
 		mailbox_release(&logger->mailbox, last);
@@ -149,36 +147,41 @@ static bool attempt(struct logger *logger)
 	return written;
 }
 
+/* Writes what is left, for as long as the disk takes some of it now and then. */
+static void finish(struct logger *logger)
+{
+	int64_t give_up_at = clock_mono_ns() + GIVE_UP_AFTER_NS;
+	while (mailbox_next(&logger->mailbox, NULL)) {
+		if (attempt(logger)) {
+			give_up_at = clock_mono_ns() + GIVE_UP_AFTER_NS;
+		} else if (logger->writer.state == LOG_UNUSABLE || clock_mono_ns() > give_up_at) {
+			return;
+		} else {
+			sleep_for(RETRY_NS);
+		}
+	}
+}
+
 static void *run_logger(void *argument)
 {
 	struct logger *logger = argument;
 	thread_take_role(ROLE_HELPER, 0);
-	for (int64_t started = 0, give_up_at = 0;;) {
-		bool stopping = atomic_load(&logger->stopping);
-		if (!mailbox_next(&logger->mailbox, NULL) && (stopping || !retention_due(logger))) {
-			if (stopping) {
-				break;
-			}
-			mailbox_wait(&logger->mailbox, clock_mono_ns() + EXPIRE_PERIOD_NS);
+	int64_t next_mono_ns = 0;
+	while (!atomic_load(&logger->stopping)) {
+		if (!mailbox_next(&logger->mailbox, NULL) && !has_rows_to_expire(logger)) {
+			mailbox_wait(&logger->mailbox, clock_mono_ns() + IDLE_NS);
 			continue;
 		}
-		int64_t pause = started + COMMIT_PERIOD_NS - clock_mono_ns();
-		sleep_for(stopping ? 0 : (pause > PAUSE_NS ? pause : PAUSE_NS));
-		int64_t before = atomic_load(&logger->written);
-		started = clock_mono_ns();
-		if (attempt(logger)) {
-			started = atomic_load(&logger->written) - before > BATCH_PARCELS / 2
-					  ? 0
-					  : started;
-			give_up_at = 0;
+		sleep_for(greater_ns(next_mono_ns - clock_mono_ns(), PAUSE_NS));
+		int64_t started = clock_mono_ns(), before = atomic_load(&logger->written);
+		if (!attempt(logger)) {
+			next_mono_ns = clock_mono_ns() + RETRY_NS;
 			continue;
 		}
-		give_up_at = stopping && !give_up_at ? started + GIVE_UP_AFTER_NS : give_up_at;
-		if (stopping && (logger->writer.state == LOG_UNUSABLE || started > give_up_at)) {
-			break;
-		}
-		sleep_for(RETRY_NS);
+		bool catching_up = atomic_load(&logger->written) - before > BATCH_PARCELS / 2;
+		next_mono_ns = catching_up ? 0 : started + COMMIT_PERIOD_NS;
 	}
+	finish(logger);
 	log_writer_close(&logger->writer);
 	return NULL;
 }
@@ -193,7 +196,7 @@ struct logger *logger_create(const struct settings *settings, const char *run,
 	}
 	logger->faults = faults;
 	logger->run = run;
-	logger->unix_minus_mono_ns = clock_unix_ns() - clock_mono_ns();
+	logger->earlier_run_unix_ns = LOGGER_LONG_AGO;
 	snprintf(logger->path, sizeof logger->path, "%s/" LOG_FILE_NAME, settings->state_dir);
 	logger_set_retention(logger, settings->retention_days);
 	logger_add_event(logger, "start", "margind " MARGIND_VERSION);
@@ -230,18 +233,20 @@ int64_t logger_destroy(struct logger *logger)
 	return lost;
 }
 
+int64_t logger_earlier_run_unix_ns(const struct logger *logger)
+{
+	return atomic_load(&logger->earlier_run_unix_ns);
+}
+
 void logger_set_retention(struct logger *logger, double days)
 {
-	atomic_store(&logger->retention_ns, (int64_t)(days * DAY_NS));
+	atomic_store(&logger->retention_ns, (int64_t)(days * DAY));
 	mailbox_wake(&logger->mailbox);
 }
 
 static bool post_event(struct logger *logger, const char *name, const char *detail)
 {
-	struct log_event event = {.unix_ns = clock_unix_ns()};
-	snprintf(event.run, sizeof event.run, "%s", logger->run);
-	snprintf(event.event, sizeof event.event, "%s", name);
-	snprintf(event.detail, sizeof event.detail, "%s", detail);
+	struct log_event event = log_event_now(logger->run, name, detail);
 	return mailbox_post(&logger->mailbox, parcel_create(PARCEL_EVENT, &event, sizeof event));
 }
 

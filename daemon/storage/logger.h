@@ -17,6 +17,11 @@ struct logger *logger_create(const struct settings *settings, const char *run,
  * the logger's life. */
 int64_t logger_destroy(struct logger *logger);
 
+/* When an earlier run was last known to be alive: 0 if there was none, and LOGGER_LONG_AGO if the
+ * log could not be read. */
+enum { LOGGER_LONG_AGO = 1 };
+int64_t logger_earlier_run_unix_ns(const struct logger *logger);
+
 void logger_set_retention(struct logger *logger, double days);
 
 /* A verdict's frame, as it was sent. */

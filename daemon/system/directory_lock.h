@@ -4,8 +4,20 @@
 
 #include "solver/verdict.h"
 
+#include <sys/stat.h>
+
+/* All zero: not taken. */
+struct directory_lock {
+	struct stat file, directory;
+};
+
 /* Creates the directory and its parents, for the owner only, and locks a file in it until the
- * process ends, however it ends. `purpose` is "runtime" or "state". */
-bool directory_lock_take(const char *directory, const char *purpose, char why[MARGIN_DETAIL_SIZE]);
+ * process ends, however it ends. `purpose` is "runtime" or "state". Taking it again mends a
+ * directory that has been removed, which gets back its group and mode. */
+bool directory_lock_take(struct directory_lock *lock, const char *directory, const char *purpose,
+			 char why[MARGIN_DETAIL_SIZE]);
+
+/* The path still names the file that stat() once described so. */
+bool path_is_still(const char *path, const struct stat *then);
 
 #endif

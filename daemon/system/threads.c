@@ -2,7 +2,9 @@
 
 #include "daemon/system/times.h"
 
+#include <dirent.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -31,6 +33,24 @@ enum grant thread_take_role(enum thread_role role, int priority)
 	return grant_of(schedule(SCHED_FIFO, priority + (role == ROLE_LOOP)));
 }
 
+/* Some were started by libraries before main(). */
+static bool pin_every_thread(const cpu_set_t *cpus)
+{
+	DIR *threads = opendir("/proc/self/task");
+	if (!threads) {
+		return false;
+	}
+	bool pinned = true;
+	for (const struct dirent *entry; (entry = readdir(threads));) {
+		pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+		if (id > 0 && sched_setaffinity(id, sizeof *cpus, cpus) != 0 && errno != ESRCH) {
+			pinned = false;
+		}
+	}
+	closedir(threads);
+	return pinned;
+}
+
 enum grant threads_pin(const char *cpus)
 {
 	if (!*cpus) {
@@ -38,8 +58,7 @@ enum grant threads_pin(const char *cpus)
 	}
 	/* The kernel quietly leaves out processors that it will not give. */
 	cpu_set_t asked, given;
-	return grant_of(settings_read_cpus(cpus, &asked) &&
-			sched_setaffinity(0, sizeof asked, &asked) == 0 &&
+	return grant_of(settings_read_cpus(cpus, &asked) && pin_every_thread(&asked) &&
 			sched_getaffinity(0, sizeof given, &given) == 0 &&
 			CPU_EQUAL(&asked, &given));
 }

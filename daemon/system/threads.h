@@ -15,6 +15,8 @@ enum thread_role {
 
 /* For the calling thread, and those that it starts afterwards. priority is the setting. */
 enum grant thread_take_role(enum thread_role role, int priority);
+
+/* For every thread of the process, and those that they start. */
 enum grant threads_pin(const char *cpus);
 
 /* For the whole process, once everything has been reserved. */

@@ -8,6 +8,7 @@
 
 #define MILLISECOND INT64_C(1000000)
 #define SECOND INT64_C(1000000000)
+#define DAY (86400 * SECOND)
 
 static inline int64_t clock_unix_ns(void)
 {
@@ -24,6 +25,16 @@ static inline int64_t ns_of_ms(double ms)
 static inline double ms_of_ns(int64_t ns)
 {
 	return (double)ns / 1e6;
+}
+
+static inline int64_t lesser_ns(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline int64_t greater_ns(int64_t a, int64_t b)
+{
+	return a > b ? a : b;
 }
 
 static inline struct timespec timespec_of(int64_t ns)

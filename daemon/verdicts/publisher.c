@@ -1,10 +1,10 @@
 #include "daemon/verdicts/publisher.h"
 
 #include "daemon/system/times.h"
-#include "daemon/verdicts/alarm.h"
 #include "daemon/verdicts/latencies.h"
-#include "daemon/verdicts/trend.h"
+#include "daemon/verdicts/tracks.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,8 +23,7 @@ struct publisher {
 	struct standing_message last, early, skipped;
 	int64_t early_arrival_mono_ns, received_at_last;
 	unsigned joined; /* 1 << topic, for the subscriptions of this batch */
-	struct trend trend;
-	struct alarm_state alarm;
+	struct tracks tracks;
 	struct latencies latencies;
 	char frame[WIRE_MESSAGE_BYTES_MAX];
 };
@@ -35,7 +34,7 @@ static struct wire_span send_message(struct publisher *publisher, struct standin
 	standing->message.valid_for_ms =
 		fmax(0, ms_of_ns(standing->expires_mono_ns - clock_mono_ns()));
 	if (!verdict_message_encode(&standing->message, &frame)) {
-		abort(); /* the largest verdict fills less than half of it */
+		abort(); /* a test shows that the largest verdict fits */
 	}
 	channel_send(publisher->parts.publish, frame.bytes, frame.size, false);
 	return (struct wire_span){frame.bytes, frame.size};
@@ -51,9 +50,24 @@ static struct verdict_message *begin(struct publisher *publisher, struct standin
 	message->result.rational_count = 0;
 	message->previous = previous;
 	settings_name_in_verdict(publisher->parts.settings, message);
-	message->faults = atomic_load(&publisher->parts.faults->mask);
 	snprintf(message->run, sizeof message->run, "%s", publisher->parts.run);
 	return message;
+}
+
+static void describe_snapshot(struct verdict_message *message, const struct arrival *arrival)
+{
+	message->label = arrival->label;
+	if (arrival->solved_with) {
+		memcpy(message->wall, arrival->solved_with->wall, sizeof message->wall);
+		memcpy(message->sawtooth, arrival->solved_with->sawtooth, sizeof message->sawtooth);
+	}
+	if (*arrival->unused_settings) {
+		struct margin_equilibrium *equilibrium = &message->result.equilibrium;
+		if (equilibrium->assumed_count == MARGIN_ASSUMED_MAX) {
+			equilibrium->assumed_count--; /* this one matters more than the last */
+		}
+		margin_verdict_assume(&message->result, "%s", arrival->unused_settings);
+	}
 }
 
 /* A verdict ages with its snapshot, not from its own publication. */
@@ -66,6 +80,7 @@ static void stamp(struct publisher *publisher, struct standing_message *standing
 	standing->published_mono_ns = now;
 	int64_t born_mono_ns = arrival ? arrival->mono_ns - arrival->age_ns : now;
 	standing->expires_mono_ns = born_mono_ns + ns_of_ms(publisher->parts.settings->stale_ms);
+	message->faults = atomic_load(&publisher->parts.faults->mask);
 	message->published_unix_ns = clock_unix_ns();
 	message->valid_until_unix_ns = message->published_unix_ns + standing->expires_mono_ns - now;
 	if (arrival) {
@@ -74,14 +89,30 @@ static void stamp(struct publisher *publisher, struct standing_message *standing
 	}
 }
 
+static struct track *track_of(struct publisher *publisher, const struct verdict_message *message)
+{
+	const struct track *other;
+	struct track *track = tracks_find(&publisher->tracks, message, clock_mono_ns(),
+					  ns_of_ms(publisher->parts.settings->stale_ms), &other);
+	if (other) {
+		faults_raise(publisher->parts.faults, FAULT_SHOTS_INTERLEAVED,
+			     "snapshots of shots %" PRId64 " and %" PRId64
+			     " come in turn, so each one's verdict hides the other's; run one "
+			     "daemon for each plasma",
+			     track->shot, other->shot);
+	}
+	return track;
+}
+
 static void judge(struct publisher *publisher, struct verdict_message *message, int64_t mono_ns)
 {
 	const struct alarm_settings *settings = &publisher->parts.settings->alarm;
-	trend_update(&publisher->trend, settings->trend_snapshots, (double)mono_ns / 1e9, message);
+	struct track *track = track_of(publisher, message);
+	trend_update(&track->trend, settings->trend_snapshots, (double)mono_ns / 1e9, message);
 	if (publisher->parts.limit_search && message->result.mode_count) {
 		limit_search_annotate(publisher->parts.limit_search, message);
 	}
-	publisher->alarm = alarm_next(publisher->alarm, settings, message);
+	track->alarm = alarm_next(track->alarm, settings, message);
 }
 
 static void count(struct publisher *publisher, const struct arrival *arrival)
@@ -106,9 +137,11 @@ struct wire_span publisher_answer(struct publisher *publisher, const struct arri
 	struct standing_message *standing = skipped ? &publisher->skipped : &publisher->last;
 	struct verdict_message *message = begin(publisher, standing, result);
 	message->sequence = ++publisher->sequence;
-	message->label = arrival->label;
+	describe_snapshot(message, arrival);
+	if (arrival->mono_ns == publisher->early_arrival_mono_ns) {
+		publisher->early.stands = false;
+	}
 	if (!skipped) {
-		publisher->early.stands &= arrival->mono_ns != publisher->early_arrival_mono_ns;
 		judge(publisher, message, arrival->mono_ns);
 	}
 	stamp(publisher, standing, arrival);
@@ -138,8 +171,9 @@ void publisher_tell_early(struct publisher *publisher, const struct arrival *arr
 {
 	struct verdict_message *message = begin(publisher, &publisher->early, so_far);
 	message->early = true;
-	message->label = arrival->label;
-	publisher->alarm = alarm_next(publisher->alarm, &publisher->parts.settings->alarm, message);
+	describe_snapshot(message, arrival);
+	struct track *track = track_of(publisher, message);
+	track->alarm = alarm_next(track->alarm, &publisher->parts.settings->alarm, message);
 	stamp(publisher, &publisher->early, arrival);
 	send_message(publisher, &publisher->early);
 	page_post_verdict(publisher->parts.page, message);

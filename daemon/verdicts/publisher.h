@@ -6,15 +6,8 @@
 #include "daemon/network/channel.h"
 #include "daemon/page/page.h"
 #include "daemon/storage/logger.h"
+#include "daemon/verdicts/arrival.h"
 #include "daemon/verdicts/limit_search.h"
-
-/* All that must be known of a snapshot to answer it. */
-struct arrival {
-	struct peer peer;
-	struct snapshot_label label;
-	int64_t mono_ns, unix_ns, deadline_mono_ns;
-	int64_t age_ns; /* spent on the way, as far as the sender lets it be known */
-};
 
 /* All borrowed; limit_search and page may be NULL. */
 struct publisher_parts {

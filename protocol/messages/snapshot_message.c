@@ -28,6 +28,8 @@ static const struct field sent_list[] = {
 	{LABEL(id, ID)},
 	{LABEL(shot, ID)},
 	{LABEL(time_s, REAL)},
+	{LABEL(replayed, BOOL)},
+	{OPTIONAL("force", message.force, BOOL)},
 	{OPTIONAL("sent_unix_ns", message.sent_unix_ns, ID)},
 	{SCALAR(r_count, ID)},
 	{SCALAR(z_count, ID)},

@@ -9,6 +9,7 @@ static const char tables[] =
 	" PRIMARY KEY (row_id, position)) WITHOUT ROWID;"
 	"CREATE TABLE IF NOT EXISTS shots (shot INTEGER PRIMARY KEY, last_row_id INTEGER);"
 	"CREATE TABLE IF NOT EXISTS events (unix_ns INTEGER);"
+	"CREATE TABLE IF NOT EXISTS unseen_times (until_unix_ns INTEGER, length_ns INTEGER);"
 	"CREATE TABLE IF NOT EXISTS spans (span INTEGER PRIMARY KEY, least_unix_ns INTEGER,"
 	" most_unix_ns INTEGER);";
 

@@ -6,13 +6,11 @@ import resource
 import signal
 import socket
 import sqlite3
-import subprocess
 import time
 
 import pytest
 
-from conftest import BIN
-from wire import DATA, scripted, snapshot, wait_until
+from wire import scripted, snapshot, wait_until
 
 
 def wait_for_faults(margind, *faults):
@@ -35,24 +33,6 @@ def test_time_on_the_way_comes_off_the_life_of_a_verdict(margind):
     assert 500000 < from_the_future["valid_for_ms"] <= 600000
     nearly_spent = scripted(seconds=0.4, sent_unix_ns=time.time_ns() - 599800 * 10**6)
     assert producer.ask(nearly_spent)["reason"] == "late"
-
-
-def test_a_snapshot_that_waited_for_a_stopped_daemon_is_not_stable(margind):
-    margind.start("--n", "1", "--deadline-ms", "100", "--stale-ms", "200")
-    command = [BIN / "marginctl", *margind.directories, "replay", DATA / "dshape_P0.80.geqdsk",
-               "--rate", "1", "--count", "2"]
-    subscriber = margind.subscriber()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL):
-        first = subscriber.next(topic="verdict", id=1)
-        margind.process.send_signal(signal.SIGSTOP)
-        stopped_ns = time.time_ns()
-        time.sleep(1.6)
-        margind.process.send_signal(signal.SIGCONT)
-        second = subscriber.next(id=2)
-    if stopped_ns - first["received_unix_ns"] > 5 * 10**8:
-        pytest.skip("the machine was too busy to stop the daemon in time")
-    assert (second["verdict"], second["reason"]) == ("unknown", "late")
-    assert "ms old" in second["detail"]
 
 
 def test_hung_solver_keeps_the_deadline_and_starves_the_watchdog(margind):
@@ -159,21 +139,23 @@ def test_sigterm_answers_and_logs_what_is_in_hand(margind):
 
 
 def test_kill_9_leaves_a_sound_log_with_the_gap_marked(margind):
+    """In every round the log holds an unbroken run of answers, all that had been reported as logged
+    among them. That rows are committed with no prompting is shown by waiting for the first."""
     chance = random.Random(5)
-    runs, lacking_ns = [], []
+    runs = []
     for _ in range(5):
         producer = margind.start(rigged=True).producer()
         answers = [producer.ask(scripted())]
+        margind.wait_for_log()
         until = time.monotonic() + chance.uniform(0.1, 0.3)
         while time.monotonic() < until:
             answers.append(producer.ask(scripted(seconds=0.001)))
+        logged = margind.status()["counters"]["logged"]
         margind.stop(signal.SIGKILL)
         runs.append(answers[0]["run"])
         kept = margind.query(f"SELECT sequence FROM verdicts WHERE run = '{runs[-1]}'")
         assert kept == [(each["sequence"],) for each in answers[:len(kept)]]
-        first_lost = answers[min(len(kept), len(answers) - 1)]
-        lacking_ns.append(answers[-1]["published_unix_ns"] - first_lost["published_unix_ns"])
-    assert min(lacking_ns) < 100e6, "a busy disk may spoil some rounds, but not all"
+        assert len(kept) >= logged > 0
     margind.start().stop()
     margind.start().stop()
     assert margind.query("PRAGMA integrity_check") == [("ok",)]

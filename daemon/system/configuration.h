@@ -1,6 +1,6 @@
 /* The settings in force, from the file and the command line, with the keys that they name. */
-#ifndef DAEMON_CONFIGURATION_H
-#define DAEMON_CONFIGURATION_H
+#ifndef DAEMON_SYSTEM_CONFIGURATION_H
+#define DAEMON_SYSTEM_CONFIGURATION_H
 
 #include "protocol/files/keys.h"
 #include "protocol/settings/settings.h"

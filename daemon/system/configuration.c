@@ -1,4 +1,4 @@
-#include "daemon/configuration.h"
+#include "daemon/system/configuration.h"
 
 #include "protocol/codec/text.h"
 #include "protocol/store/directories.h"
