@@ -69,8 +69,9 @@ DYGRAPHS ?= /usr/share/javascript/dygraphs
 LANGUAGE += -DDYGRAPHS=\"$(DYGRAPHS)\"
 $(call objects,protocol/web/embedded.c): $(wildcard protocol/web/*.js protocol/web/*.css \
 	$(DYGRAPHS)/dygraph.min.js $(DYGRAPHS)/dygraph.css)
-$(call objects,daemon/page/answers.c): $(wildcard daemon/page/web/*)
-$(call objects,client/marginctl/output/report/html.c): $(wildcard client/marginctl/output/report/report.*)
+$(call objects,daemon/page/answers.c): $(wildcard daemon/page/web/*) protocol/web/panels.html
+$(call objects,client/marginctl/output/report/html.c): protocol/web/panels.html \
+	$(wildcard client/marginctl/output/report/report.*)
 
 $(BUILD)/lib/%.a:
 	$(call making,AR) rm -f $@ && $(AR) rcs $@ $^

@@ -84,6 +84,7 @@ int command_submit(struct invocation *invocation);
 int command_watch(struct invocation *invocation);
 int command_status(struct invocation *invocation);
 int command_reload(struct invocation *invocation);
+int command_explain(struct invocation *invocation);
 int command_history(struct invocation *invocation);
 int command_shots(struct invocation *invocation);
 int command_show(struct invocation *invocation);

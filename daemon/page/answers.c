@@ -7,12 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHOTS_LISTED = 30, SHOT_ROWS_READ = 20000 };
+/* It bounds what a browser that stops reading can leave queued. */
+enum { SAMPLES_PER_REPLY = 1000 };
 
 #define JSON_FLAGS (JSON_LINE_FLAGS | JSON_COMPACT)
 
-EMBED(page_html, EMBED_FILE("daemon/page/web/index.html"));
-EMBED(page_script, EMBED_FILE("daemon/page/web/history.js") EMBED_FILE("daemon/page/web/live.js"));
+EMBED(page_html, EMBED_FILE("daemon/page/web/index.html") EMBED_FILE("protocol/web/panels.html"));
+EMBED(page_script, EMBED_FILE("daemon/page/web/live.js") EMBED_FILE("daemon/page/web/review.js")
+			   EMBED_FILE("daemon/page/web/page.js"));
 EMBED(page_style, EMBED_FILE("daemon/page/web/live.css"));
 
 static const struct file {
@@ -88,53 +90,6 @@ static const char *picture_text(struct answers *answers)
 	return answers->picture_text ? answers->picture_text : "null";
 }
 
-static bool add_shot(const struct log_shot *shot, void *rows)
-{
-	return json_array_append_new(rows, log_shot_to_json(shot)) == 0;
-}
-
-struct trace {
-	int count;
-	struct sample samples[SHOT_ROWS_READ];
-};
-
-static bool add_sample(const struct verdict_message *row, void *context)
-{
-	struct trace *trace = context;
-	trace->samples[trace->count++] = sample_of(row);
-	return trace->count < SHOT_ROWS_READ;
-}
-
-static bool trace_shot(struct log_reader *log, int64_t shot, json_t *rows,
-		       char why[MARGIN_DETAIL_SIZE])
-{
-	const struct log_query query = {
-		.shot = shot,
-		.verdicts = 1U << MARGIN_STABLE | 1U << MARGIN_UNSTABLE | 1U << MARGIN_UNKNOWN,
-		.limit = SHOT_ROWS_READ,
-	};
-	struct trace *trace = calloc(1, sizeof *trace);
-	bool read = trace && log_read_verdicts(log, &query, add_sample, trace, why);
-	int count = read ? samples_thin(trace->samples, trace->count, SAMPLES_PER_REPLY) : 0;
-	for (int i = 0; i < count; i++) {
-		json_array_append_new(rows, sample_to_json(&trace->samples[i]));
-	}
-	free(trace);
-	return read;
-}
-
-/* One shot's samples or, for shot 0, the list of shots. */
-static json_t *from_log(const struct answers *answers, int64_t shot)
-{
-	char why[MARGIN_DETAIL_SIZE] = "out of memory";
-	json_t *rows = json_array();
-	struct log_reader *log = log_reader_open(answers->state_dir, why);
-	bool read = log && (shot ? trace_shot(log, shot, rows, why)
-				 : log_read_shots(log, SHOTS_LISTED, add_shot, rows, why));
-	log_reader_close(log);
-	return json_pack("{so ss?}", "rows", rows, "error", read ? NULL : why);
-}
-
 /* Whether the path is the prefix and a whole number. */
 static bool is_numbered(const char *path, const char *prefix, int64_t *number)
 {
@@ -155,9 +110,6 @@ static json_t *data_at(struct answers *answers, const char *path)
 	}
 	if (is_numbered(path, "/samples/", &number)) {
 		return samples_from(answers, number);
-	}
-	if (strcmp(path, "/shots") == 0 || is_numbered(path, "/shots/", &number)) {
-		return from_log(answers, number);
 	}
 	return NULL;
 }

@@ -1,16 +1,13 @@
-/* The content behind each of the page's addresses. Everything here runs on the page's thread. */
+/* What the page's thread answers at once: the page's files, and the live data. */
 #ifndef DAEMON_PAGE_ANSWERS_H
 #define DAEMON_PAGE_ANSWERS_H
 
 #include "daemon/page/feed.h"
 #include "daemon/page/metrics.h"
 
-#include <limits.h>
-
-/* All zero but for feed and state_dir at the start. */
+/* All zero but for feed at the start. */
 struct answers {
 	struct feed *feed;
-	char state_dir[PATH_MAX];
 
 	struct feed_view reading;
 	struct latency_histogram histogram;

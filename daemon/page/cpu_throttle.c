@@ -7,16 +7,13 @@
 
 enum { ONE_PART_IN = 10 };
 
-/* A second's share may be used at once, so that a page opens without a pause. */
-static const int64_t CREDIT_NS = SECOND;
-
 bool cpu_throttle_wait(struct cpu_throttle *throttle)
 {
 	struct timespec used;
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
 	int64_t cpu_ns = used.tv_sec * SECOND + used.tv_nsec, now_ns = clock_mono_ns();
-	if (throttle->paid_at_mono_ns < now_ns - CREDIT_NS) {
-		throttle->paid_at_mono_ns = now_ns - CREDIT_NS;
+	if (throttle->paid_at_mono_ns < now_ns - throttle->credit_ns) {
+		throttle->paid_at_mono_ns = now_ns - throttle->credit_ns;
 	}
 	throttle->paid_at_mono_ns += ONE_PART_IN * (cpu_ns - throttle->counted_cpu_ns);
 	throttle->counted_cpu_ns = cpu_ns;

@@ -6,9 +6,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* All zero but for the descriptor at the start. */
+/* All zero but for the first two at the start. */
 struct cpu_throttle {
 	int stop_descriptor;
+	int64_t credit_ns; /* the share of so long a time may be used at once */
 	int64_t counted_cpu_ns;
 	int64_t paid_at_mono_ns; /* when the time used so far will have been earned */
 };

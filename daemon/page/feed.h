@@ -4,8 +4,8 @@
 #define DAEMON_PAGE_FEED_H
 
 #include "daemon/page/latest.h"
-#include "daemon/page/sample.h"
 #include "protocol/control.h"
+#include "protocol/story/sample.h"
 #include "solver/picture.h"
 
 /* The reader keeps the newest samples where they are, and leaves the rest of the ring to the

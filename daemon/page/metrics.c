@@ -75,17 +75,94 @@ static void write_verdict(struct evbuffer *out, const struct verdict_message *no
 	for (unsigned level = ALARM_OK; level <= ALARM_ALARM; level++) {
 		put_labelled(family, "level", names_word(&alarm_names, level), now->alarm == level);
 	}
-	family = begin(out, "margin", "gauge", "Stability margin of each toroidal mode number.");
-	for (int i = 0; i < now->result.mode_count; i++) {
-		char n[12];
-		snprintf(n, sizeof n, "%d", now->result.modes[i].n);
-		put_labelled(family, "n", n, now->result.modes[i].margin);
+	family = begin(out, "alarm_cause", "gauge", "1 for what set the alarm level.");
+	for (unsigned cause = 0; cause < ALARM_CAUSE_COUNT; cause++) {
+		put_labelled(family, "cause", names_word(&alarm_cause_names, cause),
+			     now->alarm_cause == cause);
 	}
+}
+
+/* One figure of each mode, labelled with its n. */
+static void put_modes(struct family family, const struct margin_mode *modes, int count,
+		      size_t offset)
+{
+	for (int i = 0; i < count; i++) {
+		char n[12];
+		snprintf(n, sizeof n, "%d", modes[i].n);
+		put_labelled(family, "n", n, *(const double *)((const char *)&modes[i] + offset));
+	}
+}
+
+static void write_kink(struct evbuffer *out, const struct verdict_message *now)
+{
+	const struct margin_verdict *result = &now->result;
+	put_modes(begin(out, "margin", "gauge", "Stability margin of each toroidal mode number."),
+		  result->modes, result->mode_count, offsetof(struct margin_mode, margin));
+	gauge(out, "deciding_margin", result->margin, "The margin that decided the verdict.");
+	gauge(out, "deciding_margin_error", result->margin_error, "That margin's error.");
 	gauge(out, "margin_rate_per_second", now->margin_rate_per_s,
 	      "The margin's rate of change.");
 	gauge(out, "time_to_zero_seconds", now->time_to_zero_s, "Until a falling margin is zero.");
-	gauge(out, "beta_n", now->result.equilibrium.beta_n, "Normalised beta.");
+	gauge(out, "beta_n", result->equilibrium.beta_n, "Normalised beta.");
 	gauge(out, "beta_n_limit", now->beta_n_limit, "Normalised beta at the stability limit.");
+	gauge(out, "beta_n_limit_error", now->beta_n_limit_error, "That limit's error.");
+}
+
+static bool is_done(const struct margin_verdict *result, enum margin_check check)
+{
+	return result->checks[check].state == MARGIN_CHECK_DONE;
+}
+
+static void write_tearing(struct evbuffer *out, const struct margin_verdict *result)
+{
+	begin(out, "tearing_delta_prime", "gauge", "Delta' on each rational surface.");
+	for (int i = 0; is_done(result, MARGIN_CHECK_TEARING) && i < result->tearing_count; i++) {
+		const struct margin_tearing *surface = &result->tearing[i];
+
+		/* Reversed shear has two surfaces of one q, and a series must not repeat. */
+		int crossing = 1;
+		for (const struct margin_tearing *inner = result->tearing; inner < surface;
+		     inner++) {
+			crossing += inner->n == surface->n && inner->m == surface->m;
+		}
+		if (isfinite(surface->delta_prime)) {
+			evbuffer_add_printf(out,
+					    "margind_tearing_delta_prime{m=\"%d\",n=\"%d\","
+					    "crossing=\"%d\"} %.7g\n",
+					    surface->m, surface->n, crossing, surface->delta_prime);
+		}
+	}
+}
+
+static void write_checks(struct evbuffer *out, const struct margin_verdict *result)
+{
+	struct family family = begin(out, "check_done", "gauge", "1 for a check that has figures.");
+	for (int check = 0; check < MARGIN_CHECKS; check++) {
+		put_labelled(family, "check", names_word(&check_names, check),
+			     is_done(result, check));
+	}
+	if (is_done(result, MARGIN_CHECK_VERTICAL)) {
+		const struct margin_vertical *vertical = &result->vertical;
+		gauge(out, "vertical_margin", vertical->margin, "Inductive margin for n = 0.");
+		family = begin(out, "vertical_growth_rate_per_second", "gauge",
+			       "Growth rate for n = 0, with the coils held or shorted.");
+		put_labelled(family, "coils", "held", vertical->growth_rate_per_s);
+		put_labelled(family, "coils", "shorted", vertical->growth_rate_shorted_per_s);
+	}
+	put_modes(begin(out, "wall_growth_rate_per_second", "gauge", "Of the resistive wall mode."),
+		  result->modes, result->mode_count,
+		  offsetof(struct margin_mode, wall_growth_rate_per_s));
+	write_tearing(out, result);
+	if (is_done(result, MARGIN_CHECK_BALLOONING)) {
+		gauge(out, "ballooning_pressure_factor", result->ballooning.pressure_factor,
+		      "By how much p' could rise on the weakest surface.");
+		gauge(out, "ballooning_core_unstable", result->ballooning.core_unstable,
+		      "1 when the core balloons.");
+	}
+	put_modes(begin(out, "higher_n_margin", "gauge", "Of each higher n that was solved."),
+		  result->higher_modes, result->higher_mode_count,
+		  offsetof(struct margin_mode, margin));
+	gauge(out, "greenwald_fraction", result->greenwald_fraction, "Density over its limit.");
 }
 
 static void write_counters(struct evbuffer *out, const struct status_counters *counters)
@@ -146,8 +223,12 @@ void metrics_write(struct evbuffer *out, struct feed_view reading,
 	verdict_message_clear(&stale);
 	stale.result.reason = MARGIN_REASON_STALE;
 	stale.alarm = reading.verdict->message.alarm == ALARM_ALARM ? ALARM_ALARM : ALARM_WARNING;
-	write_verdict(out, posted_verdict_is_current(reading.verdict) ? &reading.verdict->message
-								      : &stale);
+	stale.alarm_cause = ALARM_CAUSE_NO_VERDICT;
+	const struct verdict_message *now =
+		posted_verdict_is_current(reading.verdict) ? &reading.verdict->message : &stale;
+	write_verdict(out, now);
+	write_kink(out, now);
+	write_checks(out, &now->result);
 	write_health(out, reading.status);
 	write_counters(out, &reading.status->status.counters);
 	write_histogram(out, histogram);

@@ -1,13 +1,13 @@
 #include "daemon/page/page.h"
 
 #include "daemon/page/server.h"
+#include "daemon/system/threads.h"
+#include "daemon/system/times.h"
 #include "protocol/codec/text.h"
 #include "protocol/web/picture_json.h"
 #include "solver/support/clock.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -18,6 +18,7 @@ struct page {
 	struct answers answers;
 	struct event_base *base;
 	struct server *server;
+	struct reviewer *reviewer;
 	struct cpu_throttle throttle;
 	struct event *wake; /* for the stop, and now and then to keep up with the feed */
 	pthread_t thread;
@@ -37,28 +38,16 @@ static void *serve(void *context)
 {
 	struct page *page = context;
 	/* Any other thread that wakes takes the core from this one at once. */
-	pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0});
-	pthread_setname_np(pthread_self(), "margind-page");
+	thread_take_role(ROLE_SPARE, 0);
 	while (event_base_loop(page->base, EVLOOP_ONCE) == 0 && !event_base_got_break(page->base)) {
 		cpu_throttle_wait(&page->throttle);
 	}
 	return NULL;
 }
 
-/* With every signal blocked, which includes SIGPIPE from a browser that has gone. */
-static bool start_thread(struct page *page)
-{
-	sigset_t all, before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	int error = pthread_create(&page->thread, NULL, serve, page);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	errno = error;
-	return error == 0;
-}
-
 static bool prepare_loop(struct page *page)
 {
+	page->throttle.credit_ns = SECOND; /* so that a page opens without a pause */
 	page->throttle.stop_descriptor = eventfd(0, EFD_CLOEXEC);
 	page->base = page->throttle.stop_descriptor >= 0 ? event_base_new() : NULL;
 	if (page->base) {
@@ -70,6 +59,7 @@ static bool prepare_loop(struct page *page)
 
 static void release(struct page *page)
 {
+	reviewer_stop(page->reviewer);
 	server_destroy(page->server);
 	if (page->wake) {
 		event_free(page->wake);
@@ -93,15 +83,15 @@ struct page *page_start(int port, const char *state_dir, char why[MARGIN_DETAIL_
 	}
 	feed_start(&page->feed);
 	page->answers.feed = &page->feed;
-	snprintf(page->answers.state_dir, sizeof page->answers.state_dir, "%s", state_dir);
-	if (!prepare_loop(page)) {
+	if (!prepare_loop(page) || !(page->reviewer = reviewer_start(page->base, state_dir))) {
 		text_fail(why, "cannot start the page: %s", strerror(errno));
-	} else if ((page->server = server_create(page->base, port, &page->answers, &page->throttle,
-						 why))) {
-		if (start_thread(page)) {
+	} else if ((page->server = server_create(page->base, port, &page->answers, page->reviewer,
+						 &page->throttle, why))) {
+		/* It has every signal blocked, SIGPIPE from a browser that has gone included. */
+		if (thread_start(&page->thread, "margind-page", serve, page)) {
 			return page;
 		}
-		text_fail(why, "cannot start the page's thread: %s", strerror(errno));
+		text_fail(why, "cannot start the page's thread");
 	}
 	release(page);
 	return NULL;

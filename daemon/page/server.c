@@ -22,6 +22,7 @@ struct server {
 	struct evhttp *http;
 	struct event_base *base;
 	struct answers *answers;
+	struct reviewer *reviewer;
 	struct cpu_throttle *throttle;
 	int count;
 	struct bufferevent *connections[CONNECTIONS_MAX]; /* oldest first; a reference to each */
@@ -44,6 +45,32 @@ static bool names_loopback(const char *host)
 			strcmp(host, "[::1]") == 0);
 }
 
+static void send_body(struct evhttp_request *request, const char *type)
+{
+	struct evkeyvalq *reply = evhttp_request_get_output_headers(request);
+	evhttp_add_header(reply, "Content-Type", type);
+	for (size_t i = 0; i < sizeof headers / sizeof *headers; i++) {
+		evhttp_add_header(reply, headers[i][0], headers[i][1]);
+	}
+	if (evhttp_request_get_command(request) == EVHTTP_REQ_HEAD) {
+		struct evbuffer *body = evhttp_request_get_output_buffer(request);
+		evbuffer_drain(body, evbuffer_get_length(body)); /* evhttp would send it */
+	}
+	evhttp_send_reply(request, HTTP_OK, "OK", NULL);
+}
+
+/* A request outlives its connection until it is replied to, and evhttp_send_reply() then frees it.
+ */
+static void send_review(void *request, const char *text)
+{
+	if (!text) {
+		evhttp_send_reply(request, HTTP_SERVUNAVAIL, "Too many questions wait", NULL);
+		return;
+	}
+	evbuffer_add(evhttp_request_get_output_buffer(request), text, strlen(text));
+	send_body(request, "application/json");
+}
+
 static void answer(struct evhttp_request *request, void *context)
 {
 	struct server *server = context;
@@ -54,22 +81,19 @@ static void answer(struct evhttp_request *request, void *context)
 		evhttp_send_error(request, HTTP_FORBIDDEN, "Ask for localhost or 127.0.0.1");
 		return;
 	}
-	const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
+	const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(request);
+	const char *path = evhttp_uri_get_path(uri) ? evhttp_uri_get_path(uri) : "";
 	struct evbuffer *body = evhttp_request_get_output_buffer(request);
-	const char *type = path ? answers_write(server->answers, path, body) : NULL;
-	if (!type) {
+	const char *type = answers_write(server->answers, path, body);
+	struct review_question question;
+	if (type) {
+		send_body(request, type);
+	} else if (review_parse(path, evhttp_uri_get_query(uri), &question)) {
+		question.settings = server->answers->reading.status->status.settings;
+		reviewer_ask(server->reviewer, &question, send_review, request);
+	} else {
 		evhttp_send_error(request, HTTP_NOTFOUND, NULL);
-		return;
 	}
-	struct evkeyvalq *reply = evhttp_request_get_output_headers(request);
-	evhttp_add_header(reply, "Content-Type", type);
-	for (size_t i = 0; i < sizeof headers / sizeof *headers; i++) {
-		evhttp_add_header(reply, headers[i][0], headers[i][1]);
-	}
-	if (evhttp_request_get_command(request) == EVHTTP_REQ_HEAD) {
-		evbuffer_drain(body, evbuffer_get_length(body)); /* evhttp would send it */
-	}
-	evhttp_send_reply(request, HTTP_OK, "OK", NULL);
 }
 
 /* evhttp does not say when it closes a connection, but it clears the callbacks. */
@@ -129,13 +153,15 @@ static bool listen_on_loopback(struct server *server, int port)
 }
 
 struct server *server_create(struct event_base *base, int port, struct answers *answers,
-			     struct cpu_throttle *throttle, char why[MARGIN_DETAIL_SIZE])
+			     struct reviewer *reviewer, struct cpu_throttle *throttle,
+			     char why[MARGIN_DETAIL_SIZE])
 {
 	struct server *server = calloc(1, sizeof *server);
 	if (server) {
 		*server = (struct server){.http = evhttp_new(base),
 					  .base = base,
 					  .answers = answers,
+					  .reviewer = reviewer,
 					  .throttle = throttle};
 	}
 	if (!server || !server->http || !listen_on_loopback(server, port)) {

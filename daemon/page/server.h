@@ -4,6 +4,7 @@
 
 #include "daemon/page/answers.h"
 #include "daemon/page/cpu_throttle.h"
+#include "daemon/page/reviewer.h"
 
 #include <event2/event.h>
 
@@ -11,7 +12,8 @@ struct server;
 
 /* Borrows its arguments. On failure returns NULL and says why. */
 struct server *server_create(struct event_base *base, int port, struct answers *answers,
-			     struct cpu_throttle *throttle, char why[MARGIN_DETAIL_SIZE]);
+			     struct reviewer *reviewer, struct cpu_throttle *throttle,
+			     char why[MARGIN_DETAIL_SIZE]);
 void server_destroy(struct server *server);
 
 #endif

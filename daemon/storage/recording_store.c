@@ -4,8 +4,6 @@
 #include "protocol/codec/text.h"
 
 #include <dirent.h>
-#include <fnmatch.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,10 +19,9 @@ void recording_store_init(struct recording_store *store, const char *state_dir)
 	snprintf(store->folder, sizeof store->folder, "%s/" RECORDING_FOLDER, state_dir);
 }
 
-/* A recording that someone has renamed is theirs to keep. */
 static int is_ours(const struct dirent *entry)
 {
-	return fnmatch("[0-9]*T*.??????Z-shot*" RECORDING_SUFFIX, entry->d_name, 0) == 0;
+	return recording_name_is_ours(entry->d_name);
 }
 
 static void keep_newest(const struct recording_store *store, int64_t bytes)
@@ -44,12 +41,9 @@ static void keep_newest(const struct recording_store *store, int64_t bytes)
 
 static bool start_file(struct recording_store *store, int64_t shot, char why[MARGIN_DETAIL_SIZE])
 {
-	struct timespec now = timespec_of(clock_unix_ns());
-	struct tm utc;
-	char when[32], path[PATH_MAX];
-	strftime(when, sizeof when, "%Y%m%dT%H%M%S", gmtime_r(&now.tv_sec, &utc));
-	snprintf(path, sizeof path, "%s/%s.%06ldZ-shot%" PRId64 RECORDING_SUFFIX, store->folder,
-		 when, now.tv_nsec / 1000, shot);
+	char name[NAME_MAX], path[PATH_MAX];
+	recording_name(name, sizeof name, clock_unix_ns(), shot);
+	snprintf(path, sizeof path, "%s/%s", store->folder, name);
 	mkdir(store->folder, 0770);
 	store->writer = recording_create(path, why);
 	return store->writer;

@@ -2,6 +2,7 @@
 
 #include "protocol/codec/text.h"
 #include "protocol/store/log_schema.h"
+#include "protocol/store/log_select.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -68,15 +69,6 @@ void log_reader_close(struct log_reader *reader)
 	}
 }
 
-/* Consumes the text. */
-static sqlite3_stmt *prepare(struct log_reader *reader, char *sql)
-{
-	sqlite3_stmt *statement = NULL;
-	sqlite3_prepare_v2(reader->database, sql, -1, &statement, NULL);
-	sqlite3_free(sql);
-	return statement;
-}
-
 /* Ends a statement whose last step gave that result. */
 static bool finish(struct log_reader *reader, sqlite3_stmt *statement, int result,
 		   char why[MARGIN_DETAIL_SIZE])
@@ -84,102 +76,6 @@ static bool finish(struct log_reader *reader, sqlite3_stmt *statement, int resul
 	bool good = result == SQLITE_ROW || result == SQLITE_DONE || fail(reader, why);
 	sqlite3_finalize(statement);
 	return good;
-}
-
-struct row_range {
-	long long first, last;
-};
-
-static long long until_of(const struct log_query *query)
-{
-	return query->until_unix_ns ? query->until_unix_ns : LLONG_MAX;
-}
-
-static bool narrow_by_time(struct log_reader *reader, const struct log_query *query,
-			   struct row_range *range, char why[MARGIN_DETAIL_SIZE])
-{
-	if (!query->since_unix_ns && !query->until_unix_ns) {
-		return true;
-	}
-	sqlite3_stmt *spans =
-		prepare(reader, sqlite3_mprintf("SELECT min(span), max(span) + 1 FROM spans WHERE"
-						" most_unix_ns >= %lld AND least_unix_ns <= %lld",
-						(long long)query->since_unix_ns, until_of(query)));
-	int result = sqlite3_step(spans);
-	range->first = sqlite3_column_int64(spans, 0) * LOG_SPAN_ROWS;
-	range->last = sqlite3_column_int64(spans, 1) * LOG_SPAN_ROWS - 1;
-	return finish(reader, spans, result, why);
-}
-
-static void append_selection(sqlite3_str *sql, const struct log_query *query, int outcome,
-			     struct row_range range)
-{
-	bool timed = query->since_unix_ns || query->until_unix_ns;
-	if (query->sequence) {
-		sqlite3_str_appendf(
-			sql,
-			"SELECT v.row_id FROM verdicts v INDEXED BY verdicts_by_sequence%s"
-			" WHERE sequence = %lld AND",
-			query->n ? " CROSS JOIN modes m USING (row_id)" : "",
-			(long long)query->sequence);
-	} else if (query->n) {
-		sqlite3_str_appendf(
-			sql, "SELECT m.row_id FROM modes m INDEXED BY modes_by_%s%s WHERE",
-			query->shot ? "shot" : "n",
-			timed || query->run ? " CROSS JOIN verdicts v USING (row_id)" : "");
-	} else {
-		sqlite3_str_appendf(
-			sql, "SELECT v.row_id FROM verdicts v INDEXED BY verdicts_by_%s WHERE",
-			query->shot ? "shot" : "verdict");
-	}
-	const char *table = query->n ? "m" : "v";
-	sqlite3_str_appendf(sql, " %s.verdict = %Q AND %s.row_id BETWEEN %lld AND %lld", table,
-			    names_word(&outcome_names, outcome), table, range.first, range.last);
-	if (query->n) {
-		sqlite3_str_appendf(sql, " AND n = %d", query->n);
-	}
-	if (query->shot) {
-		sqlite3_str_appendf(sql, " AND %s.shot = %lld", table, (long long)query->shot);
-	}
-	if (timed) {
-		sqlite3_str_appendf(sql, " AND received_unix_ns BETWEEN %lld AND %lld",
-				    (long long)query->since_unix_ns, until_of(query));
-	}
-	if (query->run) {
-		sqlite3_str_appendf(sql, " AND run = %Q", query->run);
-	}
-}
-
-/* One ordered run of an index for each outcome, which SQLite merges without sorting. Given a
- * position, counted from the newest, selects only that row. */
-static sqlite3_stmt *select_rows(struct log_reader *reader, const struct log_query *query,
-				 struct row_range range, long long position)
-{
-	sqlite3_str *sql = sqlite3_str_new(reader->database);
-	for (int outcome = 0; outcome < outcome_names.count; outcome++) {
-		if (!query->verdicts || query->verdicts & 1U << outcome) {
-			sqlite3_str_appendall(sql, sqlite3_str_length(sql) ? " UNION ALL " : "");
-			append_selection(sql, query, outcome, range);
-		}
-	}
-	sqlite3_str_appendf(sql, position ? " ORDER BY 1 DESC LIMIT 1 OFFSET %lld" : " ORDER BY 1",
-			    position - 1);
-	return prepare(reader, sqlite3_str_finish(sql));
-}
-
-static bool narrow_by_limit(struct log_reader *reader, const struct log_query *query,
-			    struct row_range *range, char why[MARGIN_DETAIL_SIZE])
-{
-	long long limit = query->sequence ? 1 : query->limit;
-	if (limit <= 0) {
-		return true;
-	}
-	sqlite3_stmt *oldest = select_rows(reader, query, *range, limit);
-	int result = sqlite3_step(oldest);
-	if (result == SQLITE_ROW) {
-		range->first = sqlite3_column_int64(oldest, 0);
-	}
-	return finish(reader, oldest, result, why);
 }
 
 /* SQLITE_DONE when the row has been read. */
@@ -204,27 +100,91 @@ static int load_row(struct log_reader *reader, int64_t row_id)
 	return step;
 }
 
+static void end_reading(struct log_reader *reader)
+{
+	sqlite3_reset(reader->verdict);
+	sqlite3_reset(reader->modes);
+	sqlite3_exec(reader->database, "ROLLBACK", NULL, NULL, NULL);
+}
+
 bool log_read_verdicts(struct log_reader *reader, const struct log_query *query,
 		       bool (*visit)(const struct verdict_message *row, void *context),
 		       void *context, char why[MARGIN_DETAIL_SIZE])
 {
-	struct row_range range = {0, LLONG_MAX};
 	sqlite3_exec(reader->database, "BEGIN", NULL, NULL, NULL);
-	bool good = narrow_by_time(reader, query, &range, why) &&
-		    narrow_by_limit(reader, query, &range, why);
-	if (good) {
-		sqlite3_stmt *rows = select_rows(reader, query, range, 0);
-		int result;
-		while ((result = sqlite3_step(rows)) == SQLITE_ROW &&
-		       (result = load_row(reader, sqlite3_column_int64(rows, 0))) == SQLITE_DONE &&
-		       visit(&reader->row, context)) {
+	sqlite3_stmt *rows = log_select(reader->database, query, NULL, why);
+	int result = SQLITE_ERROR;
+	while (rows && (result = sqlite3_step(rows)) == SQLITE_ROW) {
+		result = load_row(reader, sqlite3_column_int64(rows, 0));
+		if (result != SQLITE_DONE || !visit(&reader->row, context)) {
+			break;
 		}
-		good = finish(reader, rows, result, why);
 	}
-	sqlite3_reset(reader->verdict);
-	sqlite3_reset(reader->modes);
-	sqlite3_exec(reader->database, "ROLLBACK", NULL, NULL, NULL);
+	bool good = rows && finish(reader, rows, result, why);
+	end_reading(reader);
 	return good;
+}
+
+const struct verdict_message *log_read_row(struct log_reader *reader, int64_t row_id,
+					   char why[MARGIN_DETAIL_SIZE])
+{
+	sqlite3_exec(reader->database, "BEGIN", NULL, NULL, NULL);
+	bool good = load_row(reader, row_id) == SQLITE_DONE || fail(reader, why);
+	if (good && !sqlite3_stmt_busy(reader->verdict)) {
+		good = text_fail(why, "the log has no such verdict");
+	}
+	end_reading(reader);
+	return good ? &reader->row : NULL;
+}
+
+#define BRIEF(member, kind) FIELD(struct log_brief, #member, member, kind)
+static const struct field brief_list[] = {
+	{BRIEF(row_id, INTEGER)},
+	{BRIEF(sequence, ID)},
+	{BRIEF(received_unix_ns, ID)},
+	{BRIEF(time_s, REAL)},
+	{BRIEF(margin, REAL)},
+	{BRIEF(ip_a, REAL)},
+	{BRIEF(verdict, NAME), .names = &outcome_names},
+	{BRIEF(reason, NAME), .names = &reason_names},
+	{BRIEF(alarm, NAME), .names = &alarm_names},
+	{BRIEF(alarm_cause, NAME), .names = &alarm_cause_names},
+};
+static const struct fields brief_fields = {FIELDS(brief_list)};
+
+/* The brief's columns, and then `assumed`. Free it with sqlite3_free(). */
+static char *brief_columns(sqlite3 *database)
+{
+	sqlite3_str *sql = sqlite3_str_new(database);
+	for (int i = 0; i < brief_fields.count; i++) {
+		const char *key = brief_list[i].key;
+		bool present = log_has_column(database, "verdicts", key);
+		sqlite3_str_appendf(sql, present ? "v.%s, " : "NULL AS %s, ", key);
+	}
+	sqlite3_str_appendall(sql, "v.assumed");
+	return sqlite3_str_finish(sql);
+}
+
+bool log_read_briefs(struct log_reader *reader, const struct log_query *query,
+		     bool (*visit)(const struct log_brief *row, const char *assumed, void *context),
+		     void *context, char why[MARGIN_DETAIL_SIZE])
+{
+	char *columns = brief_columns(reader->database);
+	if (!columns) {
+		return text_fail(why, "out of memory");
+	}
+	sqlite3_stmt *rows = log_select(reader->database, query, columns, why);
+	sqlite3_free(columns);
+	int result = SQLITE_ERROR;
+	while (rows && (result = sqlite3_step(rows)) == SQLITE_ROW) {
+		struct log_brief brief = {.time_s = NAN, .margin = NAN, .ip_a = NAN};
+		log_unbind(rows, &brief_fields, &brief);
+		const char *assumed = (const char *)sqlite3_column_text(rows, brief_fields.count);
+		if (!visit(&brief, assumed, context)) {
+			break;
+		}
+	}
+	return rows && finish(reader, rows, result, why);
 }
 
 static sqlite3_stmt *select_newest(struct log_reader *reader, const struct fields *fields,

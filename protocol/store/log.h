@@ -15,6 +15,27 @@ struct log_query {
 	int64_t sequence;  /* one message, of the latest run that has it unless run is given */
 	const char *run;
 	int64_t limit; /* the newest so many */
+
+	unsigned levels, causes; /* 1 << alarm level, and 1 << cause, for each one wanted */
+	struct log_shot_time {
+		bool given;
+		double s;
+	} from, to, at; /* on time_s: both ends included; `at` keeps only the nearest row */
+
+	/* Only replayed rows. Otherwise a shot means its live rows, if it has any. */
+	bool replayed;
+};
+
+#define LOG_NOT_SKIPPED (1U << MARGIN_STABLE | 1U << MARGIN_UNSTABLE | 1U << MARGIN_UNKNOWN)
+
+/* The few columns of a row that a pass over a long shot can afford. */
+struct log_brief {
+	int64_t row_id, sequence, received_unix_ns;
+	double time_s, margin, ip_a;
+	enum margin_outcome verdict;
+	enum margin_reason reason;
+	enum alarm_level alarm;
+	enum alarm_cause alarm_cause;
 };
 
 struct log_shot {
@@ -44,11 +65,20 @@ void log_reader_close(struct log_reader *reader);
 bool log_read_verdicts(struct log_reader *reader, const struct log_query *query,
 		       bool (*visit)(const struct verdict_message *row, void *context),
 		       void *context, char why[MARGIN_DETAIL_SIZE]);
+/* `assumed` is the row's JSON array of what was assumed, or NULL, borrowed for the call. */
+bool log_read_briefs(struct log_reader *reader, const struct log_query *query,
+		     bool (*visit)(const struct log_brief *row, const char *assumed, void *context),
+		     void *context, char why[MARGIN_DETAIL_SIZE]);
 bool log_read_shots(struct log_reader *reader, int64_t limit,
 		    bool (*visit)(const struct log_shot *row, void *context), void *context,
 		    char why[MARGIN_DETAIL_SIZE]);
 bool log_read_events(struct log_reader *reader, int64_t limit,
 		     bool (*visit)(const struct log_event *row, void *context), void *context,
 		     char why[MARGIN_DETAIL_SIZE]);
+
+/* The whole of a brief's row, borrowed until the reader is next used. NULL, saying why, if there is
+ * none. */
+const struct verdict_message *log_read_row(struct log_reader *reader, int64_t row_id,
+					   char why[MARGIN_DETAIL_SIZE]);
 
 #endif

@@ -7,11 +7,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -52,6 +55,21 @@ struct recording_writer {
 bool recording_starts(const void *bytes, size_t size)
 {
 	return size >= sizeof signature && memcmp(bytes, signature, sizeof signature) == 0;
+}
+
+void recording_name(char *name, size_t size, int64_t unix_ns, int64_t shot)
+{
+	time_t seconds = unix_ns / 1000000000;
+	int microseconds = (int)(unix_ns / 1000 % 1000000);
+	struct tm utc;
+	char when[32];
+	strftime(when, sizeof when, "%Y%m%dT%H%M%S", gmtime_r(&seconds, &utc));
+	snprintf(name, size, "%s.%06dZ-shot%" PRId64 RECORDING_SUFFIX, when, microseconds, shot);
+}
+
+bool recording_name_is_ours(const char *name)
+{
+	return fnmatch("[0-9]*T*.??????Z-shot*" RECORDING_SUFFIX, name, 0) == 0;
 }
 
 bool recording_is_one(const char *path)

@@ -22,6 +22,12 @@ enum recording_step { RECORDING_FAILED, RECORDING_ENTRY, RECORDING_END };
 struct recording_reader;
 struct recording_writer;
 
+/* The name of a file that the daemon begins at that time. */
+void recording_name(char *name, size_t size, int64_t unix_ns, int64_t shot);
+
+/* A recording that someone has renamed is theirs, and no longer the daemon's. */
+bool recording_name_is_ours(const char *name);
+
 /* By its first bytes, whatever its name. */
 bool recording_is_one(const char *path);
 bool recording_starts(const void *bytes, size_t size);

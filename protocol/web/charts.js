@@ -1,17 +1,16 @@
 // The line charts. Lines are told apart by their labels and dashes as well as by colour.
 "use strict";
 
-const DASHES = [null, [12, 5], [3, 4], [12, 4, 3, 4]];
 const LINE_COLOURS = 6;
 const DOTTED_UP_TO = 30; // points
-const MARGIN_FLOOR = -0.5; // a wild value must not flatten the rest
 
 const themed = name => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 const rem = () => parseFloat(getComputedStyle(document.documentElement).fontSize);
 const lineColour = index => themed(`--line-${index % LINE_COLOURS}`);
 const tick = value => String(+value.toPrecision(6)).replace("-", "\u2212");
 
-// plot: {rows, labels, options, xLabel, yLabel, y2Label, paint(context, area, graph)}
+// plot: {rows, labels, options, empty, xLabel, yLabel, y2Label, xAxis, yAxis, y2Axis,
+//        paint(context, area, graph)}
 function drawChart(container, plot) {
 	if (plot.rows.length === 0) {
 		container.graph?.destroy();
@@ -28,9 +27,9 @@ function drawChart(container, plot) {
 		labels: plot.labels, xlabel: plot.xLabel, ylabel: plot.yLabel, y2label: plot.y2Label,
 		axisLabelFontSize: 0.9 * size, xLabelHeight: 1.3 * size, yLabelWidth: 1.2 * size,
 		axisLineColor: themed("--rule"), gridLineColor: themed("--rule"), gridLineWidth: 0.6,
-		strokeWidth: 0.16 * size, xRangePad: 0.3 * size, rightGap: 3.8 * size,
+		strokeWidth: 0.16 * size, xRangePad: 0.3 * size, rightGap: 4.6 * size, interactionModel: {},
 		legend: "onmouseover", labelsSeparateLines: true,
-		axes: {x: axis(4, 3.6), y: axis(3.2, 2), y2: axis(2.4, 3)},
+		axes: {x: axis(4, 3.6), y: axis(3.4, 1.7), y2: axis(2.4, 3)},
 		underlayCallback: (context, area, graph) => {
 			context.save();
 			context.font = `600 ${0.95 * size}px ${themed("--font")}`;
@@ -39,10 +38,11 @@ function drawChart(container, plot) {
 			context.restore();
 		},
 	};
+	Object.assign(options.axes.x, plot.xAxis);
 	Object.assign(options.axes.y, plot.yAxis);
 	Object.assign(options.axes.y2, plot.y2Axis);
 	Object.assign(options, plot.options);
-	const shape = [plot.labels, plot.xLabel, size, themed("--ink")].join();
+	const shape = [plot.labels, plot.xLabel, size, container.clientWidth, container.clientHeight].join();
 	if (container.graph && container.shape === shape) {
 		container.graph.updateOptions({...options, file: plot.rows});
 	} else {
@@ -54,7 +54,7 @@ function drawChart(container, plot) {
 
 function paintLevel(context, area, y, colour, dash, text) {
 	context.strokeStyle = context.fillStyle = colour;
-	context.lineWidth = dash.length ? 1 : 2;
+	context.lineWidth = 1;
 	context.setLineDash(dash);
 	context.beginPath();
 	context.moveTo(area.x, y);
@@ -80,74 +80,7 @@ function showEndLabels(graph, area, labels) {
 	}
 }
 
-// Shades the points that are not stable, over a strip that is solid for unstable and hollow for
-// unknown. Each run is at least two pixels wide.
-function paintOutcomes(context, area, graph, points) {
-	const edge = i => graph.toDomXCoord((points[Math.max(i - 1, 0)].x +
-		points[Math.min(i, points.length - 1)].x) / 2);
-	const height = 1.2 * rem(), top = area.y + area.h - height;
-	for (let start = 0, end = 1; start < points.length; start = end++) {
-		const outcome = points[start].verdict;
-		while (points[end]?.verdict === outcome) {
-			end++;
-		}
-		const left = Math.max(edge(start) - 1, area.x);
-		const width = Math.min(edge(end) + 1, area.x + area.w) - left;
-		if (outcome === "stable" || width <= 0) {
-			continue;
-		}
-		context.fillStyle = context.strokeStyle = themed(`--${outcome}`);
-		context.globalAlpha = 0.13;
-		context.fillRect(left, area.y, width, area.h);
-		context.globalAlpha = context.lineWidth = 1;
-		context[outcome === "unstable" ? "fillRect" : "strokeRect"](left, top, width, height);
-		if (width > context.measureText(outcome).width + rem()) {
-			context.fillStyle = themed(outcome === "unstable" ? "--panel" : "--unknown");
-			context.fillText(outcome, left + 0.4 * rem(), top + height / 2);
-		}
-	}
-}
-
-// trace: {points: [{x, verdict, margins: {n: margin}}], xLabel, window, chosen, onChoose}
-// levels: {name: margin}
-function drawMargins(container, trace, levels = {}) {
-	const {points} = trace;
-	const ns = [...new Set(points.flatMap(point => Object.keys(point.margins)))].sort((a, b) => a - b);
-	const rows = points.map(point => [point.x,
-		...(ns.length ? ns : [0]).map(n => point.margins[n] ?? NaN)]);
-	const values = rows.flatMap(row => row.slice(1)).filter(Number.isFinite);
-	const high = values.reduce((a, b) => Math.max(a, b), 0.15);
-	const low = Math.max(values.reduce((a, b) => Math.min(a, b), 0), MARGIN_FLOOR);
-	const labels = ns.map(n => `n = ${n}`);
-	drawChart(container, {
-		...trace, rows, labels: ["x", ...(ns.length ? labels : ["margin"])], yLabel: "margin",
-		options: {
-			valueRange: [low - 0.16 * (high - low), high + 0.06 * (high - low)],
-			dateWindow: trace.window, drawPoints: points.length <= DOTTED_UP_TO, pointSize: 0.24 * rem(),
-			colors: [0, ...ns].map((n, i) => lineColour(i)),
-			series: Object.fromEntries(labels.map((label, i) =>
-				[label, {strokePattern: DASHES[i % DASHES.length]}])),
-			clickCallback: (event, x, near) => trace.onChoose?.(points[near[0].idx]),
-		},
-		paint(context, area, graph) {
-			paintOutcomes(context, area, graph, points);
-			for (const [words, level] of Object.entries(levels)) {
-				paintLevel(context, area, graph.toDomYCoord(level), themed("--faint"), [5, 5], {words});
-			}
-			paintLevel(context, area, graph.toDomYCoord(0), themed("--ink"), [],
-				{words: "stability limit", below: true});
-			if (trace.chosen) {
-				context.fillRect(graph.toDomXCoord(trace.chosen.x) - 0.5, area.y, 1, area.h);
-			}
-			showEndLabels(graph, area, labels.flatMap((text, i) => {
-				const last = rows.findLast(row => Number.isFinite(row[i + 1]));
-				return last ? {text, colour: lineColour(i), y: graph.toDomYCoord(last[i + 1])} : [];
-			}));
-		},
-	});
-}
-
-// trace: as for drawMargins, with latency_ms in each point.
+// trace: as for drawTimeline.
 function drawLatency(container, trace, deadline_ms) {
 	const rows = trace.points.map(point => [point.x, point.latency_ms > 0 ? point.latency_ms : NaN]);
 	const values = rows.map(row => row[1]).filter(Number.isFinite);
@@ -156,7 +89,7 @@ function drawLatency(container, trace, deadline_ms) {
 	const high = 10 ** (top + 0.3 * (top - low)), step = Math.ceil((top - low) / 3);
 	const decades = Array.from({length: (top - low) / step + 1}, (_, i) => 10 ** (low + step * i));
 	drawChart(container, {
-		...trace, rows, labels: ["x", "ms"], xLabel: undefined, yLabel: "ms",
+		rows, labels: ["x", "ms"], yLabel: "ms",
 		yAxis: {ticker: () => decades.map(v => ({v, label: tick(v)}))},
 		options: {
 			logscale: true, valueRange: [0.7 * 10 ** low, high], dateWindow: trace.window,
@@ -173,7 +106,7 @@ function drawLatency(container, trace, deadline_ms) {
 // The size of the strongest harmonics against psi_N, each labelled at its peak, and q.
 function drawHarmonics(container, shape) {
 	if (!shape) {
-		drawChart(container, {rows: [], empty: "No mode to draw"});
+		drawChart(container, {rows: [], empty: "No mode"});
 		return;
 	}
 	const harmonics = shape.m.map((m, h) => {
@@ -208,4 +141,15 @@ function drawHarmonics(container, shape) {
 			}
 		},
 	});
+}
+
+// A panel also changes size when the text of its neighbour does.
+function redrawOnResize(redraw) {
+	let request;
+	const observer = new ResizeObserver(() => {
+		cancelAnimationFrame(request);
+		request = requestAnimationFrame(redraw);
+	});
+	observer.observe(byId("margins-frame"));
+	observer.observe(byId("section-panel"));
 }

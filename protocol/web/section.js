@@ -147,11 +147,13 @@ function drawSection(canvas, shape) {
 	paintAxes(context, view, size);
 }
 
-// Fills the two panels that show a mode.
-function drawMode(shape, label) {
+// Fills the two panels that show a mode. With no shape, `absent` says why.
+function drawMode(shape, label, absent = "No mode to draw") {
 	const wall = shape?.wall_r_m.length ? "with wall" : "no wall";
-	byId("section-note").textContent = shape ? `n = ${shape.n}, ${wall}` : "";
-	byId("harmonics-note").textContent = shape ? [`n = ${shape.n}`, label].filter(Boolean).join(", ") : "";
+	setText("section-note", shape ? `n = ${shape.n}, ${wall}` : "");
+	setText("harmonics-note", shape ? [`n = ${shape.n}`, label].filter(Boolean).join(", ") : "");
+	setText("section-absent", shape ? "" : absent);
+	byId("section-key").style.visibility = shape ? "" : "hidden";
 	drawSection(byId("section"), shape);
 	drawHarmonics(byId("harmonics"), shape);
 }

@@ -1,7 +1,9 @@
 // A verdict in words and figures. Text reaches the document only through textContent.
 "use strict";
 
-const SYMBOLS = {stable: "\u2713", unstable: "\u2715", unknown: "?"};
+const SYMBOLS = {
+	stable: "\u2713", unstable: "\u2715", unknown: "?", ok: "\u2713", warning: "\u25b2", alarm: "\u203c",
+};
 const REASONS = {
 	late: "Not solved by the deadline",
 	marginal: "Too close to the limit to tell",
@@ -11,6 +13,25 @@ const REASONS = {
 };
 
 const byId = id => document.getElementById(id);
+
+// Unchanged text is left alone, so that it can be selected and is not read out again.
+function setText(id, text) {
+	if (byId(id).textContent !== text) {
+		byId(id).textContent = text;
+	}
+}
+
+// Likewise for nodes, which may have the keyboard's focus. `content` is what they are made from.
+function setChildren(id, content, make) {
+	const container = byId(id), key = JSON.stringify(content);
+	if (container.madeFrom !== key) {
+		const focusable = () => [...container.querySelectorAll("a, [tabindex]")];
+		const focused = focusable().indexOf(document.activeElement);
+		container.madeFrom = key;
+		container.replaceChildren(...make());
+		focusable()[focused]?.focus({preventScroll: true});
+	}
+}
 
 function element(tag, text = "", className = "") {
 	return Object.assign(document.createElement(tag), {textContent: text, className});
@@ -24,9 +45,14 @@ function signed(value, digits, unit = "") {
 	return (value > 0 ? "+" : "") + fixed(value, digits, unit);
 }
 
-function leastStable(modes) {
-	const rank = mode => mode.margin ?? (mode.verdict === "unstable" ? -1e300 : 1e300);
-	return [...modes].sort((a, b) => rank(a) - rank(b))[0];
+function withError(text, error, digits) {
+	return error >= 0.5 * 10 ** -digits ? `${text} \u00b1${fixed(error, digits)}` : text;
+}
+
+// The mode to which the published margin belongs, or the unstable one that has none.
+function decidingMode({modes, margin}) {
+	return modes.find(mode => mode.margin === margin && (margin !== null || mode.verdict === "unstable")) ??
+		modes[0];
 }
 
 // An internal instability has no margin, and the other modes' must not stand in for it.
@@ -37,7 +63,7 @@ function leastMargin(margin, unstable) {
 function describeMode(mode) {
 	const parts = [`n\u00a0=\u00a0${mode.n}` + (mode.kind ? ` ${mode.kind}` : "")];
 	if (mode.peak_psi_n !== null) {
-		parts.push(`mostly m\u00a0=\u00a0${mode.dominant_m} at \u03c8\u2099\u00a0${fixed(mode.peak_psi_n, 2)}`);
+		parts.push(`mostly m\u00a0=\u00a0${mode.dominant_m} at \u03c8N\u00a0${fixed(mode.peak_psi_n, 2)}`);
 	}
 	if (mode.drive_pressure !== null) {
 		parts.push(`driven by ${mode.drive_pressure > 0.5 ? "pressure" : "current"}`);
@@ -46,7 +72,7 @@ function describeMode(mode) {
 }
 
 function describeVerdict(verdict) {
-	const mode = leastStable(verdict.modes);
+	const mode = decidingMode(verdict);
 	const lead = verdict.verdict === "unknown" || !mode ? REASONS[verdict.reason]
 		: (verdict.verdict === "stable" ? "Closest: " : "") + describeMode(mode);
 	return [lead, verdict.detail].filter(Boolean).join(": ");
@@ -57,21 +83,20 @@ function describeLabel({shot, time_s}) {
 		.filter(Boolean).join(", ");
 }
 
-// Each state has its own word, symbol and fill, so none depends on colour.
-function showBanner(state, word, sentence) {
-	byId("banner").dataset.state = state;
-	byId("symbol").textContent = SYMBOLS[state] ?? "\u2205";
-	byId("verdict").textContent = word;
-	byId("sentence").textContent = byId("sentence").title = sentence;
-}
-
-// figures: [label, value] pairs.
-function showFigures(container, figures) {
-	container.replaceChildren(...figures.map(([label, value]) => {
-		const figure = element("div");
-		figure.append(element("dt", label), element("dd", value));
-		return figure;
-	}));
+// Each state has its own word, symbol and fill, so none depends on colour. With no verdict, `why`
+// says why there is none.
+function showBanner(verdict, why) {
+	const raised = ["warning", "alarm"].includes(verdict?.alarm);
+	byId("banner").dataset.state = verdict?.verdict ?? "none";
+	setText("symbol", SYMBOLS[verdict?.verdict] ?? "\u2205");
+	setText("verdict", verdict?.verdict.toUpperCase() ?? "NO DATA");
+	setText("sentence", verdict ? describeVerdict(verdict) : why);
+	byId("alarm").className = raised ? verdict.alarm : "";
+	setText("alarm", raised ? `${SYMBOLS[verdict.alarm]} ${verdict.alarm.toUpperCase()}` : "");
+	setText("cause", raised ? verdict.alarm_detail ?? "" : "");
+	setText("shot", verdict?.shot ? `shot ${verdict.shot}${verdict.replayed ? ", replayed" : ""}`
+		: verdict?.source ?? "");
+	setText("time", Number.isFinite(verdict?.time_s) ? fixed(verdict.time_s, 3, " s") : "");
 }
 
 // A cell is a text or a node.
@@ -83,11 +108,21 @@ function tableRow(cells, onChoose) {
 	if (onChoose) {
 		row.tabIndex = 0;
 		row.onclick = onChoose;
-		row.onkeydown = event => event.key === "Enter" && onChoose();
+		row.onkeydown = event => {
+			if (event.key === "Enter" || event.key === " ") {
+				event.preventDefault();
+				onChoose();
+			}
+		};
 	}
 	return row;
 }
 
-function badge(outcome) {
-	return element("span", `${SYMBOLS[outcome]} ${outcome}`, `badge ${outcome}`);
+function badge(word) {
+	return element("span", `${SYMBOLS[word]} ${word}`, `badge ${word}`);
+}
+
+function showListHeading(title, columns) {
+	setText("list-title", title);
+	byId("list-heading").replaceChildren(...columns.map(column => element("th", column)));
 }

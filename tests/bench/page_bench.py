@@ -15,7 +15,8 @@ import wire
 from conftest import Daemon
 
 ROUNDS, SNAPSHOTS = 2, 60
-PATHS = ["/state", "/samples/0", "/picture", "/shots", "/shots/1", "/metrics"]
+PATHS = ["/state", "/samples/0", "/picture", "/shots", "/shot?shot=1", "/mode?shot=1&row=1",
+         "/metrics"]
 CASES = {"no --http": None, "no browser": (0, 0), "120 stalled": (120, 0), "120 busy": (0, 120)}
 
 
@@ -36,7 +37,7 @@ def crowd(port, stalled, busy, replies):
         peer.sendall(waiting.get_key(peer).data)
     while True:
         for key, _ in waiting.select():
-            if key.fileobj.recv(1 << 20).startswith(b"HTTP/1.1 200"):
+            if key.fileobj.recv(1 << 20).startswith(b"HTTP/1.1"):
                 replies.value += 1
                 key.fileobj.sendall(key.data)
 
@@ -47,7 +48,7 @@ def measure(case, replies):
         daemon = Daemon(Path(stack.enter_context(tempfile.TemporaryDirectory())), zmq.Context())
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        daemon.start("--n", 1, *(["--http", port] if case else []))
+        daemon.start("--n", 1, "--record", "all", *(["--http", port] if case else []))
         stack.callback(daemon.stop)
         if case:
             browsers = multiprocessing.Process(target=crowd, args=(port, *case, replies))

@@ -35,9 +35,35 @@ class Browser:
     def click(self, selector):
         self.driver.find_element("css selector", selector).click()
 
+    def press(self, *keys):
+        webdriver.ActionChains(self.driver).send_keys(*keys).perform()
+
+    def tab_to(self, selector):
+        for _ in range(60):
+            if self.value(f"document.activeElement.matches({selector!r})"):
+                return
+            self.press(webdriver.Keys.TAB)
+        raise AssertionError(f"the keyboard does not reach {selector}")
+
     def plotted(self, chart):
         """The rows that the plotting library has been given."""
         return self.value(f"byId('{chart}').graph?.rawData_ ?? []")
+
+    def lines(self, chart):
+        """The same without the error bands."""
+        return [[x, *(cell and cell[1] for cell in cells)] for x, *cells in self.plotted(chart)]
+
+    def cut_off(self):
+        """The texts that stick out of their panel, or make the page scroll sideways."""
+        return self.value("""[...document.querySelectorAll("body > * *")].filter(node => {
+            const own = node.getBoundingClientRect(), panel = node.closest("body > *");
+            const {left, right, bottom} = panel.getBoundingClientRect();
+            const hides = getComputedStyle(node).overflowX === "hidden";
+            return own.width && node.innerText && !node.closest(".frame, table") && (
+                own.left < left - 1 || own.right > Math.min(right, innerWidth) + 1 ||
+                (own.bottom > bottom + 1 && !node.closest(".scroll")) ||
+                (node.clientWidth && node.scrollWidth > node.clientWidth + 1) || hides);
+        }).map(node => node.innerText)""")
 
     def section_colours(self):
         return self.value("new Set(new Uint32Array(byId('section').getContext('2d').getImageData("

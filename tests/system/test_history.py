@@ -30,6 +30,13 @@ def test_history_filters(logged):
     assert sequences("--shot", "2") == [61, 62, 63, 64, 65]
     assert sequences("--verdict", "unstable,unknown") == [64, 65]
     assert sequences("--n", "1", "--verdict", "stable", "--limit", "2") == [62, 63]
+    assert sequences("--level", "alarm", "--to", "0.3") == sequences("--cause", "unstable",
+                                                                     "--to", "300ms") == [64]
+    assert sequences("--shot", "1", "--from", "0.7", "--to", "0.9s", "--level", "ok") == [8, 9, 10]
+    assert sequences("--n", "1", "--level", "ok, alarm", "--shot", "2", "--limit", "2") == [63, 64]
+    for option, value in ("--level", "red"), ("--cause", ""), ("--from", "1,5"), ("--to", "nan"):
+        result = logged.ctl("history", option, value)
+        assert result.returncode == 2 and f"{option} should" in result.stderr
     assert sequences("--n", "2") == sequences("--until", "1h") == []
     assert len(sequences("--since", "10m")) == 65
 
@@ -70,6 +77,33 @@ def test_shots_show_and_events(logged):
     assert logged.ctl("show", "66").returncode == 2
     events = [row["event"] for row in logged.ctl_json("events", "--limit", "9")]
     assert (events[0], events[-1]) == ("start", "stop")
+
+
+def test_show_takes_a_time_and_finds_the_moment_of_a_shot(logged):
+    def shown(*words):
+        return logged.ctl_json("show", *words)[0]["sequence"]
+    assert shown("--shot", "1", "--at", "0.74") == shown("--shot", "1", "--at", "660ms") == 8
+    assert shown("--at", "0.1") == 62 and shown("--at", "99") == 65
+    assert shown("--shot", "2") == 64 and shown("--shot", "2", "--verdict", "stable") == 63
+
+
+def test_explain_lists_each_change_of_level(margind):
+    producer = margind.start(rigged=True).producer()
+    verdicts = [producer.ask(scripted(margin, shot=5, time_s=step))
+                for step, margin in enumerate([0.9] * 12 + [0.05] * 3 + [-0.2, -0.3, 0.9])]
+    producer.ask(scripted(-5, shot=5, time_s=0, replayed=True))
+    assert margind.stop() == 0
+    keys = "time_s", "alarm", "alarm_cause", "alarm_detail", "sequence"
+    changes = [{key: now[key] for key in keys} for before, now in zip([{}] + verdicts, verdicts)
+               if before.get("alarm") != now["alarm"]]
+    assert [change["alarm"] for change in changes][:3] == ["ok", "warning", "alarm"]
+    assert margind.ctl_json("explain", "--shot", 5) == changes
+    told = margind.ctl("explain").stdout
+    assert all(change["alarm_detail"] in told for change in changes)
+    assert "First alarm at 15.000 s. The warning came 3.000 s before it." in told
+    assert "Least margin at 16.000 s: -0.300 for n = 1" in told
+    absent = margind.ctl("explain", "--shot", 6)
+    assert absent.returncode == 2 and "no verdict of shot 6" in absent.stderr
 
 
 def test_history_points_out_a_gap_among_its_rows(margind):

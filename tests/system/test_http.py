@@ -69,7 +69,8 @@ def test_it_only_reads_and_only_under_its_own_name(port):
         assert fetch(port, "/state", Host=host)[0] == 403
     for method in ("POST", "PUT", "DELETE", "OPTIONS"):
         assert fetch(port, "/state", method)[0] == 501
-    for path in ("/../Makefile", "/samples/", "/shots/1%20OR%201", "/state/"):
+    for path in ("/../Makefile", "/samples/", "/shot?shot=1%20OR%201", "/shot", "/state/",
+                 "/moment?shot=1&t=nan"):
         assert fetch(port, path)[0] == 404
     assert fetch(port, "/", "HEAD") == (200, "")
     assert fetch(port, "/", Cookie="x" * 17000)[0] in (400, 413)
@@ -96,16 +97,18 @@ def test_stalled_browsers_cost_few_descriptors_and_lock_nobody_out(margind, port
 
 
 def test_the_page_takes_only_a_tenth_of_an_idle_core(margind, port):
-    fetch(port, "/")
-    [task] = [task for task in Path(f"/proc/{margind.process.pid}/task").iterdir()
-              if (task / "comm").read_text() == "margind-page\n"]
-    assert os.sched_getscheduler(int(task.name)) == os.SCHED_IDLE
+    fetch(port, "/shots")
+    tasks = {(task / "comm").read_text().strip(): task
+             for task in Path(f"/proc/{margind.process.pid}/task").iterdir()}
+    for name in "margind-page", "margind-review":
+        assert os.sched_getscheduler(int(tasks[name].name)) == os.SCHED_IDLE
 
     def used_s():
-        return sum(map(int, (task / "stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+        ticks = (tasks["margind-page"] / "stat").read_text().split()[13:15]
+        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
     start_s, before_s = time.monotonic(), used_s()
     while time.monotonic() < start_s + 1.5:
-        fetch(port, "/shots")
+        fetch(port, "/metrics")
     burst_s = 0.15
     assert used_s() - before_s < 0.1 * (time.monotonic() - start_s) + burst_s
 
@@ -115,13 +118,31 @@ def test_a_long_shot_comes_whole_when_live_and_keeps_its_worst_when_thinned(marg
     for i, margin in enumerate(margins):
         producer.ask(wire.scripted(margin, shot=7, time_s=i / 100))
     wire.wait_until(lambda: data(port, "/state")["samples"] == len(margins))
-    first = data(port, "/samples/0")
-    rows = first["rows"] + data(port, f"/samples/{first['next']}")["rows"]
-    assert [row[6]["1"] for row in rows] == margins
+    rows = []
+    while len(rows) < len(margins):
+        rows += data(port, f"/samples/{len(rows)}")["rows"]
+    assert [row["modes"][0]["margin"] for row in rows] == margins
     margind.wait_for_log()
-    thinned = data(port, "/shots/7")["rows"]
+    thinned = data(port, "/shot?shot=7")["trace"]["points"]
     assert len(thinned) == 1050
-    assert [row[2] for row in thinned if row[3] == "unstable"] == [10.01]
+    assert [row["x"] for row in thinned if row["verdict"] == "unstable"] == [10.01]
+    zoomed = data(port, "/shot?shot=7&from=10&to=10.02")["trace"]["points"]
+    assert [row["margin"] for row in zoomed] == [0.5, -0.25, 0.5]
+    assert data(port, "/moment?shot=7&t=10.012")["margin"] == -0.25
+    assert "no verdict of shot 8" in data(port, "/shot?shot=8")["error"]
+    assert "another shot" in data(port, "/mode?shot=8&row=1")["error"]
+
+
+def test_browsers_that_leave_before_their_answer_do_no_harm(margind, port):
+    margind.producer().ask(wire.snapshot(shot=7))
+    margind.wait_for_log()
+    for last in False, True:
+        for _ in range(40):
+            with socket.create_connection(("127.0.0.1", port)) as peer:
+                peer.sendall(b"GET /shot?shot=7 HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        if not last:
+            wire.wait_until(lambda: fetch(port, "/shots")[0] == 200)
+    assert margind.stop() == 0
 
 
 def test_metrics_follow_the_verdict_and_drop_it_when_stale(margind, free_port):

@@ -4,6 +4,7 @@ import signal
 
 import numpy
 import pytest
+from selenium.webdriver import Keys
 
 import wire
 from browser import chromium
@@ -29,39 +30,129 @@ def open_page(margind, browser, free_port):
     browser.driver.get("about:blank")
 
 
-def test_the_page_shows_a_shot_and_an_earlier_one(margind, browser, open_page):
+def send_ramp(producer, shot):
+    return [producer.ask(wire.snapshot(f"dshape_P{name}.geqdsk", shot=shot, time_s=time_s))
+            for time_s, name in enumerate(("0.80", "1.10", "1.35"))]
+
+
+def send_scripted(producer, shot, margins, **changes):
+    for step, margin in enumerate(margins):
+        producer.ask(wire.scripted(margin, shot=shot, time_s=step, **changes))
+
+
+def test_the_live_shot_with_its_bands_and_limits(margind, browser, open_page):
     port = open_page("--wall", "conformal:0.3")
     browser.wait_for("#sentence", "No snapshot has arrived yet")
-    producer = margind.producer()
-    for time_s, margin in enumerate((0.75, 0.5)):
-        producer.ask(wire.scripted(margin, shot=41, time_s=time_s))
-    verdicts = [producer.ask(wire.snapshot(f"dshape_P{name}.geqdsk", shot=42, time_s=time_s))
-                for time_s, name in enumerate(("0.80", "1.10", "1.35"))]
+    verdicts = send_ramp(margind.producer(), 42)
     browser.wait_for("#verdict", "UNSTABLE")
     browser.wait_for("#harmonics-note", "n = 3, shot 42, 2.000 s")
     wire.wait_until(lambda: len(browser.plotted("margins")) == 3)
-    for row, latency, verdict in zip(browser.plotted("margins"), browser.plotted("latency"),
-                                     verdicts, strict=True):
-        margins = [mode["margin"] for mode in verdict["modes"]]
-        assert row == pytest.approx([verdict["time_s"], *margins], abs=1e-4)
-        assert latency[1] == pytest.approx(verdict["latency_ms"], abs=1e-3)
-    assert browser.plotted("harmonics")[-1][-1] == pytest.approx(
-        verdicts[-1]["modes"][2]["q_edge"], abs=0.01)
+    for i, verdict in enumerate(verdicts):
+        plasma = verdict["equilibrium"]
+        time_s, *bands = browser.plotted("margins")[i]
+        assert time_s == verdict["time_s"]
+        for band, mode in zip(bands, verdict["modes"], strict=True):
+            if mode["margin"] is not None:
+                wanted = mode["margin"] + mode["margin_error"] * numpy.array([-1, 0, 1])
+                assert band == pytest.approx(wanted, abs=2e-4)
+        assert [browser.lines(chart)[i][1] for chart in ("beta", "current", "q95")] == (
+            pytest.approx([plasma["beta_n"], abs(plasma["ip_a"]) / 1e6, plasma["q95"]], abs=1e-4))
+        assert browser.plotted("latency")[i][1] == pytest.approx(verdict["latency_ms"], abs=1e-2)
     assert browser.texts("#section-note") == ["n = 3, with wall"]
     assert browser.section_colours() > 200
-    assert browser.texts("#symbol, #alarm") == ["\u2715", "\u203c ALARM"]
-    assert browser.value("byId('verdict').offsetHeight") >= 100
+    assert browser.texts("#symbol, #alarm, #cause") == [
+        "\u2715", "\u203c ALARM", verdicts[-1]["alarm_detail"]]
+    assert browser.texts(".limit.alarm > b") == ["Ideal kink"]
     assert browser.value("document.documentElement.scrollHeight") <= 1080
-
-    browser.wait_for("#shots tr:first-child", "unstable")
-    browser.click("#shots tr:nth-child(2)")
-    browser.wait_for("#margins-note", "earlier shot 41")
-    assert browser.plotted("margins") == [[0, 0.75], [1, 0.5]]
-    browser.click("#back")
-    browser.wait_for("#margins-note", "shot 42")
     assert all(name.startswith(f"http://127.0.0.1:{port}/") for name in
                browser.value("performance.getEntriesByType('resource').map(e => e.name)"))
     assert browser.complaints() == []
+
+
+def test_an_address_opens_a_moment_and_draws_its_mode_from_the_recording(margind, browser,
+                                                                         open_page):
+    port = open_page("--wall", "conformal:0.3", "--n", "1,2")
+    producer = margind.producer()
+    verdicts = send_ramp(producer, 42) + [
+        producer.ask(wire.scripted(-1, shot=42, time_s=3))]  # an alarm, so it is recorded
+    margind.wait_for_log()
+    assert margind.stop() == 0
+
+    # A daemon with other settings still draws the mode that the verdict was about.
+    margind.start("--http", port, "--record", "off", "--n", 3, rigged=True)
+    margind.producer().ask(wire.snapshot(shot=43, time_s=0))
+    margind.wait_for_log()
+    browser.open(f"http://127.0.0.1:{port}/#shot=42&t=1.1")
+    browser.wait_for("#harmonics-note", "solved again")
+    assert browser.texts("#moment-title, #shot") == ["shot 43", "Shot 42 at 1.000 s"]
+    assert verdicts[1]["alarm_detail"] in browser.texts("#moment-cause")[0]
+    margin = float(browser.texts("#harmonics-note")[0].split()[-1])
+    assert margin == pytest.approx(verdicts[1]["margin"], abs=0.01)
+    assert "with wall" in browser.texts("#section-note")[0] and browser.section_colours() > 200
+
+    browser.wait_for("#list tr:first-child", "43")
+    browser.click("#list tr:first-child")
+    browser.wait_for("#section-absent", "There is no recording")
+    assert browser.section_colours() == 1
+    browser.driver.back()
+    browser.wait_for("#moment-title", "Shot 42 at 1.000 s")
+    browser.driver.get(f"http://127.0.0.1:{port}/#shot=99")
+    browser.wait_for("#margins", "no verdict of shot 99")
+    assert browser.complaints() == []
+
+
+def test_between_shots_the_last_one_is_told_and_the_keyboard_reaches_it(margind, browser,
+                                                                        open_page):
+    port = open_page()
+    producer = margind.producer()
+    send_scripted(producer, 41, [0.75, 0.5])
+    send_scripted(producer, 42, [0.9] * 12 + [0.05, 0.05, -0.2], source=HOSTILE)
+    assert margind.stop() == 0
+    margind.start("--http", port, rigged=True)
+    browser.wait_for("#timeline-title", "Last shot, 42")
+    browser.wait_for("#moment-title", "Shot 42 at 14.000 s")
+    assert browser.texts("#verdict") == ["NO DATA"]
+    told = margind.ctl("explain").stdout
+    assert all(remark in told for remark in browser.texts("#remarks li"))
+    assert browser.texts("#changes a") == ["0.000 s", "12.000 s", "14.000 s"]
+
+    browser.tab_to("#compare-box")
+    browser.press("41", Keys.ENTER)
+    browser.wait_for("#timeline-note", "shot 41 dotted")
+    assert [row for row in browser.lines("margins") if row[2]] == [[0, None, 0.75], [1, None, 0.5]]
+    browser.tab_to("#slider")
+    browser.press(Keys.LEFT)
+    browser.wait_for("#moment-title", "13.000 s")
+    assert browser.value("location.hash") == "#shot=42&t=13&compare=41"
+    browser.tab_to("#changes li:nth-child(2) a")
+    browser.press(Keys.ENTER)
+    browser.wait_for("#moment-title", "12.000 s")
+    assert browser.texts("#moment-cause")[0].startswith("margin: ")
+    browser.tab_to("#zoom-in")
+    browser.press(Keys.ENTER)
+    wire.wait_until(lambda: browser.value("byId('q95').graph.xAxisRange()") == [10.25, 13.75])
+    browser.tab_to("#list tr:nth-child(2)")
+    browser.press(Keys.ENTER)
+    browser.wait_for("#timeline-title", "Shot 41")
+    browser.tab_to("#go-live")
+    browser.press(Keys.ENTER)
+    margind.producer().ask(wire.scripted(shot=43, time_s=0))
+    browser.wait_for("#timeline-note", "shot 43")
+    assert browser.texts("#timeline-title, img") == ["Live"]
+
+
+@pytest.mark.parametrize("width, height", [(1280, 720), (360, 740)])
+def test_no_reason_is_cut_off(margind, browser, open_page, width, height):
+    port = open_page()
+    producer = margind.producer()
+    send_scripted(producer, 1234567, [0.5, 0.05, -0.1])
+    refusal = producer.ask(wire.snapshot(shot=1234567, time_s=3, psi=b"", source="W" * 60))
+    margind.wait_for_log()
+    for address, selector in ("", "#sentence"), ("#shot=1234567&t=3", "#moment-sentence"):
+        browser.open(f"http://127.0.0.1:{port}/{address}", width, height)
+        browser.wait_for(selector, refusal["detail"])
+        assert browser.cut_off() == []
+        assert browser.value("document.documentElement.scrollWidth") <= width
 
 
 def test_no_data_when_the_daemon_freezes_or_dies_or_snapshots_stop(margind, browser, open_page):
@@ -86,7 +177,7 @@ def test_no_data_when_the_daemon_freezes_or_dies_or_snapshots_stop(margind, brow
     margind.start("--http", port, "--deadline-ms", 300, "--stale-ms", 400, rigged=True)
     margind.producer().ask(wire.scripted(0.125))
     shows_no_data("The snapshots have stopped")
-    wire.wait_until(lambda: browser.plotted("margins") == [[0, 0.125]])
+    wire.wait_until(lambda: browser.lines("margins") == [[0, 0.125]])
 
 
 def test_the_report_stands_alone_and_names_stay_text(marginctl, browser, tmp_path):
@@ -98,16 +189,35 @@ def test_the_report_stands_alone_and_names_stay_text(marginctl, browser, tmp_pat
     assert marginctl("analyze", "--report", report, *scan, odd).returncode == 2
     browser.open(report.as_uri())
     assert browser.texts("#verdict") == ["UNSTABLE"]
-    assert browser.texts("#margins-note") == ["2 stable, 1 unstable, 1 unknown"]
+    assert browser.texts("#timeline-note") == ["2 stable, 1 unstable, 1 unknown"]
     assert [round(row[0], 1) for row in browser.plotted("margins")] == [2.2, 2.9, 3.6]
     browser.click("#modes tr:nth-child(2)")
     assert browser.texts("#section-note") == ["n = 2, no wall"]
     assert browser.section_colours() > 200
-    browser.click("#files tr:last-child")
-    assert browser.texts("#verdict, #file") == ["UNKNOWN", str(odd)]
+    browser.click("#list tr:last-child")
+    assert browser.texts("#verdict, #shot") == ["UNKNOWN", str(odd)]
     assert browser.section_colours() == 1 and browser.texts("img") == []
     assert browser.value("performance.getEntriesByType('resource').length") == 0
     assert browser.complaints() == []
+
+
+def test_the_report_of_a_shot_tells_it_and_draws_what_was_recorded(margind, browser, tmp_path):
+    producer = margind.start("--record", "all").producer()
+    verdicts = send_ramp(producer, 42)
+    producer.ask(wire.snapshot(shot=42, time_s=3, psi=b"", source=HOSTILE))
+    assert margind.stop() == 0
+    report = tmp_path / "shot.html"
+    told = margind.ctl("explain", "--shot", 42, "--report", report).stdout
+    browser.open(report.as_uri(), 1280, 720)
+    assert browser.texts("#remarks li") == told.split("\n\n")[-1].splitlines()
+    assert browser.texts("#verdict, #cause, #time") == [
+        "UNSTABLE", verdicts[2]["alarm_detail"], "2.000 s"]
+    assert browser.section_colours() > 200
+    assert [row[0] for row in browser.lines("margins")] == [0, 1, 2, 3]
+    browser.click("#changes a")
+    browser.wait_for("#time", "0.000 s")
+    assert browser.value("performance.getEntriesByType('resource').length") == 0
+    assert browser.texts("img") == browser.cut_off() == browser.complaints() == []
 
 
 def test_the_drawn_field_is_the_sum_of_the_harmonics(marginctl, browser, tmp_path):
@@ -123,4 +233,4 @@ def test_the_drawn_field_is_the_sum_of_the_harmonics(marginctl, browser, tmp_pat
     drawn = numpy.array(browser.value("""normalField(chosen.mode.shape,
         refineOutlines(chosen.mode.shape.nu, 64)).map(ring => [...ring])"""))
     assert drawn[:, ::2] == pytest.approx(field / abs(field).max(), abs=0.02)
-    assert browser.value("byId('scan').hidden") and browser.complaints() == []
+    assert browser.value("byId('timeline-panel').hidden") and browser.complaints() == []

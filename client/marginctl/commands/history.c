@@ -14,7 +14,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	struct listing *listing = state->input;
 	switch (key) {
 	case ARGP_KEY_INIT:
-		state->child_inputs[0] = state->child_inputs[1] = listing;
+		state->child_inputs[0] = state->child_inputs[1] = state->child_inputs[2] = listing;
 		return 0;
 	case KEY_CSV:
 		listing->csv = true;
@@ -34,8 +34,10 @@ static const struct argp history_argp = {
 	.doc = "List logged verdicts, oldest first. The daemon need not be running.\v"
 	       "Examples:\n"
 	       "  marginctl history --since 10m --verdict unstable,unknown\n"
+	       "  marginctl history --shot 145419 --level warning,alarm --from 2 --to 2.5\n"
 	       "  marginctl history --shot 145419 --n 1 --csv > shot.csv",
-	.children = (const struct argp_child[]){{.argp = &listing_filter_argp},
+	.children = (const struct argp_child[]){{.argp = &listing_shot_argp},
+						{.argp = &listing_filter_argp},
 						{.argp = &listing_limit_argp},
 						{0}},
 };

@@ -2,6 +2,7 @@
 #include "client/marginctl/output/listing.h"
 #include "client/marginctl/output/print.h"
 #include "protocol/codec/json.h"
+#include "protocol/story/story.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,7 +10,8 @@
 static const struct argp shots_argp = {
 	.parser = listing_pass_input,
 	.doc = "List each logged shot with its least margin, first warning and first alarm.\v"
-	       "Times are seconds into the shot, or the time of day where the snapshots gave none.",
+	       "Times are seconds into the shot, or the time of day where the snapshots gave none. "
+	       "A warning or alarm that began in the ramp-up and cleared again is not the first.",
 	.children = (const struct argp_child[]){{.argp = &listing_limit_argp}, {0}},
 };
 
@@ -23,25 +25,41 @@ static struct cell cell_first(int64_t unix_ns, double time_s)
 	return cell;
 }
 
-static bool print_shot(const struct log_shot *shot, void *context)
+static void print_notes(const struct log_shot *shot, int ramp_up_alarms)
+{
+	if (ramp_up_alarms) {
+		printf("  (%d cleared in the ramp-up)", ramp_up_alarms);
+	}
+	puts(shot->replayed ? "  (replayed)" : "");
+}
+
+static bool print_shot(const struct log_shot *summary, void *context)
 {
 	struct listing *listing = context;
+	struct log_shot amended = *summary, *shot = &amended;
+	int ramp_up_alarms;
+	if (!story_amend_summary(listing->reader, shot, &ramp_up_alarms, listing->why)) {
+		return false;
+	}
 	if (listing->rows++ == 0 && !listing->json) {
 		printf("%7s  %-19s %7s %8s %7s %7s %12s %9s %13s %12s\n", "SHOT", "STARTED",
 		       "STABLE", "UNSTABLE", "UNKNOWN", "SKIPPED", "LEAST MARGIN", "AT",
 		       "FIRST WARNING", "FIRST ALARM");
 	}
 	if (listing->json) {
-		return json_print_line(stdout, log_shot_to_json(shot));
+		json_t *object = log_shot_to_json(shot);
+		json_object_set_new(object, "ramp_up_alarms", json_integer(ramp_up_alarms));
+		return json_print_line(stdout, object);
 	}
 	printf("%7s  %-19.19s %7" PRId64 " %8" PRId64 " %7" PRId64 " %7" PRId64
-	       " %12s %9s %13s %12s\n",
+	       " %12s %9s %13s %12s",
 	       cell_count(shot->shot).text, cell_time(shot->first_unix_ns).text, shot->stable,
 	       shot->unstable, shot->unknown, shot->skipped,
 	       cell_real("%+.3f", shot->least_margin).text,
 	       cell_real("%.3f s", shot->least_margin_time_s).text,
 	       cell_first(shot->first_warning_unix_ns, shot->first_warning_time_s).text,
 	       cell_first(shot->first_alarm_unix_ns, shot->first_alarm_time_s).text);
+	print_notes(shot, ramp_up_alarms);
 	return true;
 }
 
@@ -49,6 +67,7 @@ int command_shots(struct invocation *invocation)
 {
 	struct listing listing = {0};
 	listing_open(&listing, invocation, &shots_argp);
-	return listing_close(&listing, log_read_shots(listing.reader, listing.query.limit,
-						      print_shot, &listing, listing.why));
+	bool read = log_read_shots(listing.reader, listing.query.limit, print_shot, &listing,
+				   listing.why);
+	return listing_close(&listing, read && !listing.why[0]);
 }

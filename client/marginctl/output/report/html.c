@@ -1,13 +1,14 @@
 #include "client/marginctl/output/report/html.h"
 
 #include "client/marginctl/command.h"
+#include "protocol/codec/json.h"
 #include "protocol/web/embedded.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
-EMBED(report_html, EMBED_FILE("client/marginctl/output/report/report.html"));
+EMBED(report_html, EMBED_FILE("protocol/web/panels.html")
+			   EMBED_FILE("client/marginctl/output/report/report.html"));
 EMBED(report_script, EMBED_FILE("client/marginctl/output/report/report.js"));
 
 /* With no "<" in it, no file's name can end the element. JSON has that character only in strings.
@@ -25,7 +26,7 @@ static void add_data(FILE *stream, const char *kind, const char *json)
 static const struct names shown =
 	NAMES("n", "wall", "edge", "sawtooth", "elements", "order", "harmonics");
 
-static json_t *settings_to_json(const struct settings *settings)
+json_t *html_describe_settings(const struct settings *settings)
 {
 	struct status_pairs all;
 	settings_describe(settings, &all);
@@ -39,18 +40,18 @@ static json_t *settings_to_json(const struct settings *settings)
 	return object;
 }
 
-void html_begin(FILE *stream, const struct settings *settings, bool thinned)
+void html_begin(FILE *stream, json_t *about)
 {
 	fprintf(stream,
-		"<!DOCTYPE html>\n<html lang=\"en\" class=\"light\">\n<meta "
-		"charset=\"utf-8\">\n" HTML_MARK "\n"
+		"<!DOCTYPE html>\n<html lang=\"en\" class=\"light\">\n"
+		"<meta charset=\"utf-8\">\n" HTML_MARK "\n<title>Stability report</title>\n"
+		"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 		"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
 		"script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n"
 		"<style>\n%s</style>\n%s",
 		drawing_style, report_html);
-	json_t *about = json_pack("{ss so sb}", "release", MARGIND_VERSION, "settings",
-				  settings_to_json(settings), "thinned", thinned);
-	char *text = command_need(json_dumps(about, 0));
+	json_object_set_new(about, "release", json_string(MARGIND_VERSION));
+	char *text = command_need(json_dumps(about, JSON_LINE_FLAGS));
 	add_data(stream, "about", text);
 	free(text);
 	json_decref(about);

@@ -4,11 +4,17 @@
 
 #include "protocol/settings/settings.h"
 
+#include <jansson.h>
+
 /* Near the start of every page, so that a later run may replace it. */
 #define HTML_MARK "<meta name=\"generator\" content=\"margind\">"
 
-/* thinned: some pictures will be left out. */
-void html_begin(FILE *stream, const struct settings *settings, bool thinned);
+/* A new reference: the settings that bear on a result. */
+json_t *html_describe_settings(const struct settings *settings);
+
+/* Consumes `about`, which has the `settings`, why a picture may be `absent` and, for a logged shot,
+ * its `story`. */
+void html_begin(FILE *stream, json_t *about);
 void html_add_result(FILE *stream, const char *json);
 void html_end(FILE *stream);
 

@@ -71,8 +71,12 @@ bool outputs_open(struct outputs *outputs, const struct invocation *invocation,
 		return false;
 	}
 	if (outputs->report.file.stream) {
-		html_begin(outputs->report.file.stream, settings,
-			   is_thinned(outputs, settings->solver.n_count));
+		const char *absent = is_thinned(outputs, settings->solver.n_count)
+					     ? "Left out to keep this long report small"
+					     : NULL;
+		html_begin(outputs->report.file.stream,
+			   json_pack("{so ss?}", "settings", html_describe_settings(settings),
+				     "absent", absent));
 	}
 	if (outputs->modes.file.stream && is_csv(&outputs->modes)) {
 		fprintf(outputs->modes.file.stream, "%s\n", MODES_HEADING);

@@ -1,4 +1,4 @@
-// Shows the results that the file holds: the scan, and the modes of the chosen one.
+// Shows what the file holds: a scan or the story of a shot, and the modes of the chosen result.
 "use strict";
 
 const readAll = name => [...document.querySelectorAll(`script.${name}`)]
@@ -8,77 +8,99 @@ const chosen = {};
 const marginOf = result => leastMargin(result.margin, result.verdict === "unstable");
 
 // Against time for one shot, against beta for a scan that changes it, or else in the order given.
-function scanTrace() {
+function chooseAxis() {
+	const time = [result => result.time_s, "time in the shot (s)"];
+	const order = [result => result.place, "in the order given"];
+	if (about.story) {
+		return about.timed ? time : order;
+	}
 	const solved = results.filter(result => result.modes.length);
 	const distinct = x => solved.every(result => x(result) !== null) &&
 		new Set(solved.map(x)).size === solved.length;
 	const oneShot = new Set(solved.map(result => result.shot)).size === 1;
-	const time = result => result.time_s, beta = result => result.equilibrium.beta_n;
+	const beta = result => result.equilibrium.beta_n;
 	const steps = solved.slice(1).map((result, i) => Math.sign(beta(result) - beta(solved[i])));
-	const [x, xLabel] = oneShot && distinct(time) ? [time, "time in the shot (s)"]
-		: distinct(beta) && new Set(steps).size === 1 ? [beta, "normalised beta"]
-			: [result => result.place, "file, in the order given"];
-	const points = results.filter(result => x(result) !== null).map(result => ({
-		result, x: x(result), verdict: result.verdict,
-		margins: Object.fromEntries(result.modes.map(mode => [mode.n, mode.margin])),
-	}));
-	return {points: points.sort((a, b) => a.x - b.x), xLabel, onChoose: point => choose(point.result)};
+	return oneShot && distinct(time[0]) ? time
+		: distinct(beta) && new Set(steps).size === 1 ? [beta, "normalised beta"] : order;
 }
 
 function modeRow(mode) {
-	const row = tableRow([describeMode(mode), badge(mode.verdict), signed(mode.margin, 4),
+	return tableRow([describeMode(mode), badge(mode.verdict), signed(mode.margin, 4),
 		fixed(mode.margin_error, 4), signed(mode.margin_no_wall, 4), fixed(mode.lambda, 4),
 		fixed(mode.edge_psi_n, 4), fixed(mode.q_edge, 2), `${mode.blocks} \u00d7 ${mode.block_size}`,
 	], () => choose(chosen.result, mode));
-	row.classList.toggle("chosen", mode === chosen.mode);
-	return row;
 }
 
-function showResult(result) {
-	const plasma = result.equilibrium;
-	showBanner(result.verdict, result.verdict.toUpperCase(), describeVerdict(result));
-	byId("file").textContent = [result.file, describeLabel(result)].filter(Boolean).join(" \u00b7 ");
-	showFigures(byId("figures"), [
-		["least margin", marginOf(result)], ["normalised beta", fixed(plasma.beta_n, 2)],
-		["current", fixed((plasma.ip_a ?? NaN) / 1e6, 2, " MA")], ["q0", fixed(plasma.q0, 2)],
-		["q min", fixed(plasma.q_min, 2)], ["q95", fixed(plasma.q95, 2)], ["li", fixed(plasma.li, 2)],
-		["force-balance error", fixed(plasma.force_balance_error, 4)],
-	]);
-	byId("modes").replaceChildren(...result.modes.map(modeRow));
-	byId("assumed").replaceChildren(...plasma.assumed.map(line => element("li", `Assumed: ${line}`)));
-}
-
-function choose(result, mode = leastStable(result.modes)) {
-	chosen.result?.row.classList.remove("chosen");
-	Object.assign(chosen, {result, mode});
-	result.row.classList.add("chosen");
-	showResult(result);
-	drawMode(mode?.shape);
-	if (mode && !mode.shape && about.thinned) {
-		byId("harmonics").firstChild.textContent =
-			"Left out to keep this long scan small: make a report of this file alone";
-	}
+function show() {
+	const {result, mode} = chosen;
+	showBanner(result);
+	setText("shot", [result.file, result.shot && `shot ${result.shot}`].filter(Boolean).join(" \u00b7 "));
+	showFigures(result);
+	showStory(about.story, moment => `#row=${moment.row_id}`, result.row_id);
+	setChildren("modes", result.place, () => result.modes.map(modeRow));
+	[...byId("modes").rows].forEach((row, i) => row.classList.toggle("chosen", result.modes[i] === mode));
 	if (results.length > 1) {
-		drawMargins(byId("margins"),
-			{...scan, chosen: scan.points.find(point => point.result === result)});
+		drawTimeline({
+			points, xLabel, chosen: result.x, window: chosen.window, onChoose: choose,
+			onZoom(window) {
+				chosen.window = window ?? undefined;
+				show();
+			},
+		});
+	}
+	drawMode(mode?.shape, "", (mode && (result.absent ?? about.absent)) ?? undefined);
+}
+
+function choose(result, mode = decidingMode(result)) {
+	chosen.result?.row?.classList.remove("chosen");
+	Object.assign(chosen, {result, mode});
+	result.row?.classList.add("chosen");
+	show();
+}
+
+// Files by name, less the folder that they share, and the slices of one file by time.
+function listResults() {
+	const folder = results[0].file.replace(/[^/]*$/, "");
+	const shared = results.every(result => result.file.startsWith(folder)) ? folder.length : 0;
+	const oneFile = results.every(result => result.file === results[0].file);
+	showListHeading(oneFile ? "Slices" : "Files", ["", "verdict", "margin", "\u03b2N", "q95"]);
+	for (const result of results) {
+		const name = oneFile ? describeLabel(result) || result.place : result.file.slice(shared);
+		result.row = tableRow([name, badge(result.verdict), marginOf(result),
+			fixed(result.equilibrium.beta_n, 2), fixed(result.equilibrium.q95, 2)], () => choose(result));
+		byId("list").append(result.row);
 	}
 }
 
-const folder = results[0].file.replace(/[^/]*$/, "");
-const shared = results.every(result => result.file.startsWith(folder)) ? folder.length : 0;
-results.forEach((result, index) => {
-	result.place = index + 1;
-	result.row = tableRow([result.file.slice(shared), badge(result.verdict),
-		marginOf(result), fixed(result.equilibrium.beta_n, 2),
-		fixed(result.equilibrium.q95, 2)], () => choose(result));
-	byId("files").append(result.row);
-});
-const scan = scanTrace();
-byId("scan").hidden = results.length < 2;
-byId("margins-note").textContent = Object.keys(SYMBOLS).map(outcome =>
-	`${results.filter(result => result.verdict === outcome).length} ${outcome}`).join(", ");
-byId("subtitle").textContent = `Ideal MHD, by marginctl ${about.release}: ` +
-	Object.entries(about.settings).map(([name, value]) => `--${name} ${value}`).join(" ");
-addEventListener("resize", () => choose(chosen.result, chosen.mode));
-choose(["unstable", "unknown", "stable"].map(outcome =>
-	results.find(result => result.verdict === outcome)).find(Boolean));
+function firstChoice() {
+	const row_id = Number(new URLSearchParams(location.hash.slice(1)).get("row")) || about.story?.key.row_id;
+	const withPlasma = results.filter(result => result.reason !== "no_plasma");
+	return results.find(result => row_id && result.row_id === row_id) ??
+		["unstable", "unknown", "stable"].map(outcome =>
+			withPlasma.find(result => result.verdict === outcome)).find(Boolean) ?? results[0];
+}
+
+results.forEach((result, index) => result.place = index + 1);
+const [xOf, xLabel] = chooseAxis();
+results.forEach(result => result.x = xOf(result));
+const points = results.filter(result => result.x !== null).sort((a, b) => a.x - b.x);
+
+document.body.classList.toggle("single", results.length < 2 && !about.story);
+byId("timeline-panel").hidden = results.length < 2;
+byId("list-panel").hidden = results.length < 2 || Boolean(about.story);
+byId("assumed-box").open = results.length < 2;
+setText("timeline-title", "Margins and plasma");
+if (about.story) {
+	document.title = `Shot ${about.story.shot}`;
+	setText("heading", document.title);
+	setText("timeline-note", about.thinned ? "the worst of each few verdicts" : "");
+} else {
+	listResults();
+	setText("timeline-note", ["stable", "unstable", "unknown"].map(outcome =>
+		`${results.filter(result => result.verdict === outcome).length} ${outcome}`).join(", "));
+}
+setText("subtitle", `By marginctl ${about.release}: ` +
+	Object.entries(about.settings).map(([name, value]) => `--${name} ${value}`).join(" "));
+addEventListener("hashchange", () => choose(firstChoice()));
+choose(firstChoice());
+redrawOnResize(show);
