@@ -16,6 +16,13 @@ static const double CEILING_RELEASE = 0.97;
  * the controller holds leaves a fifth of the margin in hand. */
 static const double VERTICAL_RATE_WARNING = 0.8;
 
+/* Inside this psi_N, q is flat and known least well, and a mode that lives there is a core's
+ * reconnection rather than the loss of the plasma. */
+static const double AXIS_ZONE_PSI_N = 0.1;
+
+/* Up to this q on the edge, the n = 1 kink there is the 3/1, which can lock and end a ramp-up. */
+static const double LOCKING_EDGE_Q = 3;
+
 static const struct alarm_call SILENT = {.level = ALARM_NONE};
 
 __attribute__((format(printf, 2, 3))) static struct alarm_call call_for(enum alarm_level level,
@@ -49,21 +56,11 @@ static bool reaches(struct alarm_evidence seen, enum alarm_level level, double v
 	return ceiling > 0 && value >= ceiling * (seen.held >= level ? CEILING_RELEASE : 1);
 }
 
-/* Such a mode costs the outermost layer, as an ELM does, and not the discharge. */
+/* Its margin is the outermost layer's. Crossing it costs that layer, as an ELM does, and not the
+ * discharge, so only judge_edge() heeds it. */
 static bool only_peels(const struct margin_mode *mode)
 {
-	return mode->kind == MARGIN_KIND_EDGE && mode->verdict != MARGIN_STABLE;
-}
-
-static const struct margin_mode *first_of_kind(const struct margin_verdict *result,
-					       enum margin_kind kind)
-{
-	for (int i = 0; i < result->mode_count; i++) {
-		if (result->modes[i].kind == kind) {
-			return &result->modes[i];
-		}
-	}
-	return NULL;
+	return mode->kind == MARGIN_KIND_EDGE;
 }
 
 /* At a limit. */
@@ -85,12 +82,14 @@ static struct alarm_call judge_unstable(struct alarm_evidence seen)
 	return SILENT;
 }
 
-/* A solution with no margin is unstable even with its edge held still. */
+/* A solution with no margin is unstable even with its edge held still. That is past the limit,
+ * however doubtful, unless the mode lies beside the axis. */
 static double best_margin(const struct margin_mode *mode)
 {
-	bool solved = !isnan(mode->lambda) || mode->verdict == MARGIN_UNSTABLE ||
-		      mode->reason == MARGIN_REASON_MARGINAL;
-	return solved && isnan(mode->margin) ? -INFINITY : mode->margin;
+	bool solved = !isnan(mode->lambda) || mode->reason == MARGIN_REASON_MARGINAL;
+	bool beside_axis = mode->peak_psi_n < AXIS_ZONE_PSI_N;
+	bool internal = mode->verdict == MARGIN_UNSTABLE || (solved && !beside_axis);
+	return isnan(mode->margin) && internal ? -INFINITY : mode->margin;
 }
 
 /* The least that the margin may be. Only a stable verdict assures anything. */
@@ -252,6 +251,14 @@ static struct alarm_call judge_density(struct alarm_evidence seen)
 			"the density is %.0f%% of the Greenwald limit", 100 * fraction);
 }
 
+/* The 2/1 disrupts as the edge q nears 2, though the cut plasma may be ideally stable. */
+static struct alarm_call judge_low_q(struct alarm_evidence seen)
+{
+	double q95 = seen.result->equilibrium.q95;
+	bool low = reaches(seen, ALARM_WARNING, seen.settings->warning_q95 / q95, 1);
+	return call_for(low ? ALARM_WARNING : ALARM_NONE, "q95 is only %.2f", q95);
+}
+
 /* Cannot tell. */
 
 static struct alarm_call judge_no_plasma(struct alarm_evidence seen)
@@ -292,16 +299,30 @@ static struct alarm_call judge_doubt(struct alarm_evidence seen)
 
 static struct alarm_call judge_edge(struct alarm_evidence seen)
 {
-	const struct margin_mode *mode = first_of_kind(seen.result, MARGIN_KIND_EDGE);
-	if (!mode) {
-		return SILENT;
+	double floor = margin_floor(seen, ALARM_WARNING, seen.settings->warning_margin);
+	for (int i = 0; i < seen.result->mode_count; i++) {
+		const struct margin_mode *mode = &seen.result->modes[i];
+		if (only_peels(mode) && assured_margin(mode) < floor) {
+			return call_for(
+				ALARM_WARNING,
+				"n = %d is near or past its limit in the outermost layer alone",
+				mode->n);
+		}
+		if (only_peels(mode) && mode->n == 1 && mode->q_edge < LOCKING_EDGE_Q) {
+			return call_for(ALARM_WARNING,
+					"the edge kinks with n = 1, at a q of only %.2f",
+					mode->q_edge);
+		}
 	}
-	return call_for(ALARM_WARNING, "n = %d has a mode of the outermost layer alone", mode->n);
+	return SILENT;
 }
 
 static struct alarm_call judge_sawtooth(struct alarm_evidence seen)
 {
-	bool sawteeth = first_of_kind(seen.result, MARGIN_KIND_SAWTOOTH);
+	bool sawteeth = false;
+	for (int i = 0; i < seen.result->mode_count; i++) {
+		sawteeth |= seen.result->modes[i].kind == MARGIN_KIND_SAWTOOTH;
+	}
 	return call_for(sawteeth ? ALARM_OK : ALARM_NONE,
 			"a sawtooth is tolerated, and with the core held the least margin is %.3f",
 			seen.result->margin);
@@ -322,6 +343,7 @@ const struct alarm_rule alarm_rules[] = {
 	{ALARM_CAUSE_BALLOONING, judge_ballooning},
 	{ALARM_CAUSE_TEARING, judge_tearing},
 	{ALARM_CAUSE_DENSITY, judge_density},
+	{ALARM_CAUSE_LOW_Q, judge_low_q},
 	{ALARM_CAUSE_NO_PLASMA, judge_no_plasma},
 	{ALARM_CAUSE_NO_VERDICT, judge_no_verdict},
 	{ALARM_CAUSE_DOUBT, judge_doubt},

@@ -42,7 +42,7 @@ static void follow_margin(struct trend *trend, int window, const struct margin_m
 	if (mode->margin == message->result.margin) {
 		message->margin_rate_per_s = line.rate_per_s;
 	}
-	if (line.rate_per_s < 0 && line.beyond_noise) {
+	if (line.rate_per_s < 0 && line.beyond_noise && mode->kind != MARGIN_KIND_EDGE) {
 		double time_s = fmax(line.value, 0) / -line.rate_per_s;
 		message->time_to_zero_s = fmin(message->time_to_zero_s, time_s);
 	}

@@ -22,8 +22,9 @@ struct trend {
 double watched_delta_prime(const struct margin_verdict *result, int surface);
 
 /* Adds the message's figures, fits the last `window` of each, and sets its margin_rate_per_s (of
- * the n with the least margin), time_to_zero_s (the soonest of any n) and tearing_rise_per_s. Time
- * is the snapshots' own where it advances, and otherwise that of their arrival. */
+ * the n with the least margin), time_to_zero_s (the soonest of any n but an edge mode) and
+ * tearing_rise_per_s. Time is the snapshots' own where it advances, and otherwise that of their
+ * arrival. */
 void trend_update(struct trend *trend, int window, double arrival_s,
 		  struct verdict_message *message);
 

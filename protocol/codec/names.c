@@ -10,8 +10,8 @@ const struct names kind_names = NAMES(NULL, "external", "internal", "sawtooth", 
 const struct names alarm_names = NAMES(NULL, "ok", "warning", "alarm");
 const struct names alarm_cause_names =
 	NAMES(NULL, "stable", "sawtooth", "unstable", "vertical", "margin", "trend", "beta_limit",
-	      "wall_mode", "ballooning", "tearing", "density", "edge", "doubt", "no_verdict",
-	      "no_plasma");
+	      "wall_mode", "ballooning", "tearing", "density", "low_q", "edge", "doubt",
+	      "no_verdict", "no_plasma");
 const struct names fault_names =
 	NAMES("log_failing", "log_unusable", "log_rows_lost", "recording_failing", "solver_hung",
 	      "reload_failed", "realtime_refused", "unreachable", "clock_ahead", "out_of_order",

@@ -19,7 +19,7 @@ struct alarm_settings {
 	double warning_margin, alarm_margin, margin_hysteresis;
 	double warning_time_s, alarm_time_s, time_hysteresis;
 	int trend_snapshots;
-	double warning_vertical_margin, alarm_vertical_margin;
+	double warning_vertical_margin, alarm_vertical_margin, warning_q95;
 
 	/* Ceilings, of which 0 is off. */
 	double warning_limit_share, vertical_rate_per_s, warning_greenwald;

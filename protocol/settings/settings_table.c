@@ -120,6 +120,8 @@ const struct setting settings_table[] = {
 	{SETTING("warning-tearing-rise-per-s", "RATE", REAL, alarm.warning_tearing_rise_per_s,
 		 "off", "warn when either of those rises this fast"),
 	 RANGE(0.01, 1e9), .zero_word = "off"},
+	{SETTING("warning-q95", "Q", REAL, alarm.warning_q95, "2.2", "warn below this q95"),
+	 RANGE(0.1, 100), .zero_word = "off"},
 	{SETTING("warning-greenwald", "X", REAL, alarm.warning_greenwald, "0.9",
 		 "warn from this Greenwald fraction"),
 	 RANGE(0.01, 10), .zero_word = "off"},

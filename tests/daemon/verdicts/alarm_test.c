@@ -71,7 +71,7 @@ static void the_margin_and_its_error_set_the_level(void)
 	} rows[] = {
 		{0.5, 0.01, MARGIN_KIND_NONE, "ok stable"},
 		{0.5, 0.1, MARGIN_KIND_SAWTOOTH, "ok sawtooth"},
-		{0.5, 0.01, MARGIN_KIND_EDGE, "warning edge"},
+		{0.5, 0.01, MARGIN_KIND_EDGE, "ok stable"},
 		{-3, 0.1, MARGIN_KIND_EDGE, "warning edge"},
 		{0.09, 0.01, MARGIN_KIND_NONE, "warning margin"},
 		{0.09, 0.01, MARGIN_KIND_SAWTOOTH, "warning margin"},
@@ -81,7 +81,7 @@ static void the_margin_and_its_error_set_the_level(void)
 		{0.09, 0.08, MARGIN_KIND_NONE, "alarm margin"},
 		{0.09, 21, MARGIN_KIND_NONE, "alarm margin"},
 		{0.015, 0.001, MARGIN_KIND_NONE, "alarm margin"},
-		{0.015, 0.001, MARGIN_KIND_EDGE, "alarm margin"},
+		{0.015, 0.001, MARGIN_KIND_EDGE, "warning edge"},
 		{-0.5, 21, MARGIN_KIND_NONE, "alarm margin"},
 		{NAN, INFINITY, MARGIN_KIND_NONE, "alarm margin"},
 		{-0.2, 0.01, MARGIN_KIND_EXTERNAL, "alarm unstable"},
@@ -114,6 +114,21 @@ static void a_peeling_edge_hides_no_kink(void)
 	add_mode(-0.2, 0.01);
 	expect("alarm unstable");
 	CHECK_CONTAINS(message.alarm_detail, "n = 2");
+}
+
+static void the_place_of_a_mode_matters(void)
+{
+	begin(1, 0.01);
+	result->modes[0].kind = MARGIN_KIND_EDGE;
+	result->modes[0].q_edge = 2.9;
+	expect("warning edge");
+	result->modes[0].q_edge = 3.9;
+	expect("ok");
+	begin(NAN, INFINITY);
+	result->modes[0].peak_psi_n = 0.02;
+	expect("warning doubt");
+	result->modes[0].peak_psi_n = 0.4;
+	expect("alarm margin");
 }
 
 /* Each row follows the one before it, so that a level lasts a little past its threshold. */
@@ -153,6 +168,9 @@ static void each_figure_has_its_thresholds(void)
 		{&result->modes[0].margin_no_wall, 0.01, "warning wall_mode"},
 		{&result->greenwald_fraction, 0.85, "ok"},
 		{&result->greenwald_fraction, 0.95, "warning density"},
+		{&result->equilibrium.q95, 2.25, "ok"},
+		{&result->equilibrium.q95, 2.15, "warning low_q"},
+		{&result->equilibrium.q95, 2.25, "warning low_q"},
 		{&message.tearing_rise_per_s, 1e4, "ok"},
 	};
 	state = (struct alarm_state){0};
@@ -301,6 +319,7 @@ int main(void)
 	RUN(the_margin_and_its_error_set_the_level);
 	RUN(each_n_is_judged_with_its_own_error);
 	RUN(a_peeling_edge_hides_no_kink);
+	RUN(the_place_of_a_mode_matters);
 	RUN(each_figure_has_its_thresholds);
 	RUN(a_site_sets_its_own_ceilings);
 	RUN(only_a_ballooning_core_warns);

@@ -143,6 +143,10 @@ static void the_soonest_n_sets_the_time(void)
 	}
 	CHECK_NEAR(message.margin_rate_per_s, 0, 1e-12);
 	CHECK_NEAR(message.time_to_zero_s, 5, 1e-9);
+	prepare(3, 5, 2, (double[]){0.2, 0.4});
+	message.result.modes[1].kind = MARGIN_KIND_EDGE;
+	trend_update(&trend, WINDOW, 0, &message);
+	CHECK(isnan(message.time_to_zero_s));
 }
 
 static void arrival_stands_in_for_time_and_a_new_start_forgets(void)
