@@ -33,6 +33,9 @@ struct margin_picture {
 	float xi_imaginary[MARGIN_PICTURE_HARMONICS][MARGIN_PICTURE_RADII];
 
 	float mercier[MARGIN_PICTURE_RADII]; /* D_I on each surface; above 0 is unstable */
+
+	/* |grad psi_N|, by which xi . grad psi is divided to give the normal displacement. */
+	float grad_psi_n_per_m[MARGIN_PICTURE_RADII][MARGIN_PICTURE_ANGLES];
 };
 
 #endif

@@ -52,6 +52,8 @@ json_t *picture_to_json(const struct margin_picture *picture, enum picture_detai
 				    harmonics_to_json(picture->xi_real, count, scale));
 		json_object_set_new(object, "xi_imaginary",
 				    harmonics_to_json(picture->xi_imaginary, count, scale));
+		json_object_set_new(object, "grad_psi_n_per_m",
+				    outlines_to_json(picture->grad_psi_n_per_m, step, scale));
 		json_object_set_new(object, "mercier",
 				    row_to_json(picture->mercier, MARGIN_PICTURE_RADII, scale));
 	}

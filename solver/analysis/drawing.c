@@ -70,6 +70,17 @@ static void draw_displacement(const struct mesh *mesh, struct margin_picture *pi
 	}
 }
 
+static void draw_gradient(const struct flux_map *psi_n, struct margin_picture *picture)
+{
+	for (int i = 0; i < MARGIN_PICTURE_RADII; i++) {
+		for (int j = 0; j < MARGIN_PICTURE_ANGLES; j++) {
+			struct flux_sample flux =
+				flux_map_sample(psi_n, picture->r_m[i][j], picture->z_m[i][j]);
+			picture->grad_psi_n_per_m[i][j] = sqrt(square(flux.r) + square(flux.z));
+		}
+	}
+}
+
 bool drawing_make(const struct analysis *analysis, const struct ladder *ladder,
 		  const atomic_bool *cancel, struct margin_picture *picture)
 {
@@ -80,6 +91,7 @@ bool drawing_make(const struct analysis *analysis, const struct ladder *ladder,
 	picture->n = ladder->n;
 	draw_mode(rung, picture);
 	draw_displacement(&rung->layout.mesh, picture);
+	draw_gradient(&analysis->equilibrium.psi_n, picture);
 	struct arena scratch = analysis->work;
 	struct vacuum_problem problem =
 		ladder_vacuum_problem(analysis, &rung->layout.mesh, &scratch);
