@@ -1,6 +1,5 @@
 #include "daemon/solving/engine.h"
 
-#include "protocol/codec/json.h"
 #include "protocol/codec/text.h"
 #include "protocol/files/host_file.h"
 #include "protocol/files/machine_file.h"
@@ -103,13 +102,7 @@ static bool read_magnetics(struct engine *engine, struct wire_span measurements,
 		return text_fail(why,
 				 "raw magnetics need a machine: start margind with --machine FILE");
 	}
-	json_t *slice = json_from_packed(measurements);
-	bool good =
-		slice ? measurements_decode(slice, engine->machine, &engine->magnetics, why)
-		      : text_fail(why, "\"measurements\" may hold only what JSON can: no binary, "
-				       "and only texts as keys");
-	json_decref(slice);
-	return good;
+	return measurements_unpack(measurements, engine->machine, &engine->magnetics, why);
 }
 
 const struct margin_snapshot *engine_solve(struct engine *engine,

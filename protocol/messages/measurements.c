@@ -1,8 +1,9 @@
 #include "protocol/messages/measurements.h"
 
 #include "protocol/codec/json.h"
-#include "protocol/codec/json_cursor.h"
+#include "protocol/codec/text.h"
 #include "protocol/messages/measurement_keys.h"
+#include "protocol/messages/slice_value.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -10,58 +11,83 @@
 #include <stdlib.h>
 #include <string.h>
 
-static double number_or_nan(const struct json_cursor *cursor)
+static double number_or_nan(const struct slice_value *value)
 {
-	double number = cursor_given(cursor) ? cursor_number(cursor, -INFINITY, INFINITY) : NAN;
-	return cursor_ok(cursor) ? number : NAN;
+	double number = slice_is_given(value) ? slice_number(value, -INFINITY, INFINITY) : NAN;
+	return *value->why ? NAN : number;
 }
 
-static double member_or_nan(const struct json_cursor *object, const char *key)
+static double member_or_nan(const struct slice_object *object, const char *key)
 {
-	struct json_cursor member = cursor_member(object, key);
+	struct slice_value member = slice_member(object, key);
 	return number_or_nan(&member);
 }
 
-static double read_sigma(const struct json_cursor *sigma)
+static double member_number(const struct slice_object *object, const char *key, double low,
+			    double high)
 {
-	const char *word = json_string_value(sigma->value);
-	if (!sigma->value || (word && strcmp(word, "default") == 0)) {
-		return NAN;
-	}
-	return json_is_null(sigma->value) ? INFINITY : cursor_number(sigma, 0, INFINITY);
+	struct slice_value member = slice_member(object, key);
+	return slice_number(&member, low, high);
 }
 
-static struct margin_reading read_reading(const struct json_cursor *value,
-					  const struct json_cursor *sigma)
+static double optional_number(const struct slice_object *object, const char *key, double low,
+			      double high)
+{
+	struct slice_value member = slice_member(object, key);
+	return slice_is_given(&member) ? slice_number(&member, low, high) : 0;
+}
+
+static bool member_flag(const struct slice_object *object, const char *key)
+{
+	struct slice_value member = slice_member(object, key);
+	return slice_flag(&member);
+}
+
+static double read_sigma(const struct slice_value *sigma)
+{
+	if (!sigma->start || token_is(sigma->token, "default")) {
+		return NAN;
+	}
+	return slice_is_given(sigma) ? slice_number(sigma, 0, INFINITY) : INFINITY;
+}
+
+static struct margin_reading read_reading(const struct slice_value *value,
+					  const struct slice_value *sigma)
 {
 	double width = read_sigma(sigma);
 	/* A channel that is switched off may hold any junk. */
-	bool junk = isinf(width) && !json_is_number(value->value);
+	bool junk = isinf(width) && !slice_is_number(value);
 	return (struct margin_reading){junk ? NAN : number_or_nan(value), width};
 }
 
-static struct margin_reading read_keyed(const struct json_cursor *object, const char *key)
+static struct margin_reading read_keyed(const struct slice_object *object, const char *key,
+					bool required)
 {
 	char buffer[KEY_SIZE];
-	struct json_cursor value = cursor_member(object, key);
-	struct json_cursor sigma = cursor_member(object, sigma_key(key, buffer));
+	struct slice_value value = slice_member(object, key);
+	struct slice_value sigma = slice_member(object, sigma_key(key, buffer));
+	if (required && !value.start) {
+		slice_expect(&value, "a number");
+	}
 	return read_reading(&value, &sigma);
 }
 
-static void read_list(const struct json_cursor *values, int count, struct margin_reading *readings)
+static void read_list(const struct slice_object *slice, const char *key, int count,
+		      struct margin_reading *readings)
 {
 	char buffer[KEY_SIZE];
-	struct json_cursor sigmas = cursor_member(values->parent, sigma_key(values->key, buffer));
-	size_t given = json_array_size(values->value);
-	if (json_is_array(values->value) && given != (size_t)count) {
-		cursor_fail(values, "has %zu entries and the machine has %d", given, count);
+	struct slice_value values = slice_member(slice, key);
+	struct slice_value sigmas = slice_member(slice, sigma_key(key, buffer));
+	if (values.token.type == TOKEN_ARRAY && values.token.integer != count) {
+		slice_fail(&values, "has %lld entries and the machine has %d",
+			   (long long)values.token.integer, count);
 	}
-	count = cursor_length(values, count, count);
-	bool each_has_sigma = json_is_array(sigmas.value);
-	count = each_has_sigma ? cursor_length(&sigmas, count, count) : count;
+	count = slice_length(&values, count, count);
+	bool each_has_sigma = sigmas.token.type == TOKEN_ARRAY;
+	count = each_has_sigma ? slice_length(&sigmas, count, count) : count;
 	for (int k = 0; k < count; k++) {
-		struct json_cursor value = cursor_element(values, k);
-		struct json_cursor sigma = each_has_sigma ? cursor_element(&sigmas, k) : sigmas;
+		struct slice_value value = slice_element(&values, k);
+		struct slice_value sigma = each_has_sigma ? slice_element(&sigmas, k) : sigmas;
 		readings[k] = read_reading(&value, &sigma);
 	}
 }
@@ -69,53 +95,62 @@ static void read_list(const struct json_cursor *values, int count, struct margin
 /* The values taken so far from "channels", to catch one that two channels would share. */
 struct taken {
 	int count;
-	const json_t *values[MARGIN_GROUPS * MARGIN_GROUP_MAX];
+	const void *values[MARGIN_GROUPS * MARGIN_GROUP_MAX];
 };
 
+static void take_once(struct taken *taken, const struct slice_value *value)
+{
+	for (int t = 0; t < taken->count; t++) {
+		if (taken->values[t] == value->start) {
+			slice_fail(value, "is the name of two channels of the machine");
+		}
+	}
+	taken->values[taken->count++] = value->start;
+}
+
 /* Returns how many of the channels are there, under their own names or in lower case. */
-static int read_named(const struct json_cursor *named, const struct margin_channel *channels,
+static int read_named(const struct slice_object *named, const struct margin_channel *channels,
 		      int count, struct taken *taken, struct margin_reading *readings)
 {
 	int found = 0;
 	for (int k = 0; k < count; k++) {
 		char key[MARGIN_NAME_SIZE];
 		memcpy(key, channels[k].name, sizeof key);
-		if (!json_object_get(named->value, key)) {
+		struct slice_value value = slice_member(named, key);
+		if (!value.start) {
 			for (char *c = key; *c; c++) {
 				*c = (char)tolower((unsigned char)*c);
 			}
+			value = slice_member(named, key);
 		}
-		struct json_cursor value = cursor_member(named, key);
-		for (int t = 0; cursor_given(&value) && t < taken->count; t++) {
-			if (taken->values[t] == value.value) {
-				cursor_fail(&value, "is the name of two channels of the machine");
-			}
+		if (slice_is_given(&value)) {
+			take_once(taken, &value);
 		}
-		taken->values[taken->count++] = value.value;
-		found += value.value != NULL;
-		readings[k] = read_keyed(named, key);
+		found += value.start != NULL;
+		readings[k] = read_keyed(named, key, false);
 	}
 	return found;
 }
 
-static void read_groups(const struct json_cursor *slice, const struct margin_machine *machine,
+static void read_groups(const struct slice_object *slice, const struct margin_machine *machine,
 			struct margin_magnetics *magnetics)
 {
-	struct json_cursor named = cursor_member(slice, MEASUREMENTS_NAMED_KEY);
+	struct slice_object named;
+	slice_open(&named, slice_member(slice, MEASUREMENTS_NAMED_KEY));
 	struct taken taken;
 	taken.count = 0;
 	for (int group = 0; group < MARGIN_GROUPS; group++) {
-		struct json_cursor list = cursor_member(slice, GROUP_KEYS[group]);
+		struct slice_value list = slice_member(slice, GROUP_KEYS[group]);
 		struct margin_reading *readings = magnetics->readings[group];
 		int count = machine->count[group];
 		bool optional = group == MARGIN_PASSIVES || count == 0;
-		if (cursor_given(&list) || (!optional && !named.value)) {
-			read_list(&list, count, readings);
+		if (slice_is_given(&list) || (!optional && !named.value.start)) {
+			read_list(slice, GROUP_KEYS[group], count, readings);
 		} else if (!read_named(&named, machine->channels[group], count, &taken, readings)) {
 			if (!optional) {
-				cursor_fail(&list,
-					    "no column is named after one of these, such as %s",
-					    machine->channels[group][0].name);
+				slice_fail(&list,
+					   "no column is named after one of these, such as %s",
+					   machine->channels[group][0].name);
 			}
 			count = 0;
 		}
@@ -123,103 +158,125 @@ static void read_groups(const struct json_cursor *slice, const struct margin_mac
 	}
 }
 
-static void read_pressure(const struct json_cursor *slice, struct margin_magnetics *magnetics)
+static void read_pressure(const struct slice_object *slice, struct margin_magnetics *magnetics)
 {
-	struct json_cursor list = cursor_member(slice, "pressure_points");
+	struct slice_value list = slice_member(slice, "pressure_points");
 	magnetics->pressure_count =
-		cursor_given(&list) ? cursor_length(&list, 0, MARGIN_PRESSURE_POINTS_MAX) : 0;
+		slice_is_given(&list) ? slice_length(&list, 0, MARGIN_PRESSURE_POINTS_MAX) : 0;
 	for (int k = 0; k < magnetics->pressure_count; k++) {
-		struct json_cursor entry = cursor_element(&list, k);
-		struct json_cursor psi_n = cursor_member(&entry, "psi_n");
-		struct json_cursor value = cursor_member(&entry, "pressure");
+		struct slice_object entry;
+		slice_open(&entry, slice_element(&list, k));
 		struct margin_pressure_point point = {NAN, NAN, NAN,
-						      read_keyed(&entry, "pressure")};
-		if (!value.value) {
-			cursor_expect(&value, "a number");
-		} else if (psi_n.value || !json_object_get(entry.value, "r")) {
-			point.psi_n = cursor_number(&psi_n, 0, 2);
+						      read_keyed(&entry, "pressure", true)};
+		if (slice_member(&entry, "psi_n").start || !slice_member(&entry, "r").start) {
+			point.psi_n = member_number(&entry, "psi_n", 0, 2);
 		} else {
-			point.r_m = cursor_member_number(&entry, "r", 0, INFINITY);
-			point.z_m = cursor_member_number(&entry, "z", -INFINITY, INFINITY);
+			point.r_m = member_number(&entry, "r", 0, INFINITY);
+			point.z_m = member_number(&entry, "z", -INFINITY, INFINITY);
 		}
 		magnetics->pressure[k] = point;
 	}
 }
 
-static void read_mse(const struct json_cursor *slice, struct margin_magnetics *magnetics)
+static void read_mse(const struct slice_object *slice, struct margin_magnetics *magnetics)
 {
-	struct json_cursor list = cursor_member(slice, "mse");
+	struct slice_value list = slice_member(slice, "mse");
 	magnetics->mse_count =
-		cursor_given(&list) ? cursor_length(&list, 0, MARGIN_MSE_POINTS_MAX) : 0;
+		slice_is_given(&list) ? slice_length(&list, 0, MARGIN_MSE_POINTS_MAX) : 0;
 	for (int k = 0; k < magnetics->mse_count; k++) {
-		struct json_cursor entry = cursor_element(&list, k);
-		struct json_cursor pitch = cursor_member(&entry, "pitch");
+		struct slice_object entry;
+		slice_open(&entry, slice_element(&list, k));
 		struct margin_mse_point *point = &magnetics->mse[k];
-		point->r_m = cursor_member_number(&entry, "r", 0, INFINITY);
-		point->z_m = cursor_member_number(&entry, "z", -INFINITY, INFINITY);
-		point->pitch = read_keyed(&entry, "pitch");
-		struct json_cursor share = cursor_member(&entry, "b_r_share");
-		point->b_r_share = cursor_given(&share) ? cursor_number(&share, -100, 100) : 0;
-		if (!pitch.value) {
-			cursor_expect(&pitch, "a number");
-		}
+		point->r_m = member_number(&entry, "r", 0, INFINITY);
+		point->z_m = member_number(&entry, "z", -INFINITY, INFINITY);
+		point->pitch = read_keyed(&entry, "pitch", true);
+		point->b_r_share = optional_number(&entry, "b_r_share", -100, 100);
 	}
 }
 
-static void read_scalars(const struct json_cursor *slice, struct margin_magnetics *magnetics)
+/* A value may have either of two names, or both if they agree. */
+static const char *key_in_use(const struct slice_object *slice, const char *key,
+			      const char *newer_key)
+{
+	struct slice_value older = slice_member(slice, key), newer = slice_member(slice, newer_key);
+	bool agree = slice_is_number(&older) == slice_is_number(&newer) &&
+		     (!slice_is_number(&older) || older.token.real == newer.token.real);
+	if (older.start && newer.start && !agree) {
+		slice_fail(&older, "differs from %s, its newer name", newer_key);
+	}
+	return !older.start && newer.start ? newer_key : key;
+}
+
+static void read_scalars(const struct slice_object *slice, struct margin_magnetics *magnetics)
 {
 	for (int k = 0; k < SCALAR_COUNT; k++) {
-		struct json_cursor value = cursor_member(slice, SCALARS[k].key);
-		const char *new_key = SCALARS[k].key_in_version_4;
-		if (new_key && json_object_get(slice->value, new_key)) {
-			if (value.value &&
-			    !json_equal(value.value, json_object_get(slice->value, new_key))) {
-				cursor_fail(&value, "differs from %s, its newer name", new_key);
-			}
-			value = value.value ? value : cursor_member(slice, new_key);
-		}
-		if (SCALARS[k].required && !value.value) {
-			cursor_expect(&value, "a number");
-		}
+		const char *key = SCALARS[k].key, *newer_key = SCALARS[k].key_in_version_4;
 		*(struct margin_reading *)((char *)magnetics + SCALARS[k].offset) =
-			read_keyed(slice, value.key);
+			read_keyed(slice, newer_key ? key_in_use(slice, key, newer_key) : key,
+				   SCALARS[k].required);
 	}
+}
+
+/* From a number, or from a text such as "3.41.0". */
+static double major_version(const struct slice_value *stated)
+{
+	if (stated->token.type != TOKEN_TEXT) {
+		return floor(stated->token.real);
+	}
+	char text[16];
+	text_clean(text, sizeof text, stated->token.span.bytes, stated->token.span.size);
+	return (double)strtol(text, NULL, 10);
 }
 
 /* Version 3 of the IMAS data dictionary counts a loop's flux downwards; version 4, like us, up. */
-static void apply_dictionary(const struct json_cursor *slice, struct margin_magnetics *magnetics)
+static void apply_dictionary(const struct slice_object *slice, struct margin_magnetics *magnetics)
 {
-	struct json_cursor stated = cursor_member(slice, "data_dictionary");
-	const char *text = json_string_value(stated.value); /* such as "3.41.0" */
-	double version =
-		text ? (double)strtol(text, NULL, 10) : floor(json_number_value(stated.value));
-	if (cursor_given(&stated) && version != 3 && version != 4) {
-		cursor_fail(&stated, "should be 3 or 4");
+	struct slice_value stated = slice_member(slice, "data_dictionary");
+	double version = major_version(&stated);
+	if (slice_is_given(&stated) && version != 3 && version != 4) {
+		slice_fail(&stated, "should be 3 or 4");
 	}
 	for (int k = 0; version == 3 && k < magnetics->count[MARGIN_LOOPS]; k++) {
 		magnetics->readings[MARGIN_LOOPS][k].value *= -1;
 	}
 }
 
+bool measurements_unpack(struct wire_span packed, const struct margin_machine *machine,
+			 struct margin_magnetics *magnetics, char why[MARGIN_DETAIL_SIZE])
+{
+	struct slice_object slice;
+	slice_open(&slice, slice_root(packed, why));
+	margin_magnetics_clear(magnetics);
+	magnetics->time_s = member_or_nan(&slice, "time");
+	magnetics->shot = (int64_t)optional_number(&slice, "pulse", 0, 0x1p53);
+	read_scalars(&slice, magnetics);
+	read_groups(&slice, machine, magnetics);
+	apply_dictionary(&slice, magnetics);
+	read_pressure(&slice, magnetics);
+	read_mse(&slice, magnetics);
+	struct slice_value offset = slice_member(&slice, "flux_loop_reference_sigma");
+	magnetics->loop_offset_sigma_wb = read_sigma(&offset);
+	magnetics->line_density_m3 = member_or_nan(&slice, "line_density_m3");
+	magnetics->fit_diamagnetic_flux = member_flag(&slice, "fit_diamagnetic_flux");
+	magnetics->allow_negative_pressure = member_flag(&slice, "allow_negative_pressure");
+	return !*why;
+}
+
 bool measurements_decode(const json_t *slice, const struct margin_machine *machine,
 			 struct margin_magnetics *magnetics, char why[MARGIN_DETAIL_SIZE])
 {
-	struct json_cursor root = cursor_root(slice, why);
-	margin_magnetics_clear(magnetics);
-	magnetics->time_s = member_or_nan(&root, "time");
-	struct json_cursor pulse = cursor_member(&root, "pulse");
-	magnetics->shot = cursor_given(&pulse) ? (int64_t)cursor_number(&pulse, 0, 0x1p53) : 0;
-	read_scalars(&root, magnetics);
-	read_groups(&root, machine, magnetics);
-	apply_dictionary(&root, magnetics);
-	read_pressure(&root, magnetics);
-	read_mse(&root, magnetics);
-	struct json_cursor offset = cursor_member(&root, "flux_loop_reference_sigma");
-	magnetics->loop_offset_sigma_wb = read_sigma(&offset);
-	magnetics->line_density_m3 = member_or_nan(&root, "line_density_m3");
-	magnetics->fit_diamagnetic_flux = cursor_member_flag(&root, "fit_diamagnetic_flux");
-	magnetics->allow_negative_pressure = cursor_member_flag(&root, "allow_negative_pressure");
-	return cursor_ok(&root);
+	struct wire_buffer packed = {0};
+	json_to_packed(slice, &packed); /* only measures it */
+	packed.capacity = packed.size;
+	packed.bytes = malloc(packed.capacity);
+	if (!packed.bytes) {
+		return text_fail(why, "out of memory");
+	}
+	json_to_packed(slice, &packed);
+	bool good = measurements_unpack((struct wire_span){packed.bytes, packed.size}, machine,
+					magnetics, why);
+	free(packed.bytes);
+	return good;
 }
 
 json_t *measurements_encode(const struct margin_magnetics *magnetics)

@@ -13,7 +13,12 @@
 #define MEASUREMENTS_NAMED_KEY "channels"
 
 /* Matches a slice to the machine, by position or by channel name. On failure names the key; shot
- * and time_s are filled even then, where the slice has them ("pulse" and "time"). */
+ * and time_s are filled even then, where the slice has them ("pulse" and "time"). The bytes must
+ * be sound MessagePack. It does not allocate. */
+bool measurements_unpack(struct wire_span packed, const struct margin_machine *machine,
+			 struct margin_magnetics *magnetics, char why[MARGIN_DETAIL_SIZE]);
+
+/* The same from JSON. */
 bool measurements_decode(const json_t *slice, const struct margin_machine *machine,
 			 struct margin_magnetics *magnetics, char why[MARGIN_DETAIL_SIZE]);
 
