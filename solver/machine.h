@@ -9,7 +9,8 @@
 
 enum {
 	MARGIN_NAME_SIZE = 48,
-	MARGIN_GROUP_MAX = 512,	       /* channels in one group */
+	MARGIN_GROUP_MAX = 1024,    /* channels in one group */
+	MARGIN_CHANNELS_MAX = 2048, /* in all groups together, so that a slice fits one message */
 	MARGIN_CONDUCTORS_MAX = 16384, /* in all circuits together */
 };
 
@@ -36,6 +37,13 @@ struct margin_channel {
 	double r_m, z_m;
 	double angle_rad, length_m;
 	bool length_is_across_axis;
+
+	/* Unless R is 0, a loop reads its flux less that of a circle here. */
+	double reference_r_m, reference_z_m;
+
+	/* Why the sensor cannot be modelled, such as "a saddle loop"; NULL when it can. It keeps
+	 * its place in a slice, but its reading is never used. */
+	const char *unmodelled;
 };
 
 /* Every array is borrowed. */
@@ -44,6 +52,8 @@ struct margin_machine {
 	int count[MARGIN_GROUPS];
 	const struct margin_channel *channels[MARGIN_GROUPS];
 	struct margin_outline limiter;
+	bool limiter_is_estimated;	 /* it only bounds the plasma, which must not rest on it */
+	double r_bt_min_tm, r_bt_max_tm; /* of |R*Bt| while there is a plasma; 0: not given */
 };
 
 #endif

@@ -22,6 +22,6 @@ struct format {
 	void (*close)(void *reader);
 };
 
-extern const struct format format_recording, format_measurements, format_geqdsk;
+extern const struct format format_recording, format_omas, format_measurements, format_geqdsk;
 
 #endif

@@ -18,7 +18,7 @@ struct imas_tree {
 };
 
 /* Sets the message and the storage from one time slice; the label is set on failure too. */
-bool imas_equilibrium_read(const struct imas_tree *tree, int slice, struct loaded *loaded,
+bool imas_equilibrium_read(const struct imas_tree *tree, int index, struct loaded *loaded,
 			   char why[MARGIN_DETAIL_SIZE]);
 
 #endif

@@ -15,6 +15,7 @@
 /* The first that is sure of a file reads it; failing that, the first that may. */
 static const struct format *const FORMATS[] = {
 	&format_recording,
+	&format_omas,
 	&format_measurements,
 	&format_geqdsk,
 };

@@ -78,7 +78,12 @@ void rings_conductor_taps(const struct margin_conductor *conductor, double panel
 void rings_loop_taps(const struct margin_channel *loop, struct taps *taps)
 {
 	taps->count = 0;
-	add_tap(taps, loop->r_m, loop->z_m, TAU);
+	if (!loop->unmodelled) {
+		add_tap(taps, loop->r_m, loop->z_m, TAU);
+	}
+	if (loop->reference_r_m > 0) {
+		add_tap(taps, loop->reference_r_m, loop->reference_z_m, -TAU);
+	}
 }
 
 /* The field along the probe is the derivative of psi across it, divided by R. */
@@ -90,7 +95,7 @@ void rings_probe_taps(const struct margin_channel *probe, struct taps *taps)
 	int count = probe->length_m > 0 ? 4 : 1;
 	double step = 1e-4 * probe->r_m;
 	taps->count = 0;
-	for (int k = 0; k < count; k++) {
+	for (int k = 0; k < count && !probe->unmodelled; k++) {
 		double offset = probe->length_m * (gauss_position(k, count) - 0.5);
 		double r = probe->r_m + offset * spread.r_m, z = probe->z_m + offset * spread.z_m;
 		double weight = 1 / (2 * step * r * count);

@@ -197,7 +197,7 @@ def test_unreadable_measurements_say_why(shot, spoil, words):
 
 @pytest.mark.parametrize("path, value, words", [
     ("pf_active.coil[3].element[0].turns_with_sign", "40", "should be a number"),
-    ("pf_active.coil[0].element[0].geometry.geometry_type", 7, "1 (outline) or 2 (rectangle)"),
+    ("pf_active.coil[0].element[0].geometry.geometry_type", 7, "at most 6"),
     ("pf_passive.loop[1].element[0].geometry.outline.z", [0, 1, 2], "should have 4"),
     ("pf_passive.loop[1].element[0].geometry.outline", {"r": [1, 2, 1, 2], "z": [0, 0, 1, 1]},
      "in order"),
@@ -205,7 +205,7 @@ def test_unreadable_measurements_say_why(shot, spoil, words):
     ("magnetics.b_field_pol_probe[59].poloidal_angle", 270, "radians"),
     ("magnetics.b_field_pol_probe[2].position", None, "is missing"),
     ("wall.description_2d[0].limiter.unit[0].outline.r[4]", -1, "at least"),
-    ("wall", None, "is missing")])
+    ("wall.description_2d", None, "is missing")])
 def test_a_mistake_in_the_machine_is_named_by_its_path(shot, marginctl, path, value, words):
     machine = owner = copy.deepcopy(shot.machine)
     *steps, last = [int(step) if step.isdigit() else step for step in re.findall(r"\w+", path)]

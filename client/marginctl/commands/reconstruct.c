@@ -7,6 +7,7 @@
 #include "protocol/files/machine_file.h"
 #include "protocol/files/measurement_file.h"
 #include "protocol/geqdsk.h"
+#include "protocol/messages/fit_json.h"
 #include "protocol/messages/measurements.h"
 #include "protocol/settings/settings.h"
 #include "solver/checks/checker.h"
@@ -147,8 +148,7 @@ static void print_slice(const struct run *run, long line, const struct verdict_m
 	json_object_set_new(object, "line", json_integer(line));
 	json_object_set_new(object, "geqdsk",
 			    geqdsk_path[0] ? json_string(geqdsk_path) : json_null());
-	json_object_set_new(object, "fit",
-			    fit ? fit_report_to_json(run->machine, fit) : json_null());
+	json_object_set_new(object, "fit", fit ? fit_to_json(run->machine, fit) : json_null());
 	json_print_line(stdout, object);
 }
 

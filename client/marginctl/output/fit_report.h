@@ -1,19 +1,14 @@
-/* How a slice of measurements was fitted, for people and as JSON. */
+/* How a slice of measurements was fitted, for people. */
 #ifndef CLIENT_MARGINCTL_OUTPUT_FIT_REPORT_H
 #define CLIENT_MARGINCTL_OUTPUT_FIT_REPORT_H
 
 #include "protocol/verdict_message.h"
 #include "solver/reconstruction/reconstruction.h"
 
-#include <jansson.h>
-
 /* One row of a table, and under it the channels left out. fit may be NULL. */
 void fit_report_print(const struct verdict_message *message, const struct margin_fit *fit,
 		      bool with_heading);
 
 void fit_report_print_channels(const struct margin_machine *machine, const struct margin_fit *fit);
-
-/* A new reference. */
-json_t *fit_report_to_json(const struct margin_machine *machine, const struct margin_fit *fit);
 
 #endif
