@@ -55,10 +55,10 @@ define install_module
 
 endef
 
-install_unit = sed 's|/usr/bin/margind |$(BINDIR)/margind |; s|/etc/margind/|$(SYSCONFDIR)/margind/|' \
-	$(1) | install -Dm644 /dev/stdin "$(DESTDIR)$(2)/$$(basename $(1))"
+install_unit = sed -E -e 's,/usr/bin/(margind |marginctl),$(BINDIR)/\1,' \
+	-e 's,/etc/margind/,$(SYSCONFDIR)/margind/,' $(1) | install -Dm644 /dev/stdin "$(DESTDIR)$(2)/$$(basename $(1))"
 
-.PHONY: installable install uninstall deb
+.PHONY: installable install uninstall deb lint-package
 installable: all $(LIBRARIES:%=$(BUILD)/lib/lib%.so) $(BUILD)/man/margind.8.gz
 
 install: installable
@@ -100,8 +100,11 @@ uninstall:
 	rm -rf "$(DESTDIR)$(INCLUDEDIR)/margin" "$(DESTDIR)$(UNITDIR)/margind.service" \
 		"$(DESTDIR)$(PREFIX)/lib/sysusers.d/margind.conf"
 
+lint-package: deb
+	lintian --allow-root --display-level '>=error' --fail-on error $(BUILD)/margind_$(VERSION)_*.deb
+
 deb: installable
 	rm -rf $(BUILD)/deb
-	$(MAKE) -s install DESTDIR=$(abspath $(BUILD)/deb) PREFIX=/usr UNITDIR=/lib/systemd/system \
+	$(MAKE) -s install DESTDIR=$(abspath $(BUILD)/deb) PREFIX=/usr \
 		LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
 	deploy/build-deb $(BUILD)/deb $(VERSION) $(BUILD)

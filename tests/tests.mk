@@ -17,23 +17,31 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_SUPPORT) $(CLIENT) $(PROTOCOL
 
 run_each = @set -e; for program in $(1); do echo "$$program"; $$program; done
 
-.PHONY: test test-solver test-unit test-system test-threads bench bench-solver lint lint-format lint-python
+PYTEST = MARGIND_BUILD=$(BUILD) $(PYTHON) -m pytest -q -rfEs
+
+# Each program's run is a target, so that -j runs them side by side.
+runs = $(patsubst $(BUILD)/%,run/%,$(1))
+run/%: $(BUILD)/%
+	@echo $< && $<
+
+.PHONY: test test-quick test-solver test-unit test-system test-threads bench bench-solver lint \
+	lint-format lint-python
 test: test-solver test-unit test-system
+test-solver: $(call runs,$(SOLVER_TESTS))
+test-unit: $(call runs,$(UNIT_TESTS))
 
-test-solver: $(SOLVER_TESTS)
-	$(call run_each,$^)
+# These keep deadlines, so they wait until the other tests have left the cores.
+test-system: all $(EXAMPLES) $(if $(SANITIZE),,installable) \
+		| $(if $(filter test,$(MAKECMDGOALS)),test-solver test-unit)
+	$(PYTEST) tests/system
 
-test-unit: $(UNIT_TESTS)
-	$(call run_each,$^)
-
-test-system: all $(EXAMPLES) $(if $(SANITIZE),,installable)
-	MARGIND_BUILD=$(BUILD) $(PYTHON) -m pytest -q -rs tests/system
+test-quick: all $(call runs,$(SOLVER_TESTS) $(UNIT_TESTS))
+	$(PYTEST) $(addprefix tests/system/test_,marginctl.py)
 
 # What runs on several threads, for `make SANITIZE=thread`.
-test-threads: all $(addprefix $(BUILD)/tests/solver/,eigen/eigen_test driver/plan_test) $(BUILD)/bin/margind-rigged
-	$(call run_each,$(filter %_test,$^))
-	MARGIND_BUILD=$(BUILD) $(PYTHON) -m pytest -q -rs \
-		$(addprefix tests/system/test_,daemon.py faults.py recording.py)
+test-threads: all $(BUILD)/bin/margind-rigged \
+		$(addprefix run/tests/solver/,eigen/eigen_test driver/plan_test)
+	$(PYTEST) $(addprefix tests/system/test_,daemon.py faults.py recording.py)
 
 bench: bench-solver
 
@@ -52,8 +60,9 @@ lint-format:
 
 lint-python:
 	$(PYTHON) -m flake8 $(PYTHON_FILES)
-	$(PYTHON) -m mypy --strict $(filter-out tests/%,$(PYTHON_FILES))
+	$(PYTHON) -m mypy --strict $(filter-out tests/% client/python/%,$(PYTHON_FILES))
 
+tidy/tests/system/rig/manual_0_1_0.c: CPPFLAGS += -Isolver -Iclient/library
 tidy/%.c: %.c
 	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) $(CPPFLAGS)
 

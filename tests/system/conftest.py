@@ -26,6 +26,16 @@ def run_marginctl(*words, **options):
                           timeout=300, check=False, **options)
 
 
+def open_to_the_network(pid):
+    """The TCP addresses beyond loopback on which a process listens, as /proc writes them."""
+    listening, loopback = "0A", ("7F", "0" * 24 + "01000000")  # 127.x.x.x and ::1, little-endian
+    sockets = {os.path.realpath(fd).rpartition(":")[2] for fd in Path(f"/proc/{pid}/fd").iterdir()}
+    rows = [line.split() for table in Path(f"/proc/{pid}/net").glob("tcp*")
+            for line in table.read_text().splitlines()[1:]]
+    return [row[1] for row in rows if row[3] == listening and f"[{row[9]}]" in sockets
+            and not row[1].partition(":")[0].endswith(loopback)]
+
+
 class Daemon:
     """margind and ways to reach it. Unless told otherwise it has all the time that it needs."""
 
@@ -117,6 +127,7 @@ def margind():
     try:
         yield daemon
         if daemon.process and daemon.process.returncode is None:
+            assert open_to_the_network(daemon.process.pid) == []
             assert daemon.stop() == 0, daemon.stderr()
         if daemon.process:
             assert "Sanitizer" not in daemon.stderr(), daemon.stderr()

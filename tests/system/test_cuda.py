@@ -10,7 +10,7 @@ import conftest
 import wire
 
 FILE = wire.DATA / "dshape_P0.80.geqdsk"
-EMULATED = conftest.BIN.parent / "tests" / "cuda" / "emulated.so"
+EMULATED = conftest.BIN.parent / "tests/solver/backends/cuda/emulated.so"
 REAL = conftest.BIN.parent / "lib" / "margind" / "cuda.so"
 
 

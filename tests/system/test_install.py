@@ -1,5 +1,7 @@
 """What `make install` and `make deb` deliver, staged in a scratch folder."""
+import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -7,7 +9,6 @@ import subprocess
 import pytest
 
 from conftest import ROOT, SANITIZED
-from wire import DATA
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="a build with sanitizers is not for installing")
 
@@ -31,11 +32,11 @@ def prefix(tmp_path_factory):
     return folder
 
 
-def compile_against(prefix, source, libraries, program):
+def compile_against(prefix, source, libraries, program, compiler=("cc",)):
     flags = run("pkg-config", "--cflags", "--libs", *libraries,
                 env={**os.environ, "PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")})
-    run("cc", "-Wall", "-Werror", source, *shlex.split(flags), "-lm", f"-Wl,-rpath,{prefix}/lib",
-        "-o", program)
+    run(*compiler, "-Wall", "-Werror", source, *shlex.split(flags), "-lm",
+        f"-Wl,-rpath,{prefix}/lib", "-o", program)
     return program
 
 
@@ -43,22 +44,42 @@ def test_programs_build_on_the_installed_libraries(prefix, tmp_path):
     for example in (prefix / "share/doc/margind/examples").glob("*.c"):
         compile_against(prefix, example, ["margin-client", "margin"], tmp_path / example.stem)
     assert (tmp_path / "follow").exists()
-    (tmp_path / "solve.c").write_text("""
-        #include <margin.h>
-        #include <margin_client.h>
-        #include <protocol/geqdsk.h>
-        int main(int argc, char **argv) {
-            char why[MARGIN_DETAIL_SIZE];
-            struct geqdsk file;
-            struct margin_verdict verdict;
-            struct margin_options options = margin_options_default();
-            if (argc < 2 || !geqdsk_read(argv[1], &file, why)) return 1;
-            margin_solve(margin_solver_create(&options, why), &file.snapshot, NULL, &verdict);
-            puts(names_word(&outcome_names, verdict.verdict));
-        }""")
-    solve = compile_against(prefix, tmp_path / "solve.c", ["margin", "margin-client"],
-                            tmp_path / "solve")
-    assert run(solve, DATA / "dshape_P0.80.geqdsk") == "stable\n"
+
+
+def test_a_program_from_the_first_manual_still_works(prefix, tmp_path, margind):
+    program = compile_against(prefix, ROOT / "tests/system/rig/manual_0_1_0.c",
+                              ["margin", "margin-client"], tmp_path / "old")
+    margind.start("--n", "1")
+    said = run(program, prefix / "share/doc/margind/examples/sample.geqdsk", margind.runtime_dir)
+    assert said.splitlines() == ["solved stable 0.29 1", "limit above 1", "fitted 1", "packed 1",
+                                 "before 1", "asked stable 0.29", "heard 1", "answered 1 of 2"]
+
+
+def declared_names(header, include):
+    """The functions and tables of a header and those that it includes, as a C compiler sees them."""
+    def names(source):
+        tree = json.loads(run("clang", "-fsyntax-only", "-Xclang", "-ast-dump=json", f"-I{include}",
+                              "-xc", "-", input=source))
+        return {node["name"] for node in tree["inner"] if node["kind"] in ("FunctionDecl", "VarDecl")
+                and not node.get("isImplicit")}
+    system_headers = {line for path in include.rglob("*.h")
+                      for line in re.findall(r"#include <\w+\.h>", path.read_text())}
+    return names(f'#include "{header}"') - names("\n".join(system_headers))
+
+
+def test_every_installed_header_serves_cxx11(prefix, tmp_path):
+    include = prefix / "include/margin"
+    cxx = "c++", "-std=c++11", "-pedantic-errors"
+    linked = set()
+    for header in sorted(include.glob("*/**/*.h")):
+        names = declared_names(header, include)
+        source = tmp_path / "use.cpp"
+        uses = "".join(f"auto *volatile use_{name} = &{name};\n" for name in names)
+        source.write_text(f'#include "{header}"\n{uses}int main() {{}}\n')
+        library = "margin" if header.is_relative_to(include / "solver") else "margin-client"
+        compile_against(prefix, source, [library], tmp_path / "use", cxx)
+        linked |= names
+    assert {"margin_solve", "geqdsk_write", "verdict_message_decode", "outcome_names"} <= linked
 
 
 def test_manuals_and_completion(prefix):

@@ -13,15 +13,17 @@ import pytest
 import conftest
 import wire
 
-LAUNCH = conftest.ROOT / "tests" / "mpi" / "launch"
+LAUNCH = conftest.ROOT / "tests/solver/backends/mpi/launch"
 FILES = [wire.DATA / f"dshape_{name}.geqdsk" for name in ("P1.10", "P1.35")]
 
-needs_mpi = pytest.mark.skipif(not (conftest.BIN.parent / "lib/margind/mpi.so").exists(),
-                               reason="this build has no mpi back end")
+MODULE = conftest.BIN.parent / "lib/margind/mpi.so"
+
+needs_mpi = pytest.mark.skipif(not MODULE.exists(), reason="this build has no mpi back end")
 
 
-def analyze(ranks, *words):
-    command = [LAUNCH, ranks, conftest.BIN / "marginctl", "analyze", "--backend", "mpi", *words]
+def analyze(ranks, *words, wrapper=()):
+    command = [LAUNCH, ranks, *wrapper, conftest.BIN / "marginctl", "analyze", "--backend", "mpi",
+               *words]
     return subprocess.run([str(word) for word in command], capture_output=True, text=True,
                           stdin=subprocess.DEVNULL, timeout=300, check=False)
 
@@ -94,6 +96,15 @@ def test_a_refusal_is_printed_once():
     assert (result.stdout + result.stderr).count("No such file") == 1
 
 
+@needs_mpi
+def test_a_rank_that_was_started_alone_says_so():
+    is_mpich = b"libmpich" in MODULE.read_bytes()
+    other_launcher = "OMPI_COMM_WORLD_SIZE=2" if is_mpich else "PMI_SIZE=2"
+    result = analyze(1, FILES[0], wrapper=["env", other_launcher])
+    assert result.returncode != 0 and "MPI sees each one alone" in result.stderr
+    assert "stable" not in result.stdout
+
+
 def test_a_build_without_the_module_says_so(tmp_path, monkeypatch, margind, marginctl):
     (tmp_path / "bin").mkdir()
     for program in "margind", "marginctl":
@@ -115,6 +126,8 @@ def test_the_daemon_solves_idles_and_stops(margind, start_ranks):
     ranks = start_ranks("--n", "1,2")
     producer = margind.producer()
     assert producer.ask(wire.snapshot(id=1))["verdict"] == "stable"
+    for pid in margind.process.pid, *children(margind.process.pid), *ranks:
+        assert conftest.open_to_the_network(pid) == []
     assert margind.ctl("reload").returncode == 0
     assert producer.ask(wire.snapshot("dshape_P1.35.geqdsk", id=2))["verdict"] == "unstable"
 

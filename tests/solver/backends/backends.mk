@@ -20,7 +20,7 @@ $(CUDA_EMULATED): $(CUDA_SOURCES) $(wildcard tests/solver/backends/cuda/emulator
 		-Itests/solver/backends/cuda/emulator -o $@ -x c++ $< $(filter %.cpp,$^)
 
 .PHONY: test-cuda test-cuda-emulated sanitize-cuda bench-cuda
-test-solver: | test-cuda-emulated
+test-solver: test-cuda-emulated
 test-system: $(CUDA_EMULATED)
 
 test-cuda-emulated: $(CUDA_TEST) $(CUDA_EMULATED)
@@ -42,6 +42,10 @@ bench-cuda: $(CUDA_BENCH) $(CUDA_MODULE)
 # it under mpiexec.
 MPI_TEST := $(BUILD)/tests/solver/backends/mpi/mpi_test
 MPI_BENCH := $(BUILD)/bench/mpi_bench
+LOOPBACK_ONLY := $(BUILD)/tests/solver/backends/mpi/loopback_only.so
+
+$(LOOPBACK_ONLY): tests/solver/backends/mpi/loopback_only.c
+	$(call making,CC) $(CC) $(LANGUAGE) $(WARNINGS) -O2 -fPIC -shared -o $@ $<
 
 $(MPI_TEST): $(call objects,tests/solver/backends/mpi/mpi_test.c tests/solver/backends/mpi/forked_ranks.c) $(TEST_SUPPORT) $(SOLVER)
 	$(LINK) -Wl,--wrap=module_load $(SOLVER_LIBS)
@@ -51,7 +55,8 @@ $(MPI_BENCH): $(BUILD)/obj/tests/solver/backends/mpi/mpi_bench.o $(TEST_SUPPORT)
 	$(LINK) $(SOLVER_LIBS)
 
 .PHONY: test-mpi bench-mpi
-test-solver: | test-mpi
+test-system bench-mpi: $(LOOPBACK_ONLY)
+test-solver: test-mpi
 test-mpi: $(MPI_TEST)
 	$<
 

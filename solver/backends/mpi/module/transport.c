@@ -46,12 +46,16 @@ static int count_sharers(void)
 	return sharers;
 }
 
-/* A launcher from the other MPI starts copies that each believe they are alone. */
-static bool launcher_agrees(int count)
+static bool is_several(const char *name)
 {
-	const char *launched = getenv("PMI_SIZE");
-	launched = launched ? launched : getenv("OMPI_COMM_WORLD_SIZE");
-	return count > 1 || !launched || strcmp(launched, "1") == 0;
+	const char *value = getenv(name);
+	return value && strcmp(value, "1") != 0;
+}
+
+/* Each such copy would believe that it is rank 0, and all would answer. */
+static bool started_alone(int count)
+{
+	return count == 1 && (is_several("PMI_SIZE") || is_several("OMPI_COMM_WORLD_SIZE"));
 }
 
 static const char *open_world(struct transport_place *place)
@@ -64,8 +68,11 @@ static const char *open_world(struct transport_place *place)
 	}
 	MPI_Comm_rank(MPI_COMM_WORLD, &place->rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &place->count);
-	if (!launcher_agrees(place->count)) {
-		return "this mpiexec belongs to another MPI than the one margind was built with";
+	if (started_alone(place->count)) {
+		return "mpiexec started several ranks, but MPI sees each one alone: either this "
+		       "mpiexec is not from the MPI that margind was built with, or that MPI "
+		       "cannot "
+		       "talk to its own, as with Ubuntu 24.04's MPICH (use Open MPI there)";
 	}
 	place->sharers = count_sharers();
 	MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
