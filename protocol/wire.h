@@ -16,7 +16,7 @@
 extern "C" {
 #endif
 
-#define MARGIND_VERSION "0.1.0"
+#define MARGIND_VERSION "0.2.0"
 
 /* The detail of a replayed snapshot that was skipped for this reason. */
 #define WIRE_REPLAY_GAVE_WAY "replayed, while a live producer's verdict stands"

@@ -12,8 +12,9 @@ __attribute__((constructor(101))) static void forgo_blas_threads(void)
 	setenv("OPENBLAS_NUM_THREADS", "1", 1);
 }
 
-/* libzmq brings fifteen more libraries with it, so it is loaded by the first call that needs it.
- * Only the main thread makes such calls. */
+/* libzmq brings fifteen more libraries with it, which would be over a quarter of the time of
+ * `analyze --n 1`. So it is loaded by the first call that needs it. Only the main thread makes such
+ * calls. */
 static void *find_in_zeromq(const char *name)
 {
 	void *library = dlopen("libzmq.so.5", RTLD_LAZY);

@@ -2,6 +2,7 @@
 
 #include "solver/support/numeric.h"
 
+#include <assert.h>
 #include <string.h>
 
 static struct block take(struct arena *arena, struct block block)
@@ -27,6 +28,7 @@ void block_clear(struct block block)
 
 VECTORISED void block_add(struct block sum, struct block term)
 {
+	assert(block_bytes(sum) == block_bytes(term));
 	double *restrict to = (double *)sum.tiles;
 	const double *restrict from = (const double *)term.tiles;
 	for (size_t i = 0; i < block_bytes(sum) / sizeof(double); i++) {
@@ -58,6 +60,7 @@ void block_clear_column(struct block block, int column)
 
 void block_to_dense(struct block block, int size, double complex *dense)
 {
+	assert(size <= TILE * block.rows);
 	for (int row = 0; row < size; row++) {
 		const struct tile *tiles = block_row(block, row / TILE);
 		for (int column = 0; column <= row; column++) {

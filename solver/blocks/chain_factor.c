@@ -16,6 +16,8 @@ static bool stopped(struct factoring *factoring)
 	return factoring->late || factoring->indefinite;
 }
 
+/* One step of block Cholesky: pivot = L L^H, each side S becomes S L^-H, and the Schur complement
+ * takes S_i S_j^H from the block that joins sides i and j. */
 static void eliminate(struct factoring *factoring, const struct step *step)
 {
 	const struct kernels *kernels = factoring->chain->kernels;
@@ -48,8 +50,9 @@ static void condense(struct factoring *factoring, int element, bool outward,
 	};
 	elements->fill(elements->source, element, factoring->shift, outward, &blocks);
 	eliminate(factoring, step);
-	if (factoring->cut_every > 0 && (element + 1) % factoring->cut_every == 0 &&
-	    (element + 1 < elements->count || elements->goes_on)) {
+	bool ends_a_run = factoring->cut_every > 0 && (element + 1) % factoring->cut_every == 0;
+	bool ends_the_matrix = element + 1 == elements->count && !elements->goes_on;
+	if (ends_a_run && !ends_the_matrix) {
 		block_clear(step->bridge);
 	}
 }

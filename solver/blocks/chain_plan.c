@@ -3,10 +3,14 @@
 #include "solver/blocks/cost.h"
 #include "solver/support/numeric.h"
 
+#include <assert.h>
 #include <limits.h>
 
 /* Making one tile of an element takes about as long as this many tile products. */
 static const double FILL_COST = 1.5;
+
+/* They place the budget within 1 / 16,384 of the whole cost. */
+enum { BISECTIONS = 14 };
 
 /* In tile products, for an element swept with an anchor of the given size. */
 static double element_cost(const struct elements *elements, int e, double anchor)
@@ -43,12 +47,15 @@ static double place_joints(const struct elements *elements, const double *extra_
 
 void chain_divide(const struct elements *elements, const double *extra_costs, int parts, int *nodes)
 {
+	assert(parts >= 1 && parts <= elements->count);
 	double low = 0, high = place_joints(elements, extra_costs, parts, 0, nodes);
-	for (int i = 0; i < 14; i++) {
+	for (int i = 0; i < BISECTIONS; i++) {
 		double budget = (low + high) / 2;
-		*(place_joints(elements, extra_costs, parts, budget, nodes) > budget ? &low
-										     : &high) =
-			budget;
+		if (place_joints(elements, extra_costs, parts, budget, nodes) > budget) {
+			low = budget;
+		} else {
+			high = budget;
+		}
 	}
 }
 
@@ -57,12 +64,23 @@ static struct span joint_span(const struct chain *chain, int joint)
 	return chain->elements->nodes[chain->joints[joint].node];
 }
 
+static bool is_end(const struct chain *chain, int joint)
+{
+	return joint == 0 || joint == chain->part_count;
+}
+
+/* The stride at which cyclic reduction removes a joint: its lowest set bit. The ends stay. */
+static int removal_stride(const struct chain *chain, int joint)
+{
+	return is_end(chain, joint) ? INT_MAX : joint & -joint;
+}
+
 /* Whether joint a is still there when joint b is removed. Of the ends, the smaller counts as the
  * survivor, since a small anchor is cheap to carry. */
 static bool outlives(const struct chain *chain, int a, int b)
 {
-	int level_a = a % chain->part_count ? a & -a : INT_MAX;
-	int level_b = b % chain->part_count ? b & -b : INT_MAX;
+	int level_a = removal_stride(chain, a);
+	int level_b = removal_stride(chain, b);
 	if (level_a != level_b) {
 		return level_a > level_b;
 	}
@@ -76,7 +94,7 @@ static struct block take_link(struct chain *chain, int survivor, int other, stru
 	struct block link =
 		block_take(arena, joint_span(chain, survivor).size, joint_span(chain, other).size);
 	chain->joints[other].links[survivor > other] = link;
-	if (survivor % chain->part_count == 0 && other % chain->part_count == 0) {
+	if (is_end(chain, survivor) && is_end(chain, other)) {
 		chain->coupling = link;
 	}
 	return link;
@@ -124,6 +142,7 @@ static struct step take_interior_step(struct span span, struct side far, struct 
 	return step;
 }
 
+/* A spike is the coupling between the anchor and the front of the sweep. */
 static void plan_part(struct chain *chain, int p, struct arena *arena)
 {
 	const struct elements *elements = chain->elements;
@@ -164,6 +183,7 @@ static void plan_part(struct chain *chain, int p, struct arena *arena)
 		near = far;
 		spike = next_spike;
 	}
+	assert(step == part->steps + 2 * part->count - 1);
 }
 
 static void plan_reduction(struct chain *chain, struct arena *arena)
@@ -204,7 +224,7 @@ bool chain_plan(struct chain *chain, const struct elements *elements, int parts,
 		struct joint *joint = &chain->joints[j];
 		joint->node = nodes[j];
 		struct span span = joint_span(chain, j);
-		bool shared = j % parts != 0;
+		bool shared = !is_end(chain, j);
 		joint->red = block_take_lower(arena, span.size);
 		joint->black = shared ? block_take_lower(arena, span.size) : joint->red;
 		joint->black_at = shared ? chain->length : span.offset;

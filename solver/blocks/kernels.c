@@ -31,7 +31,14 @@ INLINED void prefetch(const struct strip *strip)
 	__builtin_prefetch(strip->im, 0, 2);
 }
 
-/* One register-sized patch of result -= left right^H, over `depth` columns of each. */
+/* In every lane. */
+INLINED lanes spread(double value)
+{
+	return value - (lanes){0};
+}
+
+/* One register-sized patch of result -= left right^H, over `depth` columns of each. With three
+ * products, a conj(b) = (first + second) + i (third - first + second). */
 INLINED void subtract_patch(struct strip *result, const struct strip *left,
 			    const struct strip *right, int depth, int row, int column,
 			    bool accumulate)
@@ -41,8 +48,8 @@ INLINED void subtract_patch(struct strip *result, const struct strip *left,
 		lanes a_re = AT(left[k].re, row), a_im = AT(left[k].im, row);
 		UNROLLED
 		for (int j = 0; j < COLUMNS; j++) {
-			lanes b_re = right[k].re[column + j] - (lanes){0};
-			lanes b_im = right[k].im[column + j] - (lanes){0};
+			lanes b_re = spread(right[k].re[column + j]);
+			lanes b_im = spread(right[k].im[column + j]);
 			first[j] += a_re * b_re;
 			if (THREE_PRODUCTS) {
 				second[j] += a_im * b_im;
@@ -92,8 +99,11 @@ static void divide_tile(struct tile *restrict tile, const struct tile *restrict 
 		UNROLLED
 		for (int k = 0; k < TILE; k++) {
 			const struct strip *l = &factor->column[k];
-			AT(tile->column[k].re, row) = re[k] *= l->re[k];
-			AT(tile->column[k].im, row) = im[k] *= l->re[k];
+			double inverse_pivot = l->re[k];
+			re[k] *= inverse_pivot;
+			im[k] *= inverse_pivot;
+			AT(tile->column[k].re, row) = re[k];
+			AT(tile->column[k].im, row) = im[k];
 			UNROLLED
 			for (int j = k + 1; j < TILE; j++) {
 				re[j] = re[j] - re[k] * l->re[j] - im[k] * l->im[j];
@@ -103,7 +113,8 @@ static void divide_tile(struct tile *restrict tile, const struct tile *restrict 
 	}
 }
 
-/* Leaves meaningless values above the diagonal, which nothing reads. */
+/* Cholesky's factor, with the inverse of each diagonal entry. Leaves meaningless values above the
+ * diagonal, which nothing reads. */
 static bool factor_tile(struct tile *tile)
 {
 	UNROLLED
@@ -206,13 +217,13 @@ INLINED lanes sum_lanes(lanes parts[LANES])
 	for (int count = LANES / 2; count > 0; count /= 2) {
 		UNROLLED
 		for (int j = 0; j < count; j++) {
-			lanes even = {0}, odd = {0};
+			_Alignas(lanes) double even[LANES], odd[LANES];
 			UNROLLED
 			for (int i = 0; i < LANES; i++) {
 				even[i] = parts[2 * j + 2 * i / LANES][2 * i % LANES];
 				odd[i] = parts[2 * j + 2 * i / LANES][2 * i % LANES + 1];
 			}
-			parts[j] = even + odd;
+			parts[j] = AT(even, 0) + AT(odd, 0);
 		}
 	}
 	return parts[0];
@@ -270,8 +281,10 @@ INLINED void solve_tile(const struct tile *factor, struct strip *x, bool adjoint
 	UNROLLED
 	for (int step = 0; step < TILE; step++) {
 		int k = adjoint ? TILE - 1 - step : step;
-		double re = y.re[k] *= factor->column[k].re[k];
-		double im = y.im[k] *= factor->column[k].re[k];
+		double inverse_pivot = factor->column[k].re[k];
+		y.re[k] *= inverse_pivot;
+		y.im[k] *= inverse_pivot;
+		double re = y.re[k], im = y.im[k];
 		UNROLLED
 		for (int later = step + 1; later < TILE; later++) {
 			int i = adjoint ? TILE - 1 - later : later;
@@ -309,7 +322,7 @@ static void blend(const struct blend *blend, struct tile *result)
 	}
 	for (int row = 0; row < TILE; row += LANES) {
 		for (int column = 0; column < TILE; column += COLUMNS) {
-			lanes re[COLUMNS] = {0}, im[COLUMNS] = {0}, rows = 1 - (lanes){0};
+			lanes re[COLUMNS] = {0}, im[COLUMNS] = {0}, rows = spread(1);
 			for (int t = 0; t < blend->count; t++) {
 				const struct strip *from = &blend->tiles[t]->column[column];
 				UNROLLED

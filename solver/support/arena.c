@@ -1,5 +1,6 @@
 #include "solver/support/arena.h"
 
+#include <assert.h>
 #include <sys/mman.h>
 
 enum { ALIGNMENT = 64, PAGE = 4 << 10, HUGE_PAGE = 2 << 20 };
@@ -42,6 +43,7 @@ void arena_touch(const struct arena *arena, size_t bytes, struct team *team)
 
 void *arena_take(struct arena *arena, size_t bytes)
 {
+	assert(arena->used <= arena->size);
 	size_t start = (arena->used + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 	if (start > arena->size || bytes > arena->size - start) {
 		arena->exhausted = true;

@@ -3,9 +3,10 @@
 #include "solver/geometry/lagrange.h"
 #include "solver/vacuum/scratch.h"
 
+#include <assert.h>
 #include <string.h>
 
-enum { REACH = 8, LAGRANGE_POINTS = 8, POINTS_MIN = 48 };
+enum { REACH = 8, LAGRANGE_POINTS = 8, POINTS_MIN = 48, POINTS_PER_VECTOR = 8 };
 
 /* The most that one step may hold of each thing. */
 static const double STEP_PHASE = 2.2;	  /* radians of any harmonic */
@@ -27,6 +28,7 @@ static const double SMOOTH[REACH + 1] = {12870 / 65536.0, 11440 / 65536.0, 8008 
 VECTORISED static void convolve(const double *stencil, double parity, int count, const double *in,
 				double lap, double *out)
 {
+	assert(count >= REACH && count <= EDGE_POINTS_MAX);
 	double padded[EDGE_POINTS_MAX + 2 * REACH];
 	const double *f = memcpy(padded + REACH, in, sizeof(double) * count);
 	for (int j = 0; j < REACH; j++) {
@@ -126,18 +128,25 @@ static void limit_steps_by_wall(const struct vacuum_edge *given, const struct po
 	}
 }
 
+/* Keeps each step within STEP_GROWTH of the one before, going one way. The second lap carries the
+ * limit past the starting point. */
+static void limit_growth(int count, bool forwards, double *step)
+{
+	double limit = INFINITY;
+	for (int lap = 0; lap < 2; lap++) {
+		for (int k = 0; k < count; k++) {
+			int i = forwards ? k : count - 1 - k;
+			step[i] = step[i] < limit ? step[i] : limit;
+			limit = step[i] + STEP_GROWTH;
+		}
+	}
+}
+
 /* Turns steps into the number of new points up to each given one, and returns the total. */
 static double count_points(int count, double *step, double *points)
 {
-	for (int way = 0; way < 2; way++) {
-		double limit = INFINITY;
-		for (int k = 0; k < 2 * count; k++) {
-			int i = k < count ? k : k - count;
-			double *here = &step[way ? i : count - 1 - i];
-			*here = *here < limit ? *here : limit;
-			limit = *here + STEP_GROWTH;
-		}
-	}
+	limit_growth(count, false, step);
+	limit_growth(count, true, step);
 	step[count] = step[0];
 	points[0] = 0;
 	for (int i = 0; i < count; i++) {
@@ -163,6 +172,7 @@ static void place_points(int given_count, const double *points, struct vacuum_ed
 static void interpolate(const struct vacuum_edge *given, struct vacuum_edge *edge)
 {
 	for (int j = 0; j < edge->count; j++) {
+		/* A lap is added so that no index is negative; the arrays hold two. */
 		double at = (edge->theta[j] / TAU + 1) * given->count;
 		int first = (int)at - (LAGRANGE_POINTS / 2 - 1);
 		double weights[LAGRANGE_POINTS], r = 0, z = 0, nu = 0;
@@ -199,7 +209,8 @@ bool edge_resample(const struct vacuum_problem *problem, const struct vacuum_edg
 					     "plasma's edge, and the limit is %d",
 					     problem->n, needed, EDGE_POINTS_MAX);
 	}
-	if (!take_edge(8 * (int)ceil(needed / 8), arena, edge)) {
+	int count = POINTS_PER_VECTOR * (int)ceil(needed / POINTS_PER_VECTOR);
+	if (!take_edge(count, arena, edge)) {
 		return scratch_refuse(verdict);
 	}
 	place_points(given->count, points, edge);

@@ -6,12 +6,16 @@ enum { BATCH = 64 };
 /* Upward recurrence magnifies rounding in Q by exp(2 n acosh(x)). */
 static const double UPWARD_EXPONENT_MAX = 7;
 
+/* The means converge quadratically: from this close, one more step reaches rounding. */
+static const double MEANS_CLOSE = 4e-4;
+enum { MEAN_STEPS_MAX = 16 };
+
 /* Runs the arithmetic-geometric mean of a >= b into a, and adds 2^(j-1) c_j^2 over its steps into
- * sum, where c is half the difference. Both elliptic integrals follow (DLMF 19.8). */
+ * sum, where c is half the difference. Both elliptic integrals follow (DLMF 19.8.5, 19.8.6). */
 INLINED void converge_means(int count, double *restrict a, double *restrict b, double *restrict sum)
 {
 	double weight = 1;
-	for (int step = 0; step < 16; step++) {
+	for (int step = 0; step < MEAN_STEPS_MAX; step++) {
 		double unfinished = 0;
 #pragma omp simd reduction(max : unfinished)
 		for (int i = 0; i < count; i++) {
@@ -19,7 +23,7 @@ INLINED void converge_means(int count, double *restrict a, double *restrict b, d
 			sum[i] += weight * c * c;
 			b[i] = sqrt(a[i] * b[i]);
 			a[i] = mean;
-			double over = c - 4e-4 * mean;
+			double over = c - MEANS_CLOSE * mean;
 			unfinished = over > unfinished ? over : unfinished;
 		}
 		weight *= 2;
@@ -34,7 +38,7 @@ INLINED void converge_means(int count, double *restrict a, double *restrict b, d
 	}
 }
 
-/* From degrees 1/2 and -1/2 to n - 1/2 and n - 3/2. */
+/* From degrees 1/2 and -1/2 to n - 1/2 and n - 3/2 (DLMF 14.10.3). */
 INLINED void recur_upward(int n, int count, const double *restrict excess, double *restrict value,
 			  double *restrict below)
 {
@@ -47,7 +51,8 @@ INLINED void recur_upward(int n, int count, const double *restrict excess, doubl
 	}
 }
 
-/* Miller's method for the rings beyond `reach`, on Q_{j-1/2} / decay^j, which cannot overflow. */
+/* Miller's method (DLMF 3.6(iii)) for the rings beyond `reach`, on Q_{j-1/2} / decay^j, which
+ * cannot overflow. */
 INLINED void recur_downward(int n, int count, const double *restrict excess, double reach,
 			    const double *restrict lowest, double *restrict value,
 			    double *restrict below)
@@ -57,11 +62,13 @@ INLINED void recur_downward(int n, int count, const double *restrict excess, dou
 		decay[i] = 1 / (1 + excess[i] + sqrt(excess[i] * (2 + excess[i])));
 		here[i] = above[i] = far_value[i] = far_below[i] = 1;
 	}
-	for (int j = 5 * n / 2 + 2; j > 0; j--) {
+	int start = 5 * n / 2 + 2; /* far enough above n for the arbitrary start to be forgotten */
+	for (int j = start; j > 0; j--) {
 		double keep = j / (j - 0.5), drop = (j + 0.5) / (j - 0.5);
 		for (int i = 0; i < count; i++) {
-			double t2 = square(decay[i]);
-			double next = keep * (1 + t2) * here[i] - drop * t2 * above[i];
+			double decay_squared = square(decay[i]);
+			double next = keep * (1 + decay_squared) * here[i] -
+				      drop * decay_squared * above[i];
 			above[i] = here[i];
 			here[i] = next;
 		}

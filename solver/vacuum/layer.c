@@ -85,6 +85,8 @@ void layer_matrices(const struct vacuum_edge *edge, int n, struct team *team, do
 	int size = edge->count;
 	team_run(team, (size / 2 + DIAGONALS_PER_TASK - 1) / DIAGONALS_PER_TASK, fill_diagonals,
 		 &layer);
+	/* A point's own terms: the limit Q -> log(8 R / distance) + finite part, the curvature's
+	 * share of the flux, and the layer's jump of one half. */
 	double constant = green_finite_part(n) + 2 * ZETA_WEIGHT[0];
 	for (int i = 0; i < size; i++) {
 		double r = edge->r[i], normal_r = edge->dz[i];

@@ -2,6 +2,11 @@
  * flux there. A wall adds the energy of the currents that cancel this field's flux through it.
  * Those come from a Galerkin method, so too few panels make the wall weaker, never stronger.
  *
+ *   W_v(open) = -f^H P F^-1 f / (2 pi)        W_v(wall) = W_v(open) + g^H L^-1 g / (2 pi)
+ *
+ * f is each harmonic's flux through the edge, and P and F give a charge's potential and flux there.
+ * g is the open field's flux through the wall, and L the wall's inductance beside the plasma.
+ *
  * Every operator is real. A harmonic is two columns: its real part, then its imaginary part. */
 #include "solver/vacuum/vacuum.h"
 
@@ -81,12 +86,14 @@ static struct matrix task_columns(struct matrix matrix, int task)
 
 static void copy(struct matrix from, struct matrix to)
 {
+	assert(from.rows == to.rows && from.columns == to.columns);
 	memcpy(to.at, from.at, sizeof(double) * from.rows * from.columns);
 }
 
 /* out = a^T b + keep * out */
 static void inner_products(struct matrix a, struct matrix b, double keep, struct matrix out)
 {
+	assert(a.rows == b.rows && out.rows == a.columns && out.columns == b.columns);
 	cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, a.columns, b.columns, a.rows, 1, a.at,
 		    a.rows, b.at, b.rows, keep, out.at, out.rows);
 }
@@ -139,6 +146,7 @@ static void solve_open(void *context, int task, int member)
 	inner_products(field->wanted, image, 0, task_columns(field->products, task));
 }
 
+/* conj(a_i) . b_j, from the four products of their real and imaginary columns. */
 static double complex harmonic_product(struct matrix products, int i, int j)
 {
 	const double *re = products.at + 2 * i + 2 * j * products.rows, *im = re + products.rows;

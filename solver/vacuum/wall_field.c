@@ -4,6 +4,7 @@
 #include "solver/vacuum/green.h"
 #include "solver/vacuum/wall_mesh.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { ON_EDGE = -1, SAMPLES = 352, SAMPLES_PER_PANEL_MAX = 96, ROWS_PER_TASK = 16 };
@@ -19,7 +20,10 @@ static const double INDUCTANCE_GAUSS_2_BEYOND = 3.2, POTENTIAL_GAUSS_2_BEYOND = 
 static const double GAUSS_4_BEYOND = 1.2;
 
 /* In panel lengths. */
-static const double CROWDED_WITHIN = 0.3, PIECE_MIN = 0.002;
+static const double CROWDED_WITHIN = 0.3, PIECE_MIN = 0.002, TOUCHING = 1e-4;
+
+/* Keeps the logarithm of Q finite when a sample falls on its target. */
+static const double EXCESS_MIN = 1e-40;
 
 /* In units of R / (2 pi) for a unit current; over ten times what four points were seen to lose. */
 static const double CROWDED_INDUCTANCE = 0.015;
@@ -45,6 +49,7 @@ INLINED void add_samples(struct samples *samples, const struct polygon *wall, in
 			 const struct quadrature *rule, double from, double span)
 {
 	struct point a = polygon_vertex(wall, panel), b = polygon_vertex(wall, panel + 1);
+	assert(samples->count + rule->count <= SAMPLES);
 	for (int k = 0; k < rule->count; k++) {
 		int i = samples->count + k;
 		samples->panel[i] = panel;
@@ -66,8 +71,8 @@ static void add_graded_samples(struct samples *samples, const struct wall_field 
 	struct point b = polygon_vertex(field->wall, panel + 1);
 	double foot = point_projection(target, a, b), length = point_distance(a, b);
 	double distance = point_distance(target, point_between(a, b, foot)) / length;
-	bool on_panel = distance < 1e-4;
-	double first = on_panel ? fmax(target.r_m / (field->n * length), 1e-4) : 1.5 * distance;
+	bool on_panel = distance < TOUCHING;
+	double first = on_panel ? fmax(target.r_m / (field->n * length), TOUCHING) : 1.5 * distance;
 	for (int way = -1; way <= 1; way += 2) {
 		double room = way < 0 ? foot : 1 - foot, done = 0;
 		while (done < room) {
@@ -132,7 +137,8 @@ INLINED int sample_wall(const struct wall_field *field, struct point target, int
 	for (int i = 0; i < samples->count; i++) {
 		double inverse = 1 / (target.r_m * samples->r[i]);
 		struct point source = {samples->r[i], samples->z[i]};
-		samples->excess[i] = 0.5 * inverse * point_distance_squared(target, source) + 1e-40;
+		samples->excess[i] =
+			0.5 * inverse * point_distance_squared(target, source) + EXCESS_MIN;
 		samples->weight[i] *= sqrt(inverse) * (1 / TAU);
 	}
 	green_legendre_q(field->n, samples->count, samples->excess, samples->value, samples->below);

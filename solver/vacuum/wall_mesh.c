@@ -2,13 +2,19 @@
 
 #include "solver/vacuum/scratch.h"
 
+#include <assert.h>
+
 /* As shares of a panel's distance from the plasma: its length, and how far it strays from the wall.
  * Very close to the plasma it need only follow the harmonics. */
 static const double PANEL_LENGTH = 0.6, PANEL_STRAY = 0.015;
 static const double CLOSE_PANEL_LENGTH = 0.25;
 
 /* The current is singular at a corner that points into the vacuum, so panels shrink towards it. */
-static const double CORNER_RADIANS = 0.45, CORNER_SHRINKS = 4;
+static const double CORNER_RADIANS = 0.45, CORNER_SHRINKS = 4, FIN_RADIANS = 3.1;
+
+/* The gap may be far smaller at the ends of a long chord than at its centre, so such a chord may
+ * stray this many times less. */
+static const double LONG_CHORD_STRICTNESS = 16;
 
 static const double COARSENESS_STEP = 1.5;
 enum { COARSENINGS = 6 };
@@ -46,9 +52,9 @@ static struct mark mark_vertex(const struct mesher *mesher, int vertex)
 		       (here.z_m - before.z_m) * (after.z_m - here.z_m);
 	double inward = atan2(-2 * mesher->handedness * point_area(before, here, after), ahead);
 	/* A fin doubles back, and rounding decides to which side. */
-	inward = inward < -3.1 ? M_PI : inward;
-	return (struct mark){vertex, here,
-			     inward > CORNER_RADIANS ? 1 + CORNER_SHRINKS * square(inward) : 1};
+	inward = inward < -FIN_RADIANS ? M_PI : inward;
+	double shrink = inward > CORNER_RADIANS ? 1 + CORNER_SHRINKS * square(inward) : 1;
+	return (struct mark){vertex, here, shrink};
 }
 
 /* The place on the wall that lies across from the middle of the chord. */
@@ -85,8 +91,10 @@ static bool divide(struct mesher *mesher, struct mark from, struct mark to)
 		struct point here = vertex_at(mesher, i);
 		double squared =
 			point_distance_squared(here, point_foot(here, from.point, to.point));
-		farthest = squared > stray_squared ? i : farthest;
-		stray_squared = squared > stray_squared ? squared : stray_squared;
+		if (squared > stray_squared) {
+			farthest = i;
+			stray_squared = squared;
+		}
 		area += point_area(from.point, previous, here);
 		previous = here;
 	}
@@ -94,11 +102,14 @@ static bool divide(struct mesher *mesher, struct mark from, struct mark to)
 	struct point centre = point_between(from.point, to.point, 0.5);
 	double length = point_distance(from.point, to.point);
 	double gap = fmax(polygon_nearest(mesher->edge, centre).distance, mesher->scales.least_gap);
-	/* The gap may be far smaller at the ends of a long chord than at its centre. */
 	double stray = mesher->coarseness * PANEL_STRAY * gap;
 	bool too_long = length * fmax(from.shrink, to.shrink) > longest_panel(mesher, gap);
-	bool strays = stray_squared > square(length > gap && too_long ? stray / 16 : stray);
+	if (too_long && length > gap) {
+		stray /= LONG_CHORD_STRICTNESS;
+	}
+	bool strays = stray_squared > square(stray);
 	if (!strays && !too_long) {
+		assert(mesher->panels->count < WALL_PANELS_MAX);
 		mesher->lost_area[mesher->panels->count] = area;
 		mesher->panels->r[mesher->panels->count] = from.point.r_m;
 		mesher->panels->z[mesher->panels->count++] = from.point.z_m;
@@ -148,8 +159,10 @@ bool wall_mesh(const struct polygon *wall, const struct polygon *edge, struct wa
 	int start = 0;
 	for (int i = 0; i < wall->count; i++) {
 		double distance = point_distance_squared(origin, polygon_vertex(wall, i));
-		start = distance > reach ? i : start;
-		reach = distance > reach ? distance : reach;
+		if (distance > reach) {
+			start = i;
+			reach = distance;
+		}
 		area += point_area(origin, polygon_vertex(wall, i), polygon_vertex(wall, i + 1));
 	}
 	mesher.handedness = copysign(1, area);

@@ -14,6 +14,9 @@ static const double CONFORMAL_COLUMN = 0.1, THINNEST_COLUMN = 1e-3;
 
 static const double COORDINATE_MAX_M = 1e6;
 
+/* The panels follow at least this poloidal harmonic. */
+enum { HARMONIC_FOLLOWED_MIN = 16 };
+
 struct extent {
 	double least_r, half_width;
 };
@@ -128,7 +131,8 @@ static bool keep_clear(struct polygon *panels, const struct polygon *edge, struc
 		       struct margin_verdict *verdict)
 {
 	double clearance = GAP_MIN * extent.half_width;
-	struct nearest closest = {.distance = 0.9 * clearance, .side = -1};
+	struct nearest closest = {.distance = 0.9 * clearance,
+				  .side = -1}; /* less is worth a note */
 	int count = panels->count;
 	panels->count = 0;
 	for (int i = 0; i < count; i++) {
@@ -188,8 +192,8 @@ static bool trace_wall(const struct margin_wall *asked, const struct vacuum_edge
 		margin_verdict_assume(verdict, "the conformal wall's gap is raised from %g to %g",
 				      asked->gap, GAP_MIN);
 	}
-	trace_conformal(edge, extent, fmin(fmax(asked->gap, GAP_MIN), GAP_MAX) * extent.half_width,
-			wall);
+	double gap_m = fmin(fmax(asked->gap, GAP_MIN), GAP_MAX) * extent.half_width;
+	trace_conformal(edge, extent, gap_m, wall);
 	return true;
 }
 
@@ -205,8 +209,9 @@ bool wall_shape_panels(const struct vacuum_problem *problem, const struct vacuum
 	for (int i = 0; i < edge->count; i++) {
 		perimeter += edge->arc[i];
 	}
+	int highest_harmonic = int_max(problem->harmonics / 2, HARMONIC_FOLLOWED_MIN);
 	struct wall_scales scales = {.least_gap = GAP_MIN * extent.half_width,
-				     .wavelength = perimeter / int_max(problem->harmonics / 2, 16)};
+				     .wavelength = perimeter / highest_harmonic};
 	return wall_mesh(&wall, &sides, scales, arena, panels, verdict) &&
 	       keep_clear(panels, &sides, extent, verdict);
 }

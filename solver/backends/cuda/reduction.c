@@ -24,7 +24,11 @@ struct planning {
 /* Nodes are removed in rising order of this. */
 static int lifetime(const struct planning *planning, int node)
 {
-	return node == planning->last_node ? INT_MAX : (node == 0 ? INT_MAX - 1 : node & -node);
+	if (node == planning->last_node) {
+		return INT_MAX;
+	}
+	int lowest_bit = node & -node;
+	return node == 0 ? INT_MAX - 1 : lowest_bit;
 }
 
 /* Adds a step that removes `span`, with room for its inverse and its bridge. The bridge will be a
