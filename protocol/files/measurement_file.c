@@ -1,70 +1,48 @@
 #include "protocol/files/measurement_file.h"
 
 #include "protocol/codec/text.h"
+#include "protocol/files/json_text.h"
 #include "protocol/files/measurement_table.h"
+#include "protocol/files/table_text.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { LINE_BYTES_MAX = 1 << 20, TITLE_LINES_MAX = 200 };
+enum { TITLE_LINES_MAX = 200 };
 
 struct measurement_file {
-	FILE *stream;
 	struct measurement_table *table; /* NULL for JSON Lines */
-	long line_number, slice_line;
-	bool line_waiting, ended;
-	char failure[MARGIN_DETAIL_SIZE]; /* why the file cannot be read to its end */
-	char line[LINE_BYTES_MAX + 1];
-	char strict[2 * LINE_BYTES_MAX];
+	long slice_line;
+	bool line_waiting;		   /* it has been read, but not taken */
+	char bad_line[MARGIN_DETAIL_SIZE]; /* why one could not be read, until that is reported */
+	long bad_line_number;
+	struct table_lines lines;
 };
 
-/* Lines end with LF, CR LF or CR. False at the end of the file, or on a failure. */
-static bool read_line(struct measurement_file *file)
+/* Returns the next sound line. Stops with NULL at the end, and after noting a bad line. */
+static const char *next_line(struct measurement_file *file)
 {
-	if (file->line_waiting || file->ended) {
-		file->line_waiting = false;
-		return !file->ended;
+	char why[MARGIN_DETAIL_SIZE];
+	enum table_line step = file->line_waiting ? TABLE_LINE : table_next_line(&file->lines, why);
+	file->line_waiting = false;
+	if (step == TABLE_BAD_LINE && !file->bad_line[0]) {
+		text_fail(file->bad_line, "%s", why);
+		file->bad_line_number = file->lines.number;
 	}
-	file->line_number++;
-	size_t length = 0;
-	int c;
-	while ((c = getc_unlocked(file->stream)) > 0 && c != '\n' && c != '\r' &&
-	       length < LINE_BYTES_MAX) {
-		file->line[length++] = (char)c;
-	}
-	file->line[length] = '\0';
-	if (c == '\r' && (c = getc_unlocked(file->stream)) != '\n') {
-		ungetc(c, file->stream);
-	} else if (ferror(file->stream)) {
-		text_fail(file->failure, "%s", strerror(errno));
-	} else if (c == '\0') {
-		text_fail(file->failure,
-			  "this is not UTF-8 text; save it as CSV or JSON Lines in UTF-8");
-	} else if (length == LINE_BYTES_MAX) {
-		text_fail(file->failure, "line %ld is longer than %d MB", file->line_number,
-			  LINE_BYTES_MAX >> 20);
-	}
-	file->ended = file->failure[0] || (c == EOF && length == 0);
-	return !file->ended;
-}
-
-/* The line without what comes before its content. */
-static const char *content(const struct measurement_file *file, const char *blanks)
-{
-	const char *start = file->line;
-	if (strncmp(start, TEXT_BYTE_ORDER_MARK, strlen(TEXT_BYTE_ORDER_MARK)) == 0) {
-		start += strlen(TEXT_BYTE_ORDER_MARK);
-	}
-	return start + strspn(start, blanks);
+	return step == TABLE_LINE ? file->lines.text : NULL;
 }
 
 /* Reads up to the first slice of JSON Lines, or past the header of a table. */
 static bool find_start(struct measurement_file *file, char *why)
 {
-	while (file->line_number < TITLE_LINES_MAX && read_line(file)) {
-		const char *text = content(file, " \t");
+	while (file->lines.number < TITLE_LINES_MAX && !file->lines.ended) {
+		const char *line = next_line(file);
+		if (!line) {
+			continue;
+		}
+		const char *text = line + strspn(line, " \t");
 		bool opens = text[0] == '{' || text[0] == '[';
 		if (opens && (text[1] == '\0' || text[1] == '{')) {
 			return text_fail(why,
@@ -76,16 +54,16 @@ static bool find_start(struct measurement_file *file, char *why)
 			return true;
 		}
 		char mistake[MARGIN_DETAIL_SIZE];
-		file->table = measurement_table_start(content(file, ""), mistake);
+		file->table = measurement_table_start(line, mistake);
 		if (file->table || mistake[0]) {
 			return file->table ||
-			       text_fail(why, "line %ld: %s", file->line_number, mistake);
+			       text_fail(why, "line %ld: %s", file->lines.number, mistake);
 		}
 	}
 	return text_fail(
 		why, "%s",
-		file->failure[0]
-			? file->failure
+		file->bad_line[0]
+			? file->bad_line
 			: "it holds no measurements: expected a JSON object on each line, "
 			  "or a header with time, ip, b_field_tor_vacuum_r and the sensors' names");
 }
@@ -101,7 +79,7 @@ static struct measurement_file *start(FILE *stream, char *why)
 		}
 		return NULL;
 	}
-	file->stream = stream;
+	file->lines.stream = stream;
 	if (!find_start(file, why)) {
 		measurement_file_close(file);
 		return NULL;
@@ -125,43 +103,19 @@ void measurement_file_close(struct measurement_file *file)
 {
 	if (file) {
 		measurement_table_free(file->table);
-		fclose(file->stream);
+		fclose(file->lines.stream);
 		free(file);
 	}
 }
 
-/* Python writes a failed reading as NaN or Infinity, which JSON lacks: they become null. */
-static void make_strict(const char *from, char *to)
+static enum measurement_status take_json(const char *line, json_t **slice, char *why)
 {
-	for (bool quoted = false; *from;) {
-		const char *word = from + (*from == '-');
-		size_t size = quoted || (*word != 'N' && *word != 'I') ? 0
-			      : strncmp(word, "NaN", 3) == 0	       ? 3
-			      : strncmp(word, "Infinity", 8) == 0      ? 8
-								       : 0;
-		if (size > 0) {
-			to = stpcpy(to, "null");
-			from = word + size;
-			continue;
-		}
-		quoted ^= *from == '"';
-		if (*from == '\\' && from[1]) {
-			*to++ = *from++;
-		}
-		*to++ = *from++;
-	}
-	*to = '\0';
-}
-
-static enum measurement_status take_json(struct measurement_file *file, json_t **slice, char *why)
-{
-	const char *text = content(file, " \t");
+	const char *text = line + strspn(line, " \t");
 	if (text[0] == '\0' || text[0] == '#') {
 		return MEASUREMENT_END;
 	}
-	make_strict(text, file->strict);
 	json_error_t error;
-	*slice = json_loads(file->strict, JSON_REJECT_DUPLICATES, &error);
+	*slice = json_text_parse(text, strlen(text), &error);
 	if (json_is_object(*slice)) {
 		return MEASUREMENT_SLICE;
 	}
@@ -173,30 +127,38 @@ static enum measurement_status take_json(struct measurement_file *file, json_t *
 enum measurement_status measurement_file_next(struct measurement_file *file, json_t **slice,
 					      char why[MARGIN_DETAIL_SIZE])
 {
-	bool continued = false;
-	while (read_line(file)) {
-		file->slice_line = continued ? file->slice_line : file->line_number;
+	struct measurement_table *table = file->table;
+	while (!file->bad_line[0]) {
+		const char *line = next_line(file);
+		if (table && measurement_table_abandon_row(table, line)) {
+			file->line_waiting = line != NULL;
+			text_fail(why, "line %ld: a quotation mark is never closed",
+				  file->slice_line);
+			return MEASUREMENT_REFUSED;
+		}
+		if (!line) {
+			break;
+		}
+		if (!table || !measurement_table_in_quotes(table)) {
+			file->slice_line = file->lines.number;
+		}
 		char mistake[MARGIN_DETAIL_SIZE];
 		enum measurement_status status =
-			file->table
-				? measurement_table_take(file->table, file->line, slice, mistake)
-				: take_json(file, slice, mistake);
+			table ? measurement_table_take(table, line, slice, mistake)
+			      : take_json(line, slice, mistake);
 		if (status == MEASUREMENT_REFUSED) {
 			text_fail(why, "line %ld: %s", file->slice_line, mistake);
 		}
 		if (status != MEASUREMENT_END) {
 			return status;
 		}
-		continued = file->table && measurement_table_in_quotes(file->table);
 	}
-	if (file->failure[0]) {
-		text_fail(why, "%s", file->failure);
-		file->failure[0] = '\0';
-	} else if (continued) {
-		text_fail(why, "line %ld: a quotation mark is never closed", file->slice_line);
-	} else {
+	if (!file->bad_line[0]) {
 		return MEASUREMENT_END;
 	}
+	text_fail(why, "%s", file->bad_line);
+	file->bad_line[0] = '\0';
+	file->slice_line = file->bad_line_number;
 	return MEASUREMENT_REFUSED;
 }
 

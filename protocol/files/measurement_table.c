@@ -1,8 +1,8 @@
 #include "protocol/files/measurement_table.h"
 
 #include "protocol/codec/text.h"
-#include "protocol/files/measurement_cell.h"
-#include "protocol/messages/measurements.h"
+#include "protocol/files/measurement_columns.h"
+#include "protocol/files/table_text.h"
 
 #include <csv.h>
 #include <stdlib.h>
@@ -10,30 +10,15 @@
 
 enum { COLUMNS_MAX = 4200, HEADER_CELLS_MIN = 12 };
 
-/* Headings that are keys of the slice itself, each between spaces. */
-static const char SLICE_KEYS[] =
-	" time pulse ip ip_sigma b_field_tor_vacuum_r b_field_tor_vacuum_r_sigma q_axis "
-	"q_axis_sigma"
-	" diamagnetic_flux diamagnetic_flux_sigma fit_diamagnetic_flux allow_negative_pressure"
-	" flux_loop_reference_sigma line_density_m3 ";
-
-static const char *const SYNONYMS[][2] = {{"shot", "pulse"}, {"time_s", "time"}, {"ip_a", "ip"}};
-
-enum role { ROLE_NONE, ROLE_SLICE, ROLE_CHANNEL, ROLE_PRESSURE, ROLE_MSE };
-
-struct column {
-	char key[CELL_SIZE];
-	enum role role;
-	double factor;
-	double psi_n;	 /* of a pressure point */
-	double r_m, z_m; /* of an MSE channel */
-};
-
 struct measurement_table {
 	struct csv_parser parser;
-	int column_count;
+	char delimiter;
+	int column_count, named_count; /* the second ends with the last column that has a heading */
 	struct column columns[COLUMNS_MAX];
-	bool row_complete, has_slices;
+	long mark_votes; /* for the decimal mark, until one is sure */
+	bool has_slices;
+
+	bool row_complete, row_began_full;
 	int cell_count; /* may pass COLUMNS_MAX */
 	char cells[COLUMNS_MAX][CELL_SIZE];
 };
@@ -42,14 +27,15 @@ static void on_cell(void *text, size_t length, void *context)
 {
 	struct measurement_table *table = context;
 	if (table->cell_count < COLUMNS_MAX) {
-		const char *start = length ? text : "";
-		for (; length > 0 && *start == ' '; length--) {
-			start++;
+		char *cell = table->cells[table->cell_count];
+		text_clean(cell, CELL_SIZE, text, length);
+		table_make_plain(cell);
+		size_t padding = strspn(cell, " "), size = strlen(cell + padding);
+		while (size > 0 && cell[padding + size - 1] == ' ') {
+			size--;
 		}
-		while (length > 0 && start[length - 1] == ' ') {
-			length--;
-		}
-		text_clean(table->cells[table->cell_count], CELL_SIZE, start, length);
+		memmove(cell, cell + padding, size);
+		cell[size] = '\0';
 	}
 	table->cell_count++;
 }
@@ -70,37 +56,6 @@ static void split(struct measurement_table *table, const char *line)
 	csv_parse(&table->parser, "\n", 1, on_cell, on_row, table);
 }
 
-static struct column read_heading(const char *cell)
-{
-	struct column column = {.role = ROLE_CHANNEL};
-	snprintf(column.key, sizeof column.key, "%s", cell + strspn(cell, "# "));
-	column.factor = cell_heading(column.key);
-	for (size_t k = 0; k < sizeof SYNONYMS / sizeof *SYNONYMS; k++) {
-		if (strcmp(column.key, SYNONYMS[k][0]) == 0) {
-			snprintf(column.key, sizeof column.key, "%s", SYNONYMS[k][1]);
-		}
-	}
-	char spaced[CELL_SIZE + 2], *end = NULL;
-	snprintf(spaced, sizeof spaced, " %s ", column.key);
-	for (size_t k = 1; k <= strlen(column.key); k++) {
-		spaced[k] = spaced[k] == ' ' || spaced[k] == '-' ? '_' : spaced[k];
-	}
-	if (column.key[0] == '\0') {
-		column.role = ROLE_NONE;
-	} else if (strstr(SLICE_KEYS, spaced)) {
-		column.role = ROLE_SLICE;
-		memcpy(column.key, spaced + 1, strlen(column.key));
-	} else if (strncmp(column.key, "pressure@", strlen("pressure@")) == 0) {
-		column.psi_n = strtod(strchr(column.key, '@') + 1, &end);
-		column.role = *end == '\0' ? ROLE_PRESSURE : ROLE_CHANNEL;
-	} else if (strncmp(column.key, "mse@", strlen("mse@")) == 0) {
-		column.r_m = strtod(strchr(column.key, '@') + 1, &end);
-		column.z_m = *end == ':' ? strtod(end + 1, &end) : 0;
-		column.role = *end == '\0' ? ROLE_MSE : ROLE_CHANNEL;
-	}
-	return column;
-}
-
 /* False when the row is not a header, or has a mistake. */
 static bool read_header(struct measurement_table *table, char *why)
 {
@@ -110,11 +65,16 @@ static bool read_header(struct measurement_table *table, char *why)
 	bool is_header = false;
 	table->column_count = table->cell_count;
 	for (int k = 0; k < table->column_count; k++) {
-		table->columns[k] = read_heading(table->cells[k]);
+		table->columns[k] = column_from_heading(table->cells[k]);
+		table->named_count =
+			table->columns[k].role != ROLE_NONE ? k + 1 : table->named_count;
 		is_header |= table->columns[k].role == ROLE_SLICE;
 	}
 	for (int k = 0; is_header && k < table->column_count; k++) {
 		const struct column *column = &table->columns[k];
+		if (!column_check_unit(column, why)) {
+			return false;
+		}
 		for (int before = 0; column->role != ROLE_NONE && before < k; before++) {
 			if (strcmp(table->columns[before].key, column->key) == 0) {
 				return text_fail(why, "columns %d and %d are both named %s",
@@ -153,6 +113,7 @@ struct measurement_table *measurement_table_start(const char *line, char why[MAR
 		text_fail(why, "out of memory");
 		return NULL;
 	}
+	table->delimiter = delimiter;
 	csv_set_delim(&table->parser, (unsigned char)delimiter);
 	split(table, line);
 	if (!table->row_complete || !read_header(table, why)) {
@@ -175,105 +136,123 @@ bool measurement_table_in_quotes(const struct measurement_table *table)
 	return !table->row_complete;
 }
 
-/* The pressure points or the MSE channels of a row. */
-static json_t *points_of(const struct measurement_table *table, enum role role, const json_t *named)
+static bool has_every_cell(const struct measurement_table *table, const char *line)
 {
-	json_t *points = json_array();
-	for (int k = 0; k < table->column_count; k++) {
-		const struct column *column = &table->columns[k];
-		if (column->role != role) {
+	return occurrences(line, table->delimiter) + 1 >= table->named_count;
+}
+
+bool measurement_table_abandon_row(struct measurement_table *table, const char *line)
+{
+	/* A cell of several lines at the start of a row also leaves its last line full. */
+	bool closes_quote = line && occurrences(line, '"') % 2 == 1 && !table->row_began_full;
+	if (table->row_complete || (line && (closes_quote || !has_every_cell(table, line)))) {
+		return false;
+	}
+	csv_fini(&table->parser, NULL, NULL, NULL);
+	table->row_complete = true;
+	return true;
+}
+
+/* How many of a row's cells under a heading are of each kind. */
+struct census {
+	int numbers, units, words;
+};
+
+static struct census count_cells(const struct measurement_table *table, int cells)
+{
+	struct census census = {0};
+	for (int k = 0; k < cells; k++) {
+		const char *cell = table->cells[k];
+		double value;
+		if (table->columns[k].role == ROLE_NONE || cell_is_blank(cell)) {
 			continue;
 		}
-		char sigma_key[CELL_SIZE + sizeof "_sigma"];
-		snprintf(sigma_key, sizeof sigma_key, "%s_sigma", column->key);
-		json_t *value = json_object_get(named, column->key);
-		json_t *sigma = json_object_get(named, sigma_key);
-		json_t *point =
-			role == ROLE_MSE
-				? json_pack("{sf sf sO sO*}", "r", column->r_m, "z", column->z_m,
-					    "pitch", value, "pitch_sigma", sigma)
-				: json_pack("{sf sO sO*}", "psi_n", column->psi_n, "pressure",
-					    value, "pressure_sigma", sigma);
-		json_array_append_new(points, point);
-	}
-	return points;
-}
-
-/* NULL when no cell holds a number. */
-static json_t *row_to_slice(const struct measurement_table *table, int cells)
-{
-	int comma_votes = 0, numbers = 0;
-	for (int k = 0; k < cells; k++) {
-		comma_votes += cell_comma_vote(table->cells[k]);
-	}
-	json_t *slice = json_object(), *named = json_object();
-	for (int k = 0; k < cells; k++) {
-		const struct column *column = &table->columns[k];
-		if (column->role != ROLE_NONE) {
-			json_t *value = cell_value(table->cells[k], comma_votes > 0 ? ',' : '.',
-						   column->factor);
-			numbers += json_is_number(value);
-			json_object_set_new(column->role == ROLE_SLICE ? slice : named, column->key,
-					    value);
+		if (table_number(cell, '.', &value) || table_number(cell, ',', &value)) {
+			census.numbers++;
+		} else if (cell_unit(cell)) {
+			census.units++;
+		} else {
+			census.words++;
 		}
 	}
-	json_object_set_new(slice, "pressure_points", points_of(table, ROLE_PRESSURE, named));
-	json_object_set_new(slice, "mse", points_of(table, ROLE_MSE, named));
-	json_object_set_new(slice, MEASUREMENTS_NAMED_KEY, named);
-	if (numbers == 0) {
-		json_decref(slice);
-		return NULL;
-	}
-	return slice;
+	return census;
 }
 
-/* A row of words right under the header gives the units. */
-static bool read_units(struct measurement_table *table, int cells, char *why)
+static void read_units(struct measurement_table *table, int cells)
 {
 	for (int k = 0; k < cells; k++) {
-		double factor = cell_unit(table->cells[k]);
-		if (factor > 0) {
-			table->columns[k].factor = factor;
-		} else if (table->cells[k][0]) {
-			return text_fail(why,
-					 "under %s, \"%s\" is neither a number nor a known unit",
-					 table->columns[k].key, table->cells[k]);
+		const char *cell = table->cells[k] + strspn(table->cells[k], "# ");
+		column_set_unit(&table->columns[k], strcmp(cell, "1") == 0 ? "" : cell);
+	}
+}
+
+static bool check_row(const struct measurement_table *table, char *why)
+{
+	int filled = table->cell_count;
+	while (filled > 0 && filled <= COLUMNS_MAX && table->cells[filled - 1][0] == '\0') {
+		filled--;
+	}
+	if (table->cell_count < table->named_count || filled > table->column_count) {
+		return text_fail(why, "the row has %d cells and the header has %d",
+				 table->cell_count, table->column_count);
+	}
+	for (int k = 0; k < table->named_count; k++) {
+		if (!column_check_unit(&table->columns[k], why)) {
+			return false;
 		}
 	}
 	return true;
 }
 
+/* The first row that shows it settles the mark for the whole file. */
+static char decimal_mark(struct measurement_table *table)
+{
+	if (labs(table->mark_votes) < TABLE_SURE) {
+		table->mark_votes = 0;
+		for (int k = 0; k < table->named_count; k++) {
+			table->mark_votes += table_mark_vote(table->cells[k]);
+		}
+	}
+	return table_mark(table->mark_votes);
+}
+
 enum measurement_status measurement_table_take(struct measurement_table *table, const char *line,
 					       json_t **slice, char why[MARGIN_DETAIL_SIZE])
 {
-	if (table->row_complete && line[0] == '#' && line[1] == ' ') {
-		return MEASUREMENT_END;
+	bool is_comment = table->row_complete && line[0] == '#' && line[1] == ' ';
+	if (table->row_complete) {
+		table->row_began_full = has_every_cell(table, line);
+		/* Right under the header, a full comment may be the row of units. */
+		bool may_be_units = table->row_began_full && !table->has_slices;
+		if (is_comment && !may_be_units) {
+			return MEASUREMENT_END;
+		}
 	}
 	split(table, line);
 	if (!table->row_complete) {
 		return MEASUREMENT_END;
 	}
-	int cells = table->cell_count, filled = cells;
-	while (filled > 0 && filled <= COLUMNS_MAX && table->cells[filled - 1][0] == '\0') {
-		filled--;
+	int cells = table->cell_count < table->named_count ? table->cell_count : table->named_count;
+	struct census census = count_cells(table, cells);
+	if (!table->has_slices && census.units > census.numbers) {
+		read_units(table, cells);
+		return MEASUREMENT_END;
 	}
-	int named = table->column_count;
-	while (table->columns[named - 1].role == ROLE_NONE) {
-		named--;
+	if (is_comment) {
+		return MEASUREMENT_END;
 	}
-	cells = cells < named ? cells : named;
-	*slice = row_to_slice(table, cells);
-	if (!*slice) {
+	if (census.numbers == 0) {
 		/* Later rows of words are notes, or the header again. */
-		bool fine = table->has_slices || read_units(table, cells, why);
+		bool fine =
+			table->has_slices || census.words == 0 ||
+			text_fail(why,
+				  "the row under the header has neither numbers nor known units");
 		return fine ? MEASUREMENT_END : MEASUREMENT_REFUSED;
 	}
 	table->has_slices = true;
-	if (cells < named || filled > table->column_count) {
-		json_decref(*slice);
-		text_fail(why, "the row has %d cells and the header has %d", table->cell_count,
-			  table->column_count);
+	if (!check_row(table, why)) {
 		return MEASUREMENT_REFUSED;
 	}
+	*slice = columns_to_slice(table->columns, cells, table->cells, decimal_mark(table));
 	return MEASUREMENT_SLICE;
 }

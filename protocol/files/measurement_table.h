@@ -19,4 +19,8 @@ enum measurement_status measurement_table_take(struct measurement_table *table, 
 /* True when the last line ended inside quotation marks. */
 bool measurement_table_in_quotes(const struct measurement_table *table);
 
+/* Drops the row whose quotation mark is open, and returns true, if this next line is a row of its
+ * own or is NULL. */
+bool measurement_table_abandon_row(struct measurement_table *table, const char *line);
+
 #endif

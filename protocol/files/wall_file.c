@@ -1,10 +1,11 @@
 #include "protocol/files/wall_file.h"
 
 #include "protocol/codec/text.h"
+#include "protocol/files/input.h"
+#include "protocol/files/table_text.h"
 #include "protocol/files/wall_file_row.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,9 +26,11 @@ static const struct {
 	{" inch inches ", 1 / 0.0254},
 };
 
-struct lines {
-	const char *at, *end;
-	int number; /* of the line last taken */
+/* The file is read several times over. */
+struct reader {
+	char decimal_mark;
+	struct wall_row row;
+	struct table_lines lines;
 };
 
 struct layout {
@@ -35,24 +38,40 @@ struct layout {
 	bool named; /* a header says where R and Z are */
 	int column[AXES];
 	double per_metre[AXES];
-	int count_line; /* 0 when no line states the number of points */
+	long count_line; /* 0 when no line states the number of points */
 	double stated_count;
 };
 
-static bool next_row(struct lines *lines, struct wall_row *row)
+static void restart(struct reader *reader)
 {
-	const char *start = lines->at, *end = start;
-	if (start == lines->end) {
+	rewind(reader->lines.stream);
+	reader->lines.number = 0;
+	reader->lines.ended = false;
+}
+
+/* False at the end, and at a line that is not text, which `why` then names. */
+static bool next_row(struct reader *reader, char *why)
+{
+	if (table_next_line(&reader->lines, why) != TABLE_LINE) {
 		return false;
 	}
-	while (end < lines->end && *end != '\n' && *end != '\r') {
-		end++;
-	}
-	lines->at = end + (end < lines->end);
-	lines->at += lines->at < lines->end && *end == '\r' && *lines->at == '\n';
-	lines->number++;
-	wall_row_split(start, end, row);
+	wall_row_split(reader->lines.text, reader->decimal_mark, &reader->row);
 	return true;
+}
+
+/* Also finds any line that is not text. */
+static bool read_decimal_mark(struct reader *reader, char *why)
+{
+	long votes = 0;
+	reader->decimal_mark = '.';
+	why[0] = '\0';
+	while (next_row(reader, why)) {
+		for (int i = 0; i < reader->row.count && !reader->row.is_comment; i++) {
+			votes += table_mark_vote(reader->row.cells[i].text);
+		}
+	}
+	reader->decimal_mark = table_mark(votes);
+	return why[0] == '\0';
 }
 
 /* Whether a run of letters in the text is in the list, where each word has a space either side. */
@@ -125,76 +144,78 @@ static bool starts_points(const struct wall_row *row)
 	       (mostly_numbers || (fractions > 0 && row->count <= 2) || mistyped);
 }
 
-/* Leaves `lines` just before the first point. */
-static bool read_layout(struct lines *lines, struct layout *layout, char *why)
+/* Leaves the reader just before the first point. */
+static bool read_layout(struct reader *reader, struct layout *layout, char *why)
 {
-	struct wall_row row;
-	struct lines ahead = *lines;
+	const struct wall_row *row = &reader->row;
+	restart(reader);
 	do {
-		if (!next_row(&ahead, &row)) {
+		if (!next_row(reader, why)) {
 			return text_fail(
 				why, "it holds no points: write R and Z in metres on each line");
 		}
-	} while (!starts_points(&row));
+	} while (!starts_points(row));
+	long first_line = reader->lines.number;
 	*layout = (struct layout){
-		.cells = row.count > 2 ? row.count : 2, .column = {0, 1}, .per_metre = {1, 1}};
-	while (lines->number < ahead.number - 1 && next_row(lines, &row)) {
-		if (!row.is_comment && row.count == 1 && row.cells[0].is_integer) {
-			layout->count_line = lines->number;
-			layout->stated_count = row.cells[0].value;
+		.cells = row->count > 2 ? row->count : 2, .column = {0, 1}, .per_metre = {1, 1}};
+	restart(reader);
+	while (reader->lines.number < first_line - 1 && next_row(reader, why)) {
+		if (!row->is_comment && row->count == 1 && row->cells[0].is_integer) {
+			layout->count_line = reader->lines.number;
+			layout->stated_count = row->cells[0].value;
 		}
-		read_header(&row, layout);
+		read_header(row, layout);
 	}
 	return true;
 }
 
-static bool read_point(const struct wall_row *row, const struct layout *layout, int line,
+static bool read_point(const struct wall_row *row, const struct layout *layout, long line,
 		       double point[AXES], char *why)
 {
 	if (!layout->named && row->count > AXES) {
 		return text_fail(why,
-				 "line %d has %d columns: keep only R and Z, or add a header that "
+				 "line %ld has %d columns: keep only R and Z, or add a header that "
 				 "names the columns",
 				 line, row->count);
 	}
 	if (row->numbers > layout->cells) {
-		return text_fail(why, "line %d has more numbers than the first point", line);
+		return text_fail(why, "line %ld has more numbers than the first point", line);
 	}
 	for (int axis = 0; axis < AXES; axis++) {
 		const struct wall_cell *cell = &row->cells[layout->column[axis]];
 		if (layout->column[axis] >= row->count || cell->text[0] == '\0') {
-			return text_fail(why, "line %d: %c is missing", line, "RZ"[axis]);
+			return text_fail(why, "line %ld: %c is missing", line, "RZ"[axis]);
 		}
 		if (!cell->is_number || !isfinite(cell->value)) {
 			return text_fail(why,
-					 "line %d: %c is \"%s\", which is not a number (a comment "
+					 "line %ld: %c is \"%s\", which is not a number (a comment "
 					 "starts with #)",
 					 line, "RZ"[axis], cell -> text);
 		}
 		point[axis] = cell->value / layout->per_metre[axis];
 	}
 	return point[R] >= 0 ||
-	       text_fail(why, "line %d: R is %g m, below 0 (are R and Z the right way round?)",
+	       text_fail(why, "line %ld: R is %g m, below 0 (are R and Z the right way round?)",
 			 line, point[R]);
 }
 
-static bool read_points(struct lines lines, const struct layout *layout, struct wall_file *file,
+static bool read_points(struct reader *reader, const struct layout *layout, struct wall_file *file,
 			char *why)
 {
 	double *r_m = file->storage, *z_m = r_m + MARGIN_OUTLINE_MAX;
 	int count = 0;
-	struct wall_row row;
-	while (next_row(&lines, &row)) {
+	const struct wall_row *row = &reader->row;
+	while (next_row(reader, why)) {
 		double point[AXES] = {0};
-		if (row.is_comment || row.count == 0) {
+		if (row->is_comment || row->count == 0) {
 			continue;
 		}
-		if (!read_point(&row, layout, lines.number, point, why)) {
+		if (!read_point(row, layout, reader->lines.number, point, why)) {
 			return false;
 		}
 		if (count == MARGIN_OUTLINE_MAX) {
-			return text_fail(why, "line %d: a wall may have at most %d points",
-					 lines.number, MARGIN_OUTLINE_MAX);
+			return text_fail(why, "line %ld: a wall may have at most %d points",
+					 reader->lines.number, MARGIN_OUTLINE_MAX);
 		}
 		r_m[count] = point[R];
 		z_m[count++] = point[Z];
@@ -202,7 +223,7 @@ static bool read_points(struct lines lines, const struct layout *layout, struct 
 	bool closed = count > 1 && r_m[0] == r_m[count - 1] && z_m[0] == z_m[count - 1];
 	if (layout->count_line && layout->stated_count != count &&
 	    layout->stated_count != count - closed) {
-		return text_fail(why, "line %d announces %.0f points, but %d follow",
+		return text_fail(why, "line %ld announces %.0f points, but %d follow",
 				 layout->count_line, layout->stated_count, count);
 	}
 	file->outline = (struct margin_outline){count, r_m, z_m};
@@ -217,41 +238,36 @@ bool wall_file_parse(const char *text, size_t size, struct wall_file *file,
 	if (size > WALL_FILE_BYTES_MAX) {
 		return text_fail(why, "it is larger than %d MiB", WALL_FILE_BYTES_MAX >> 20);
 	}
-	if (memchr(text, '\0', size)) {
-		return text_fail(why,
-				 "it is not plain text (perhaps UTF-16 or a workbook): save it "
-				 "as CSV in UTF-8");
-	}
-	struct lines lines = {text, text + size, 0};
-	struct layout layout = {0};
-	if (!read_layout(&lines, &layout, why)) {
-		return false;
-	}
+	struct reader *reader = calloc(1, sizeof *reader);
+	FILE *stream = fmemopen((void *)text, size, "r");
 	file->storage = malloc(sizeof(double) * AXES * MARGIN_OUTLINE_MAX);
-	if (!file->storage) {
-		return text_fail(why, "out of memory");
+	bool parsed = false;
+	if (reader && stream && file->storage) {
+		struct layout layout = {0};
+		reader->lines.stream = stream;
+		parsed = read_decimal_mark(reader, why) && read_layout(reader, &layout, why) &&
+			 read_points(reader, &layout, file, why);
+	} else {
+		text_fail(why, "out of memory");
 	}
-	if (!read_points(lines, &layout, file, why)) {
+	if (stream) {
+		fclose(stream);
+	}
+	free(reader);
+	if (!parsed) {
 		wall_file_free(file);
-		return false;
 	}
-	return true;
+	return parsed;
 }
 
 bool wall_file_read(const char *path, struct wall_file *file, char why[MARGIN_DETAIL_SIZE])
 {
 	*file = (struct wall_file){0};
-	FILE *stream = fopen(path, "re");
-	if (!stream) {
-		return text_fail(why, "cannot open it: %s", strerror(errno));
-	}
-	char *text = malloc(WALL_FILE_BYTES_MAX + 1);
-	size_t size = text ? fread(text, 1, WALL_FILE_BYTES_MAX + 1, stream) : 0;
-	bool parsed = text && !ferror(stream)
-			      ? wall_file_parse(text, size, file, why)
-			      : text_fail(why, "cannot read it: %s", strerror(errno));
-	free(text);
-	fclose(stream);
+	struct input input;
+	bool parsed = input_open(&input, path, why) &&
+		      input_read_rest(&input, WALL_FILE_BYTES_MAX, why) &&
+		      wall_file_parse(input.bytes, input.size, file, why);
+	input_close(&input);
 	return parsed;
 }
 

@@ -1,4 +1,4 @@
-/* Wall outline files: text with R and Z in metres, one point a line (docs/walls.md). */
+/* Wall outline files: text with R and Z in metres, one point a line (docs/files.md). */
 #ifndef PROTOCOL_FILES_WALL_FILE_H
 #define PROTOCOL_FILES_WALL_FILE_H
 

@@ -1,41 +1,9 @@
 #include "protocol/files/wall_file_row.h"
 
-#include "protocol/files/geqdsk_scan.h"
+#include "protocol/files/table_text.h"
 
 #include <ctype.h>
 #include <string.h>
-
-enum { LINE_SIZE = 1024 };
-
-/* What word processors and web pages put in place of plain characters. */
-static const struct {
-	const char *typeset;
-	char plain;
-} LOOKALIKES[] = {
-	{"\xef\xbb\xbf", ' '}, {"\xc2\xa0", ' '},     {"\xe2\x80\xaf", ' '},
-	{"\xe2\x88\x92", '-'}, {"\xe2\x80\x93", '-'}, {"\t", ' '},
-};
-
-/* False when the line does not fit. */
-static bool copy_plain(const char *at, const char *end, char line[LINE_SIZE])
-{
-	int length = 0;
-	for (; at < end && length < LINE_SIZE - 1; at++) {
-		line[length++] = *at;
-		for (size_t i = 0;
-		     !isgraph((unsigned char)*at) && i < sizeof LOOKALIKES / sizeof *LOOKALIKES;
-		     i++) {
-			long size = (long)strlen(LOOKALIKES[i].typeset);
-			if (end - at >= size && memcmp(at, LOOKALIKES[i].typeset, size) == 0) {
-				line[length - 1] = LOOKALIKES[i].plain;
-				at += size - 1;
-				break;
-			}
-		}
-	}
-	line[length] = '\0';
-	return at == end;
-}
 
 /* Commas separate cells, except in "1,5;2,5" and "1,5 2,5", where they are decimal. */
 static char separator_of(const char *line)
@@ -58,30 +26,13 @@ static char separator_of(const char *line)
 }
 
 /* Fortran's fixed widths run two numbers together at a minus sign. */
-static void add_cell(struct wall_row *row, const char *text)
+static bool starts_next_number(const char *text, int length, const char *at)
 {
-	char dotted[WALL_CELL_SIZE] = "";
-	size_t length = strlen(text);
-	for (size_t i = 0; i < length; i++) {
-		dotted[i] = text[i] == ',' ? '.' : text[i];
-	}
-	struct geqdsk_scan scan = {dotted, dotted + length, 1};
-	struct wall_cell *cell = &row->cells[row->count++];
-	*cell = (struct wall_cell){0};
-	enum geqdsk_token token = geqdsk_scan_number(&scan, &cell->value);
-	bool joined = token == GEQDSK_TOKEN_REAL && *scan.at == '-' && strchr(scan.at, '.') &&
-		      row->count < WALL_ROW_CELLS;
-	cell->is_number = (token == GEQDSK_TOKEN_REAL || token == GEQDSK_TOKEN_INTEGER) &&
-			  (joined || scan.at == scan.end);
-	cell->is_integer = cell->is_number && token == GEQDSK_TOKEN_INTEGER;
-	row->numbers += cell->is_number;
-	memcpy(cell->text, text, joined ? (size_t)(scan.at - dotted) : length);
-	if (joined) {
-		add_cell(row, scan.at);
-	}
+	return *at == '-' && length > 0 && isdigit((unsigned char)text[length - 1]) &&
+	       memchr(text, '.', length) && isdigit((unsigned char)at[1]) && at[2] == '.';
 }
 
-/* Returns where the cell ends. A unit in brackets stays with the name before it. */
+/* Returns where the next cell begins. A unit in brackets stays with the name before it. */
 static const char *take_cell(const char *at, char separator, char text[WALL_CELL_SIZE])
 {
 	int length = 0;
@@ -89,6 +40,10 @@ static const char *take_cell(const char *at, char separator, char text[WALL_CELL
 	for (at += strspn(at, " "); *at; at++) {
 		if (*at == separator && !quoted &&
 		    !(separator == ' ' && (at[1] == '(' || at[1] == '['))) {
+			at++;
+			break;
+		}
+		if (starts_next_number(text, length, at)) {
 			break;
 		}
 		if (*at == '"') {
@@ -115,34 +70,35 @@ static bool starts_comment(const char *at)
 		return strncmp(at, "#N/A", 4) != 0 &&
 		       !(capitals > 0 && (after == '!' || after == '?'));
 	}
-	return *at == '%' || *at == '!' || *at == '`' || (at[0] == '/' && at[1] == '/');
+	return *at == '%' || *at == '!' || (at[0] == '/' && at[1] == '/');
 }
 
-void wall_row_split(const char *start, const char *end, struct wall_row *row)
+static void cut_off_comment(char *text)
 {
-	char line[LINE_SIZE];
-	bool whole = copy_plain(start, end, line);
-	char *text = line + strspn(line, " ");
-	row->is_comment = starts_comment(text);
-	text += row->is_comment ? strspn(text, "#%!`/") : 0;
 	for (char *at = text; *at; at++) {
 		if (starts_comment(at)) {
 			*at = '\0';
-			whole = true;
-			break;
+			return;
 		}
 		at += *at == '#' ? strcspn(at + 1, " ,;") : 0;
 	}
+}
+
+void wall_row_split(char *line, char decimal_mark, struct wall_row *row)
+{
+	table_make_plain(line);
+	char *text = line + strspn(line, " ");
+	row->is_comment = starts_comment(text);
+	text += row->is_comment ? strspn(text, "#%!/") : 0;
+	cut_off_comment(text);
 	row->count = row->numbers = 0;
-	if (!whole) {
-		add_cell(row, "a very long line");
-		return;
-	}
 	char separator = separator_of(text);
-	for (const char *at = text; *at && row->count < WALL_ROW_CELLS; at += *at != '\0') {
-		char cell[WALL_CELL_SIZE] = "";
-		at = take_cell(at, separator, cell);
-		add_cell(row, cell);
+	for (const char *at = text; *at && row->count < WALL_ROW_CELLS;) {
+		struct wall_cell *cell = &row->cells[row->count++];
+		at = take_cell(at, separator, cell->text);
+		cell->is_number = table_number(cell->text, decimal_mark, &cell->value);
+		cell->is_integer = cell->is_number && !strpbrk(cell->text, ".,eEdDnN");
+		row->numbers += cell->is_number;
 	}
 	while (row->count > 0 && row->cells[row->count - 1].text[0] == '\0') {
 		row->count--;

@@ -19,6 +19,7 @@ struct wall_row {
 	struct wall_cell cells[WALL_ROW_CELLS];
 };
 
-void wall_row_split(const char *start, const char *end, struct wall_row *row);
+/* Changes the line. */
+void wall_row_split(char *line, char decimal_mark, struct wall_row *row);
 
 #endif

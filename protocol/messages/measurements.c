@@ -108,26 +108,45 @@ static void take_once(struct taken *taken, const struct slice_value *value)
 	taken->values[taken->count++] = value->start;
 }
 
-/* Returns how many of the channels are there, under their own names or in lower case. */
-static int read_named(const struct slice_object *named, const struct margin_channel *channels,
-		      int count, struct taken *taken, struct margin_reading *readings)
+/* The objects that hold readings, and their SI units, by channel name. */
+struct named {
+	struct slice_object readings, units;
+};
+
+static void check_unit(const struct slice_object *units, const char *key, const char *needed)
 {
+	struct slice_value unit = slice_member(units, key);
+	if (slice_is_given(&unit) && !token_is(unit.token, needed)) {
+		char words[KEY_SIZE];
+		snprintf(words, sizeof words, "a unit like %s", needed);
+		slice_expect(&unit, words);
+	}
+}
+
+/* Returns how many of the channels are there, under their own names or in lower case. */
+static int read_named(const struct named *named, const struct margin_machine *machine,
+		      enum margin_group group, struct taken *taken, struct margin_reading *readings)
+{
+	static const char *const units[MARGIN_GROUPS] = {"A", "A", "Wb", "T"};
+	const struct margin_channel *channels = machine->channels[group];
 	int found = 0;
-	for (int k = 0; k < count; k++) {
-		char key[MARGIN_NAME_SIZE];
+	for (int k = 0; k < machine->count[group]; k++) {
+		char key[MARGIN_NAME_SIZE], buffer[KEY_SIZE];
 		memcpy(key, channels[k].name, sizeof key);
-		struct slice_value value = slice_member(named, key);
+		struct slice_value value = slice_member(&named->readings, key);
 		if (!value.start) {
 			for (char *c = key; *c; c++) {
 				*c = (char)tolower((unsigned char)*c);
 			}
-			value = slice_member(named, key);
+			value = slice_member(&named->readings, key);
 		}
 		if (slice_is_given(&value)) {
 			take_once(taken, &value);
 		}
 		found += value.start != NULL;
-		readings[k] = read_keyed(named, key, false);
+		readings[k] = read_keyed(&named->readings, key, false);
+		check_unit(&named->units, key, units[group]);
+		check_unit(&named->units, sigma_key(key, buffer), units[group]);
 	}
 	return found;
 }
@@ -135,8 +154,9 @@ static int read_named(const struct slice_object *named, const struct margin_chan
 static void read_groups(const struct slice_object *slice, const struct margin_machine *machine,
 			struct margin_magnetics *magnetics)
 {
-	struct slice_object named;
-	slice_open(&named, slice_member(slice, MEASUREMENTS_NAMED_KEY));
+	struct named named;
+	slice_open(&named.readings, slice_member(slice, MEASUREMENTS_NAMED_KEY));
+	slice_open(&named.units, slice_member(slice, MEASUREMENTS_UNITS_KEY));
 	struct taken taken;
 	taken.count = 0;
 	for (int group = 0; group < MARGIN_GROUPS; group++) {
@@ -144,9 +164,9 @@ static void read_groups(const struct slice_object *slice, const struct margin_ma
 		struct margin_reading *readings = magnetics->readings[group];
 		int count = machine->count[group];
 		bool optional = group == MARGIN_PASSIVES || count == 0;
-		if (slice_is_given(&list) || (!optional && !named.value.start)) {
+		if (slice_is_given(&list) || (!optional && !named.readings.value.start)) {
 			read_list(slice, GROUP_KEYS[group], count, readings);
-		} else if (!read_named(&named, machine->channels[group], count, &taken, readings)) {
+		} else if (!read_named(&named, machine, group, &taken, readings)) {
 			if (!optional) {
 				slice_fail(&list,
 					   "no column is named after one of these, such as %s",

@@ -12,6 +12,9 @@
 /* The object that holds readings by channel name, in place of the lists. */
 #define MEASUREMENTS_NAMED_KEY "channels"
 
+/* Beside it, the SI unit that a table gave for any of them, which must then fit the channel. */
+#define MEASUREMENTS_UNITS_KEY "channel_units"
+
 /* Matches a slice to the machine, by position or by channel name. On failure names the key; shot
  * and time_s are filled even then, where the slice has them ("pulse" and "time"). The bytes must
  * be sound MessagePack. It does not allocate. */
