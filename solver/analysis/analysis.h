@@ -17,6 +17,7 @@ struct analysis {
 	struct backend *backend;
 	struct deadline deadline;
 	bool skip_refinement;
+	bool margin_only; /* a rung finds its deciding margin, and nothing else */
 	struct margin_verdict *verdict;
 
 	struct arena kept; /* lasts for the snapshot: surfaces, meshes and modes */

@@ -184,3 +184,10 @@ bool ladder_climb(struct ladder *ladder, struct analysis *analysis)
 	}
 	return analysis->verdict->reason == MARGIN_REASON_NONE;
 }
+
+const struct rung *ladder_solve_first(struct analysis *analysis, int n)
+{
+	struct ladder ladder = {.n = n};
+	struct rung *rung = plan(&ladder, analysis, resolution_of_level(RESOLUTION_USUAL), NULL);
+	return solve(&ladder, analysis, rung) ? rung : NULL;
+}

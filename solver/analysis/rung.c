@@ -190,6 +190,9 @@ static enum factor_status solve_all(struct solving *solving, struct edge_form va
 	if (status == FACTOR_DONE) {
 		status = find_margin(solving, pin, &rung->deciding);
 	}
+	if (solving->analysis->margin_only) {
+		return status;
+	}
 	if (status == FACTOR_DONE) {
 		status = find_mode(solving, pin, guide);
 	}

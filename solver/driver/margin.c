@@ -52,6 +52,9 @@ struct margin_solver *margin_solver_create(const struct margin_options *options,
 		solver->host = model_typical_host(team_size(solver->team));
 		solver->host.nodes =
 			options->backend == MARGIN_BACKEND_MPI ? margin_cluster_size() : 1;
+		solver->sketch_backend = backend_create_cpu(solver->team);
+	}
+	if (solver->sketch_backend) {
 		solver->backend = backend_create(&solver->options, solver->team, why);
 	}
 	if (!solver->backend || !memory_reserve(memory_needs_for(options), solver->team,
@@ -70,6 +73,9 @@ void margin_solver_destroy(struct margin_solver *solver)
 	}
 	if (solver->backend) {
 		solver->backend->destroy(solver->backend);
+	}
+	if (solver->sketch_backend) {
+		solver->sketch_backend->destroy(solver->sketch_backend);
 	}
 	arena_destroy(&solver->work);
 	arena_destroy(&solver->kept);

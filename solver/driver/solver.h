@@ -9,6 +9,7 @@ struct margin_solver {
 	double wall_r_m[MARGIN_OUTLINE_MAX], wall_z_m[MARGIN_OUTLINE_MAX];
 	struct team *team;
 	struct backend *backend;
+	struct backend *sketch_backend; /* always the CPU's: a sketch is too small to send away */
 	struct arena kept, work;
 
 	/* All that one snapshot hands to the next. It steers the plan, never the figures. */

@@ -91,3 +91,17 @@ struct lattice_sample lattice_sample(const struct lattice *lattice, const double
 		.d_zz = derivative(map, &r, 0, &z, 2) * per_z * per_z,
 	};
 }
+
+void lattice_add_d_r_weights(const struct lattice *lattice, struct point point, double scale,
+			     double *map)
+{
+	struct stencil r = stencil_at((point.r_m - lattice->r_min_m) / lattice->dr_m);
+	struct stencil z = stencil_at((point.z_m - lattice->z_min_m) / lattice->dz_m);
+	double *corner = map + r.first + LATTICE_SIDE * z.first;
+	for (int j = 0; j < 4; j++) {
+		for (int i = 0; i < 4; i++) {
+			corner[i + LATTICE_SIDE * j] +=
+				scale / lattice->dr_m * r.weight[1][i] * z.weight[0][j];
+		}
+	}
+}

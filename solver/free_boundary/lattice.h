@@ -37,4 +37,8 @@ double lattice_value(const struct lattice *lattice, const double *map, struct po
 struct lattice_sample lattice_sample(const struct lattice *lattice, const double *map,
 				     struct point point);
 
+/* Adds to a map `scale` times the weight of each node in the d_r of a sample at the point. */
+void lattice_add_d_r_weights(const struct lattice *lattice, struct point point, double scale,
+			     double *map);
+
 #endif

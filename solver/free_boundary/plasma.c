@@ -298,13 +298,17 @@ bool plasma_find(const struct tables *tables, const double *psi, struct plasma *
 	return area > CELLS_MIN * tables->lattice.dr_m * tables->lattice.dz_m;
 }
 
-bool plasma_covers(const struct plasma *plasma, int node)
+VECTORISED double plasma_psi_n(const struct lattice *lattice, const double *psi,
+			       const struct plasma *plasma, struct point point)
 {
-	int matches = 0;
+	/* The flux alone would not tell the plasma from the private region behind an X-point. */
+	int nearest = lattice_nearest_node(lattice, point), matches = 0;
 	for (int cell = 0; cell < plasma->cell_count; cell++) {
-		matches += plasma->node[cell] == node;
+		matches += plasma->node[cell] == nearest;
 	}
-	return matches > 0;
+	double psi_n =
+		(plasma->psi_axis - lattice_value(lattice, psi, point)) / plasma_span(plasma);
+	return matches > 0 ? fmin(fmax(psi_n, 0), 1) : 1;
 }
 
 /* q = F / (R sqrt(det H)) and mu0 R J = -trace H, where H is the Hessian of psi. It is taken by

@@ -24,11 +24,19 @@ static inline double plasma_span(const struct plasma *plasma)
 	return plasma->psi_axis - plasma->psi_boundary;
 }
 
+/* Of a circle with the same area. */
+static inline double plasma_radius_m(const struct plasma *plasma)
+{
+	return sqrt(plasma->area_m2 / M_PI);
+}
+
 /* Climbs from plasma->axis to the axis, and takes the limiter or an X-point for the boundary,
  * whichever the flux surfaces reach first. False when there are no closed surfaces. */
 bool plasma_find(const struct tables *tables, const double *psi, struct plasma *plasma);
 
-bool plasma_covers(const struct plasma *plasma, int node);
+/* psi_N at a point of the map, or 1 when that is outside the plasma. */
+double plasma_psi_n(const struct lattice *lattice, const double *psi, const struct plasma *plasma,
+		    struct point point);
 
 /* q on the axis times the current density there, divided by F: a matter of geometry alone. */
 double plasma_axis_q_factor(const struct lattice *lattice, const double *psi,

@@ -89,6 +89,15 @@ static double circuit_coupling(const struct margin_channel *circuit, const struc
 	return sum;
 }
 
+void tables_store_cell_response(float *cell_response, int sensor, const double *map)
+{
+	int lane = sensor % TABLES_SENSOR_BLOCK;
+	float *block = cell_response + (sensor - lane) * LATTICE_NODES;
+	for (int node = 0; node < LATTICE_NODES; node++) {
+		block[node * TABLES_SENSOR_BLOCK + lane] = (float)map[node];
+	}
+}
+
 static void tabulate_sensor(struct tables *tables, int sensor)
 {
 	struct taps taps;
@@ -100,11 +109,7 @@ static void tabulate_sensor(struct tables *tables, int sensor)
 	double map[LATTICE_NODES] = {0};
 	rings_add_to_map(&taps, &tables->lattice,
 			 0.3 * fmin(tables->lattice.dr_m, tables->lattice.dz_m), map);
-	int lane = sensor % TABLES_SENSOR_BLOCK;
-	float *block = tables->cell_response + (sensor - lane) * LATTICE_NODES;
-	for (int node = 0; node < LATTICE_NODES; node++) {
-		block[node * TABLES_SENSOR_BLOCK + lane] = (float)map[node];
-	}
+	tables_store_cell_response(tables->cell_response, sensor, map);
 }
 
 bool tables_create(struct tables *tables, const struct margin_machine *machine, struct arena *arena)
@@ -141,7 +146,7 @@ bool tables_create(struct tables *tables, const struct margin_machine *machine, 
 typedef float lanes __attribute__((vector_size(32), aligned(4), may_alias));
 enum { ROW_VECTORS = TABLES_SENSOR_BLOCK * sizeof(float) / sizeof(lanes) };
 
-/* The hottest loop of a fit. A block of sensors by a block of shapes fills AVX2's registers. */
+/* A block of sensors by a block of shapes fills AVX2's registers. */
 INLINED void respond_block(const float *block, const struct shapes *shapes, int first_shape,
 			   float *response, int stride)
 {

@@ -39,6 +39,9 @@ bool tables_create(struct tables *tables, const struct margin_machine *machine,
 
 const struct margin_channel *tables_circuit(const struct tables *tables, int circuit);
 
+/* Puts one sensor's map in a table that is laid out as cell_response is. */
+void tables_store_cell_response(float *cell_response, int sensor, const double *map);
+
 /* What the sensors read from each of the first shape_count shapes, a multiple of
  * TABLES_SHAPE_BLOCK: response[shape * sensor_stride + sensor]. */
 void tables_respond(const struct tables *tables, const struct shapes *shapes, int shape_count,

@@ -1,5 +1,10 @@
 #include "solver/free_boundary/to_snapshot.h"
 
+#include "solver/equilibrium/contour.h"
+
+/* The outline is this far inside a separatrix, in psi_N, so that every ray meets it. */
+static const double INSIDE_SEPARATRIX = 1e-4;
+
 /* Over the step that starts at profile point k. */
 static double simpson(const double *source, int k)
 {
@@ -55,69 +60,72 @@ bool free_snapshot_fill(struct free_snapshot *record, const struct tables *table
 	return true;
 }
 
-/* A ray from the axis, and psi_N with its slope at some length along it. */
-struct ray {
-	double cosine, sine, length_m;
-	struct point point;
-	double psi_n, slope;
-};
+/* q = (F / 2 pi) times the integral of dl / (R |grad psi|) around the surface. */
+static double q_over_f(const struct fan *fan, const struct contour *contour, double psi_span)
+{
+	double sum = 0;
+	for (int k = 0; k < fan->count; k++) {
+		double r = fan->axis.r_m + contour->length_m[k] * fan->cosine[k];
+		sum += fan->weight[k] * contour->length_m[k] / (r * contour->slope[k]);
+	}
+	return sum / (fan->count * psi_span);
+}
 
-static struct ray ray_at(const struct free_snapshot *record, const struct lattice *lattice,
-			 struct ray ray, double length_m)
+static bool trace_surfaces(struct free_snapshot *record, const struct fan *fan)
 {
 	const struct margin_snapshot *s = &record->snapshot;
-	double span = s->psi_boundary - s->psi_axis;
-	ray.length_m = length_m;
-	ray.point = (struct point){s->axis_r_m + length_m * ray.cosine,
-				   s->axis_z_m + length_m * ray.sine};
-	struct lattice_sample sample = lattice_sample(lattice, record->psi, ray.point);
-	ray.psi_n = (sample.value - s->psi_axis) / span;
-	ray.slope = (sample.d_r * ray.cosine + sample.d_z * ray.sine) / span;
-	return ray;
-}
-
-/* Moves outwards to a surface, or to the crest of psi_N if the ray passes through an X-point. */
-static struct ray ray_advance(const struct free_snapshot *record, const struct lattice *lattice,
-			      struct ray ray, double psi_n)
-{
-	double step = fmin(lattice->dr_m, lattice->dz_m);
-	for (int tries = 0, halvings = 0; halvings < 14 && tries < 8 * LATTICE_SIDE; tries++) {
-		struct ray next = ray_at(record, lattice, ray, ray.length_m + step);
-		bool beyond = next.psi_n > psi_n || (next.slope < 0 && next.psi_n > 0.5);
-		ray = beyond ? ray : next;
-		if (beyond || halvings > 0) {
-			step /= 2;
-			halvings++;
-		}
-	}
-	return ray;
-}
-
-void free_snapshot_trace(struct free_snapshot *record, const struct lattice *lattice)
-{
-	double sums[LATTICE_SIDE] = {0};
-	for (int a = 0; a < OUTLINE_RAYS; a++) {
-		struct ray ray = {.cosine = cos(TAU * a / OUTLINE_RAYS),
-				  .sine = sin(TAU * a / OUTLINE_RAYS)};
-		for (int k = 1; k < LATTICE_SIDE; k++) {
-			/* q is infinite on a separatrix, so the last value is from just inside. */
-			ray = ray_advance(record, lattice, ray,
-					  fmin(k / (LATTICE_SIDE - 1.0), 0.995));
-			sums[k] += ray.length_m / (ray.point.r_m * ray.slope);
-		}
-		ray = ray_advance(record, lattice, ray, 1);
-		record->boundary_r_m[a] = ray.point.r_m;
-		record->boundary_z_m[a] = ray.point.z_m;
-	}
-	record->boundary_r_m[OUTLINE_RAYS] = record->boundary_r_m[0];
-	record->boundary_z_m[OUTLINE_RAYS] = record->boundary_z_m[0];
-	struct margin_snapshot *s = &record->snapshot;
+	double memory[CONTOUR_ARRAYS * OUTLINE_RAYS], span = s->psi_boundary - s->psi_axis;
+	struct contour contour = contour_blank(OUTLINE_RAYS, memory);
 	for (int k = 1; k < LATTICE_SIDE; k++) {
-		record->q[k] = fabs(record->f_tm[k] / (s->psi_boundary - s->psi_axis)) * sums[k] /
-			       OUTLINE_RAYS;
+		/* q is infinite on a separatrix, so the last value is from just inside. */
+		if (!contour_move(&contour, fan,
+				  sqrt(fmin(k / (LATTICE_SIDE - 1.0), PILOT_PSI_N)))) {
+			return false;
+		}
+		record->q[k] = fabs(record->f_tm[k] * q_over_f(fan, &contour, span));
 	}
 	record->q[0] = 2 * record->q[1] - record->q[2];
+	double saddle_psi_n = flux_map_lowest_saddle(fan->map, fan->axis);
+	if (!contour_move(&contour, fan, sqrt(fmin(1, saddle_psi_n - INSIDE_SEPARATRIX)))) {
+		return false;
+	}
+	for (int k = 0; k <= OUTLINE_RAYS; k++) {
+		int ray = k % OUTLINE_RAYS;
+		record->boundary_r_m[k] = fan->axis.r_m + contour.length_m[ray] * fan->cosine[ray];
+		record->boundary_z_m[k] = fan->axis.z_m + contour.length_m[ray] * fan->sine[ray];
+	}
+	return true;
+}
+
+bool free_snapshot_trace(struct free_snapshot *record, const struct lattice *lattice)
+{
+	struct margin_snapshot *s = &record->snapshot;
+	double psi_n[LATTICE_NODES];
+	for (int node = 0; node < LATTICE_NODES; node++) {
+		psi_n[node] = (record->psi[node] - s->psi_axis) / (s->psi_boundary - s->psi_axis);
+	}
+	struct flux_map map = {.r_count = LATTICE_SIDE,
+			       .z_count = LATTICE_SIDE,
+			       .r_min_m = lattice->r_min_m,
+			       .z_min_m = lattice->z_min_m,
+			       .r_step_m = lattice->dr_m,
+			       .z_step_m = lattice->dz_m,
+			       .nodes = psi_n};
+	_Alignas(64) char spline_memory[3 * sizeof psi_n];
+	struct arena arena = {.base = spline_memory, .size = sizeof spline_memory};
+	struct flux_point axis = {s->axis_r_m, s->axis_z_m, 0};
+	struct pilot pilot;
+	if (!flux_map_fit(&map, &arena) || !flux_map_settle(&map, &axis) ||
+	    !pilot_trace(&map, axis, &pilot)) {
+		return false;
+	}
+	double fan_memory[FAN_ARRAYS * OUTLINE_RAYS];
+	struct fan fan = fan_spread(&map, axis, &pilot, OUTLINE_RAYS, fan_memory);
+	if (!trace_surfaces(record, &fan)) {
+		return false;
+	}
 	s->q = record->q;
 	s->boundary = (struct margin_outline){OUTLINE_RAYS + 1, record->boundary_r_m,
 					      record->boundary_z_m};
+	return true;
 }

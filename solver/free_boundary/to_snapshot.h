@@ -35,7 +35,8 @@ bool free_snapshot_fill(struct free_snapshot *record, const struct tables *table
 			const struct picard *picard, const struct sources *sources, double ip_a,
 			double r_bt_tm);
 
-/* Adds q and the boundary's outline, which files need and the solver does not. */
-void free_snapshot_trace(struct free_snapshot *record, const struct lattice *lattice);
+/* Adds q and the boundary's outline, which files need and the solver does not. False, with
+ * neither added, when some surface cannot be traced. */
+bool free_snapshot_trace(struct free_snapshot *record, const struct lattice *lattice);
 
 #endif

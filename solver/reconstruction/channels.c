@@ -2,13 +2,19 @@
 
 #include "solver/support/numeric.h"
 
+#include <stdio.h>
 #include <string.h>
-
-_Static_assert((int)AMPLITUDES == (int)TABLES_SHAPES_MAX, "one amplitude for each shape");
 
 /* Shares of the reading, and of a typical reading of its kind. */
 static const double DEFAULT_SIGMA = 0.03, DEFAULT_SIGMA_FLOOR = 0.005;
 static const double DEFAULT_OFFSET_SIGMA = 0.02;
+
+/* About half a degree: typical once the calibration and the electric field are counted. */
+static const double DEFAULT_PITCH_SIGMA = 0.01;
+static const double TYPICAL_PITCH = 0.2;
+
+/* Of the ratio of a faulty reading to the expected one: its distance from 0, and from -1. */
+static const double DEAD_WITHIN = 0.05, REVERSED_WITHIN = 0.3;
 
 /* No sigma is less than this share of the reading. That holds a value fixed, and keeps a junk value
  * of any size from swamping the arithmetic before it is left out. */
@@ -16,11 +22,13 @@ static const double LEAST_SIGMA = 1e-4;
 
 void channels_create(struct channels *channels, const struct tables *tables, struct arena *arena)
 {
-	int ip_row = tables->circuit_count + tables->sensor_count, rows = ip_row + 2;
+	int ip_row = tables->circuit_count + tables->sensor_count;
+	int rows = ip_row + 2 + MARGIN_MSE_POINTS_MAX;
 	*channels = (struct channels){
 		.tables = tables,
 		.ip_row = ip_row,
 		.offset_row = ip_row + 1,
+		.mse_row = ip_row + 2,
 		.value = ARENA_ARRAY(arena, double, rows),
 		.weight = ARENA_ARRAY(arena, double, rows),
 		.report = ARENA_ARRAY(arena, struct margin_channel_fit, rows),
@@ -28,6 +36,7 @@ void channels_create(struct channels *channels, const struct tables *tables, str
 		.currents_a = ARENA_ARRAY(arena, double, tables->circuit_count),
 	};
 	regression_create(&channels->regression, rows, tables->circuit_count + 1, arena);
+	mse_tables_create(&channels->mse, tables, arena);
 }
 
 /* Of the sizes of the usable readings; 0 when there are none. qsort() would allocate. */
@@ -95,13 +104,19 @@ static void factor_circuits(struct channels *channels)
 	const struct tables *tables = channels->tables;
 	struct regression *regression = &channels->regression;
 	const double *sensor_weight = channels->weight + tables->circuit_count;
-	regression_reset(regression);
+	const double *mse_weight = channels->weight + channels->mse_row;
+	regression_reset(regression, channels->mse_row + channels->mse_count);
 	for (int circuit = 0; circuit < channels->fitted_circuits; circuit++) {
 		const double *response = tables->circuit_response + circuit * tables->sensor_count;
 		double *column = regression_new_column(regression);
 		column[circuit] = channels->weight[circuit];
 		for (int s = 0; s < tables->sensor_count; s++) {
 			column[tables->circuit_count + s] = sensor_weight[s] * response[s];
+		}
+		for (int k = 0; k < channels->mse_count; k++) {
+			column[channels->mse_row + k] =
+				mse_weight[k] *
+				channels->mse.circuit_response[k * tables->circuit_count + circuit];
 		}
 		regression_keep_column(regression);
 	}
@@ -148,30 +163,91 @@ void channels_load(struct channels *channels, const struct margin_magnetics *mag
 	channels->weight[channels->offset_row] = 1 / fmin(fmax(sigma, 1e-6 * loop), 100 * loop);
 	channels->regression.measured[channels->offset_row] = false;
 	channels->fitted_circuits = count[MARGIN_COILS] + magnetics->count[MARGIN_PASSIVES];
+	channels->report[channels->offset_row] = (struct margin_channel_fit){0};
+	channels->mse_count = 0;
 	channels->sign = 1;
 	factor_circuits(channels);
 }
 
-VECTORISED void channels_observe(struct channels *channels, const struct shapes *shapes)
+void channels_load_mse(struct channels *channels, const struct margin_magnetics *magnetics)
+{
+	for (int k = 0; k < magnetics->mse_count; k++) {
+		const struct margin_mse_point *point = &magnetics->mse[k];
+		struct margin_reading pitch = point->pitch;
+		bool inside =
+			mse_tables_place(&channels->mse, k, (struct point){point->r_m, point->z_m});
+		if (!inside) {
+			pitch.sigma = INFINITY;
+		} else if (isnan(pitch.sigma)) {
+			pitch.sigma = DEFAULT_PITCH_SIGMA;
+			channels->default_sigma_count++;
+		}
+		int row = channels->mse_row + k;
+		load_row(channels, row, pitch, TYPICAL_PITCH);
+		channels->weight[row] *= inside ? fabs(point->r_m / magnetics->r_bt_tm.value) : 0;
+	}
+	channels->mse_count = magnetics->mse_count;
+	if (channels->mse_count > 0) {
+		factor_circuits(channels);
+	}
+}
+
+static int mse_stride(const struct channels *channels)
+{
+	int blocks = (channels->mse_count + TABLES_SENSOR_BLOCK - 1) / TABLES_SENSOR_BLOCK;
+	return blocks * TABLES_SENSOR_BLOCK;
+}
+
+/* The field that an MSE channel's pitch compares B_Z with. */
+static double reference_field_t(const struct channels *channels, const struct model *model,
+				const struct picard *picard, const struct margin_mse_point *point,
+				double r_bt_tm)
+{
+	const struct lattice *lattice = &channels->tables->lattice;
+	struct point place = {point->r_m, point->z_m};
+	double psi_n = plasma_psi_n(lattice, picard->psi, &picard->plasma, place);
+	double r_b_phi = model_field_tm(model, &picard->plasma, r_bt_tm, psi_n);
+	double r_b_r = -channels->sign * lattice_sample(lattice, picard->psi, place).d_z;
+	return (r_b_phi + point->b_r_share * r_b_r) / place.r_m;
+}
+
+void channels_respond(struct channels *channels, const struct margin_magnetics *magnetics,
+		      const struct model *model, const struct model_cells *cells,
+		      const struct picard *picard)
+{
+	const struct tables *tables = channels->tables;
+	model_respond(model, cells, tables->cell_response, tables->sensor_stride,
+		      channels->response);
+	model_respond(model, cells, channels->mse.cell_response, mse_stride(channels),
+		      channels->mse_response);
+	model_total_currents(model, cells, channels->shape_current_a);
+	for (int k = 0, row = channels->mse_row; k < channels->mse_count; k++, row++) {
+		const struct margin_mse_point *point = &magnetics->mse[k];
+		if (channels->regression.measured[row]) {
+			channels->mse_b_phi_t[k] = reference_field_t(channels, model, picard, point,
+								     magnetics->r_bt_tm.value);
+			channels->value[row] = point->pitch.value * channels->mse_b_phi_t[k];
+		}
+	}
+}
+
+VECTORISED void channels_observe(struct channels *channels)
 {
 	const struct tables *tables = channels->tables;
 	struct regression *regression = &channels->regression;
-	int first = tables->circuit_count;
-	tables_respond(tables, shapes, AMPLITUDES, channels->response);
+	const double *weight = channels->weight;
 	for (int a = 0; a < AMPLITUDES; a++) {
-		double *column =
-			memset(regression->column[a], 0, regression->stride * sizeof *column);
+		double *column = regression->column[a];
+		memset(column, 0, regression->stride * sizeof *column);
 		const float *response = channels->response + a * tables->sensor_stride;
-		for (int s = 0; s < tables->sensor_count; s++) {
-			column[first + s] = channels->weight[first + s] * response[s];
+		for (int s = 0, row = tables->circuit_count; s < tables->sensor_count; s++, row++) {
+			column[row] = weight[row] * response[s];
 		}
-		float total = 0;
-#pragma omp simd reduction(+ : total)
-		for (int cell = 0; cell < shapes->cell_count; cell++) {
-			total += shapes->current_a[a][cell];
+		column[channels->ip_row] = weight[channels->ip_row] * channels->shape_current_a[a];
+		response = channels->mse_response + a * mse_stride(channels);
+		for (int k = 0, row = channels->mse_row; k < channels->mse_count; k++, row++) {
+			column[row] = weight[row] * response[k];
 		}
-		channels->shape_current_a[a] = total;
-		column[channels->ip_row] = channels->weight[channels->ip_row] * total;
 	}
 	for (int row = 0; row < regression->rows; row++) {
 		regression->data[row] =
@@ -190,14 +266,46 @@ void channels_settle(struct channels *channels)
 	channels->loop_offset_wb = steady[channels->fitted_circuits];
 }
 
-double channels_chi_squared(const struct channels *channels, int *used)
+static struct misfit misfit_of(const struct regression *regression, int first, int end)
 {
-	const struct regression *regression = &channels->regression;
+	struct misfit misfit = {0};
+	for (int row = first; row < end; row++) {
+		if (regression_is_left_out(regression, row)) {
+			misfit.left_out++;
+		} else if (regression->measured[row]) {
+			misfit.chi_squared += square(regression->residual[row]);
+			misfit.used++;
+		}
+	}
+	return misfit;
+}
+
+struct misfit channels_misfit(const struct channels *channels)
+{
+	return misfit_of(&channels->regression, 0, channels->mse_row);
+}
+
+struct misfit channels_mse_misfit(const struct channels *channels)
+{
+	return misfit_of(&channels->regression, channels->mse_row, channels->regression.rows);
+}
+
+struct misfit channels_sensor_misfit(const struct channels *channels)
+{
+	return misfit_of(&channels->regression, channels->tables->circuit_count, channels->ip_row);
+}
+
+static double fitted_b_z(const struct channels *channels, int channel)
+{
+	int circuits = channels->tables->circuit_count;
 	double sum = 0;
-	*used = -regression->left_out_count;
-	for (int row = 0; row < regression->rows; row++) {
-		sum += regression->measured[row] ? square(regression->residual[row]) : 0;
-		*used += regression->measured[row];
+	for (int a = 0; a < AMPLITUDES; a++) {
+		sum += channels->regression.amplitudes[a] *
+		       channels->mse_response[a * mse_stride(channels) + channel];
+	}
+	for (int c = 0; c < circuits; c++) {
+		sum += channels->currents_a[c] *
+		       channels->mse.circuit_response[channel * circuits + c];
 	}
 	return sum;
 }
@@ -213,6 +321,12 @@ static double fitted_value(const struct channels *channels, int row)
 	if (row == channels->ip_row) {
 		return amplitudes_dot(amplitudes, channels->shape_current_a);
 	}
+	if (row >= channels->mse_row) {
+		int channel = row - channels->mse_row;
+		return channels->regression.measured[row]
+			       ? fitted_b_z(channels, channel) / channels->mse_b_phi_t[channel]
+			       : NAN;
+	}
 	double offset =
 		sensor < tables->machine->count[MARGIN_LOOPS] ? channels->loop_offset_wb : 0;
 	return offset + tables_reading(tables, sensor, channels->response, AMPLITUDES, amplitudes,
@@ -223,24 +337,39 @@ static double fitted_value(const struct channels *channels, int row)
 static const char *diagnose(double measured, double expected)
 {
 	double ratio = measured / expected;
-	return fabs(ratio) < 0.05	? "dead"
-	       : fabs(ratio + 1) < 0.3	? "reversed"
-	       : ratio > 0 && ratio < 1 ? "saturated"
-					: "inconsistent";
+	if (fabs(ratio) < DEAD_WITHIN) {
+		return "dead";
+	}
+	if (fabs(ratio + 1) < REVERSED_WITHIN) {
+		return "reversed";
+	}
+	return ratio > 0 && ratio < 1 ? "saturated" : "inconsistent";
+}
+
+static void report_row(struct channels *channels, int row)
+{
+	struct margin_channel_fit *report = &channels->report[row];
+	report->fitted = channels->sign * fitted_value(channels, row);
+	if (channels->regression.measured[row]) {
+		double weight = channels->weight[row];
+		if (row >= channels->mse_row) {
+			/* It was weighed by the vacuum's field, before the plasma's was known. */
+			weight *= fabs(channels->mse_b_phi_t[row - channels->mse_row]);
+			report->sigma = 1 / weight;
+		}
+		report->chi_squared = square((report->measured - report->fitted) * weight);
+	}
+	if (regression_is_left_out(&channels->regression, row)) {
+		report->state = MARGIN_CHANNEL_LEFT_OUT;
+		report->fault = diagnose(report->measured, report->fitted);
+	}
 }
 
 void channels_report(struct channels *channels, struct margin_fit *fit)
 {
-	for (int row = 0; row <= channels->ip_row; row++) {
-		struct margin_channel_fit *report = &channels->report[row];
-		report->fitted = channels->sign * fitted_value(channels, row);
-		if (channels->regression.measured[row]) {
-			report->chi_squared =
-				square((report->measured - report->fitted) * channels->weight[row]);
-		}
-		if (regression_is_left_out(&channels->regression, row)) {
-			report->state = MARGIN_CHANNEL_LEFT_OUT;
-			report->fault = diagnose(report->measured, report->fitted);
+	for (int row = 0; row < channels->regression.rows; row++) {
+		if (row != channels->offset_row) {
+			report_row(channels, row);
 		}
 	}
 	for (int group = 0, row = 0; group < MARGIN_GROUPS; group++) {
@@ -248,17 +377,25 @@ void channels_report(struct channels *channels, struct margin_fit *fit)
 		row += channels->tables->machine->count[group];
 	}
 	fit->ip = channels->report[channels->ip_row];
-	fit->chi_squared = channels_chi_squared(channels, &fit->channels_used);
+	fit->mse_count = channels->mse_count;
+	fit->mse = channels->report + channels->mse_row;
+	struct misfit all = misfit_of(&channels->regression, 0, channels->regression.rows);
+	fit->chi_squared = all.chi_squared;
+	fit->channels_used = all.used;
 	fit->loop_offset_wb = channels->sign * channels->loop_offset_wb;
 }
 
-const char *channels_name(const struct channels *channels, int row)
+void channels_name(const struct channels *channels, int row, char name[MARGIN_NAME_SIZE])
 {
-	const struct margin_machine *machine = channels->tables->machine;
-	for (int group = 0; group < MARGIN_GROUPS; row -= machine->count[group++]) {
-		if (row < machine->count[group]) {
-			return machine->channels[group][row].name;
-		}
+	if (row >= channels->mse_row) {
+		snprintf(name, MARGIN_NAME_SIZE, MARGIN_MSE_NAME, row - channels->mse_row);
+		return;
 	}
-	return "ip";
+	const struct margin_machine *machine = channels->tables->machine;
+	int group = 0;
+	for (; group < MARGIN_GROUPS && row >= machine->count[group]; group++) {
+		row -= machine->count[group];
+	}
+	snprintf(name, MARGIN_NAME_SIZE, "%s",
+		 group < MARGIN_GROUPS ? machine->channels[group][row].name : "ip");
 }

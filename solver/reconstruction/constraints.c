@@ -6,8 +6,13 @@
 static const double DEFAULT_PRESSURE_SIGMA = 0.1, DEFAULT_Q_SIGMA = 0.03, DEFAULT_FLUX_SIGMA = 0.05;
 static const double LEAST_SIGMA = 1e-3;
 
-/* The root mean square misfit, in sigmas, beyond which a kind of constraint is not met. */
-static const double UNMET = 4;
+/* Shares of the pressure at beta_p = 1: one that counts as small, and what a real plasma has on the
+ * boundary, where the model's has none. */
+static const double SMALL_PRESSURE = 0.05, EDGE_PRESSURE = 0.002;
+
+/* Magnetics place the boundary to half a percent of the radius. In a pedestal that is the larger
+ * part of a pressure point's error. */
+static const double PSI_N_SIGMA = 0.01;
 
 static bool is_given(struct margin_reading reading)
 {
@@ -28,60 +33,44 @@ static struct constraint *add(struct constraints *constraints, const char *name,
 	return row;
 }
 
-static double field_at(const struct model *model, const struct plasma *plasma, double r_bt,
-		       const double weights[AMPLITUDES])
-{
-	double rise = 2 * plasma_span(plasma) * amplitudes_dot(weights, model->amplitudes);
-	return sqrt(fmax(square(r_bt) + rise, square(r_bt) / 4));
-}
-
 static void add_pressure(struct constraints *constraints, const struct margin_magnetics *magnetics,
 			 const struct lattice *lattice, const struct picard *picard,
 			 const struct model *model)
 {
 	const struct plasma *plasma = &picard->plasma;
 	double span = plasma_span(plasma);
-	double at_unit_beta_p = span * model->j0_a_per_m2 / model->r0_m;
+	double unit_pa = span * model->j0_a_per_m2 / model->r0_m; /* about that of beta_p = 1 */
 	for (int k = 0; k < magnetics->pressure_count; k++) {
 		const struct margin_pressure_point *point = &magnetics->pressure[k];
-		double psi_n = point->psi_n;
-		if (isnan(psi_n)) {
-			struct point place = {point->r_m, point->z_m};
-			if (!plasma_covers(plasma, lattice_nearest_node(lattice, place))) {
-				continue;
-			}
-			psi_n = fmax(
-				(plasma->psi_axis - lattice_value(lattice, picard->psi, place)) /
-					span,
-				0);
+		bool by_place = isnan(point->psi_n);
+		struct point place = {point->r_m, point->z_m};
+		double psi_n =
+			by_place ? plasma_psi_n(lattice, picard->psi, plasma, place) : point->psi_n;
+		if (!is_given(point->pressure_pa) || !(psi_n >= 0 && psi_n < 1)) {
+			continue;
 		}
-		if (is_given(point->pressure_pa) && psi_n >= 0 && psi_n < 1) {
-			struct constraint *row =
-				add(constraints, "pressure points", point->pressure_pa,
-				    DEFAULT_PRESSURE_SIGMA, 0.05 * at_unit_beta_p);
-			/* The model's pressure ends at zero, which no real one does exactly. */
-			row->sigma = hypot(row->sigma, 0.002 * at_unit_beta_p) / span;
-			row->value /= span;
-			model_pressure_weights(model, psi_n, row->weights);
-			constraints->pressure_count++;
-		}
+		struct constraint *row = add(constraints, "pressure points", point->pressure_pa,
+					     DEFAULT_PRESSURE_SIGMA, SMALL_PRESSURE * unit_pa);
+		model_profile_weights(model, PROFILE_PRESSURE, psi_n, row->weights);
+		double gradient = amplitudes_dot(row->weights, model->amplitudes);
+		double misplaced = by_place ? PSI_N_SIGMA * gradient : 0;
+		row->sigma = hypot(row->sigma, unit_pa * hypot(misplaced, EDGE_PRESSURE)) / span;
+		row->value /= span;
+		model_pressure_weights(model, psi_n, row->weights);
+		constraints->pressure_count++;
 	}
 }
 
 /* q on the axis is a statement about the current density there. */
 static void add_q_axis(struct constraints *constraints, const struct margin_magnetics *magnetics,
-		       const struct lattice *lattice, const struct picard *picard,
 		       const struct model *model)
 {
 	struct constraint *row =
 		add(constraints, "q on the axis", magnetics->q_axis, DEFAULT_Q_SIGMA, 0);
 	double q = fabs(row->value);
-	model_field_weights(model, 0, row->weights);
-	double f = field_at(model, &picard->plasma, magnetics->r_bt_tm.value, row->weights);
-	row->value = f * plasma_axis_q_factor(lattice, picard->psi, &picard->plasma) /
-		     (q * model->j0_a_per_m2);
+	row->value = model->unit_q_current / q;
 	row->sigma *= row->value / q;
-	model_current_weights(0, row->weights);
+	model_profile_weights(model, PROFILE_CURRENT, 0, row->weights);
 }
 
 /* The integral of (F - F_edge) / R over the cross-section, gathered into bands of psi_N. */
@@ -104,9 +93,9 @@ static void add_diamagnetic_flux(struct constraints *constraints,
 		add(constraints, "diamagnetic flux", magnetics->diamagnetic_flux_wb,
 		    DEFAULT_FLUX_SIGMA, at_zero_beta);
 	for (int band = 0; band < BANDS; band++) {
-		double weights[AMPLITUDES];
-		model_field_weights(model, (double)band / BANDS, weights);
-		double mean_f = (r_bt + copysign(field_at(model, plasma, r_bt, weights), r_bt)) / 2;
+		double psi_n = (double)band / BANDS, weights[AMPLITUDES];
+		model_field_weights(model, psi_n, weights);
+		double mean_f = (r_bt + model_field_tm(model, plasma, r_bt, psi_n)) / 2;
 		for (int a = 0; a < AMPLITUDES; a++) {
 			row->weights[a] +=
 				area_per_r[band] * plasma_span(plasma) * weights[a] / mean_f;
@@ -124,7 +113,7 @@ void constraints_linearise(struct constraints *constraints,
 		magnetics->fit_diamagnetic_flux && is_given(magnetics->diamagnetic_flux_wb);
 	add_pressure(constraints, magnetics, lattice, picard, model);
 	if (constraints->has_q_axis) {
-		add_q_axis(constraints, magnetics, lattice, picard, model);
+		add_q_axis(constraints, magnetics, model);
 	}
 	if (constraints->has_diamagnetic_flux) {
 		add_diamagnetic_flux(constraints, magnetics, &picard->plasma, model);
@@ -139,7 +128,7 @@ const char *constraints_unmet(const struct constraints *constraints,
 		const struct constraint *row = &constraints->rows[k];
 		double misfit =
 			(amplitudes_dot(row->weights, amplitudes) - row->value) / row->sigma;
-		excess += square(misfit) - square(UNMET);
+		excess += square(misfit) - square(CONSTRAINT_UNMET_SIGMAS);
 		if (k + 1 == constraints->count || strcmp(row[1].name, row->name) != 0) {
 			if (!(excess < 0)) {
 				return row->name;

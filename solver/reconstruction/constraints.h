@@ -3,7 +3,11 @@
 #ifndef SOLVER_RECONSTRUCTION_CONSTRAINTS_H
 #define SOLVER_RECONSTRUCTION_CONSTRAINTS_H
 
+#include "solver/magnetics.h"
 #include "solver/reconstruction/model.h"
+
+/* The root mean square misfit beyond which a kind of measurement of the core is not met. */
+#define CONSTRAINT_UNMET_SIGMAS 4.0
 
 struct constraint {
 	const char *name;

@@ -4,33 +4,17 @@
 
 #include "solver/reconstruction/fit.h"
 
-enum {
-	AXIS_CURRENT,
-	AXIS_PRESSURE,
-	MID_CURRENT,
-	EDGE_CURRENT,
-	EDGE_PRESSURE,
-	MID_PRESSURE,
-	Q_SCALE,
-	DIRECTIONS,
-	PROFILE_DIRECTIONS = Q_SCALE,
-};
-enum { LANDMARKS = 13 };
+enum { DIRECTIONS = 7 };
 
-/* Longer pushes would reach hollow currents that a smooth prior does not really describe. */
-#define PUSH_SIGMAS 2.0
-
-struct directions {
-	double push[PROFILE_DIRECTIONS][AMPLITUDES];
-	double q_push; /* relative */
-
-	/* Another fit is a neighbour when each of its landmarks is this near to ours. */
-	double landmarks[LANDMARKS], near[LANDMARKS];
-	int landmark_count;
+/* One standard deviation, towards the side that is usually less stable. */
+struct direction {
+	double amplitudes[AMPLITUDES];
+	double log_field; /* of R*Bt, which scales q and leaves the flux map as it is */
+	bool both_ways;	  /* the margin may fall on either side */
 };
 
 /* For the solution that was converged last. */
 void directions_find(const struct fit *fit, const struct fit_solution *solution,
-		     struct directions *directions);
+		     struct direction directions[DIRECTIONS]);
 
 #endif

@@ -1,5 +1,7 @@
 #include "solver/reconstruction/fit.h"
 
+#include "solver/reconstruction/bounds.h"
+
 #include <string.h>
 
 enum { ITERATIONS_MAX = 60 };
@@ -12,13 +14,16 @@ static bool fit_amplitudes(struct fit *fit, struct fit_solution *solution, enum 
 {
 	struct regression *regression = &fit->channels.regression;
 	struct model *model = &solution->model;
-	model_draw(model, &solution->picard.plasma, fit->ip_a, &fit->shapes);
-	channels_observe(&fit->channels, &fit->shapes);
+	model_scale(model, &fit->tables.lattice, &solution->picard, fit->ip_a,
+		    fit->magnetics->r_bt_tm.value);
+	model_lay_out(model, &solution->picard.plasma, &fit->cells);
+	channels_respond(&fit->channels, fit->magnetics, model, &fit->cells, &solution->picard);
+	channels_observe(&fit->channels);
 
+	/* While the map is wrong, precise sensors would drag the profiles anywhere to make up. */
+	double firmness = sqrt(fmax(solution->misfit / MISMATCH, 1));
 	struct belief belief = {0};
-	/* While the flux map is wrong, precise sensors would drag the profiles anywhere to make up.
-	 */
-	model_believe(model, sqrt(fmax(solution->misfit / MISMATCH, 1)), &belief);
+	prior_believe(&fit->prior, model->amplitudes, model->unit_q_current, firmness, &belief);
 	constraints_linearise(&fit->constraints, fit->magnetics, &fit->tables.lattice,
 			      &solution->picard, model);
 	for (int k = 0; k < fit->constraints.count; k++) {
@@ -31,14 +36,13 @@ static bool fit_amplitudes(struct fit *fit, struct fit_solution *solution, enum 
 	for (int a = 0; push && a < AMPLITUDES; a++) {
 		regression->amplitudes[a] += push[a];
 	}
-	fit->pressure_held = !fit->magnetics->allow_negative_pressure &&
-			     model_keep_pressure_positive(model, regression);
+	fit->pressure_held =
+		bounds_enforce(model, !fit->magnetics->allow_negative_pressure, regression);
 	memcpy(model->amplitudes, regression->amplitudes, sizeof model->amplitudes);
 	solution->ip_a = amplitudes_dot(model->amplitudes, fit->channels.shape_current_a);
 	channels_settle(&fit->channels);
-	int used;
-	double chi_squared = channels_chi_squared(&fit->channels, &used);
-	solution->misfit = chi_squared / used;
+	struct misfit misfit = channels_misfit(&fit->channels);
+	solution->misfit = misfit.chi_squared / misfit.used;
 	return true;
 }
 
@@ -60,8 +64,8 @@ enum fit_status fit_converge(struct fit *fit, struct fit_solution *solution,
 		if (regression->left_out_count != left_out) {
 			picard_forget(picard);
 		}
-		tables_plasma_flux(&fit->tables, &fit->shapes, AMPLITUDES, regression->amplitudes,
-				   picard->next);
+		model_draw(&solution->model, &fit->cells, &fit->shapes);
+		tables_plasma_flux(&fit->tables, &fit->shapes, 1, &(double){1}, picard->next);
 		tables_add_circuit_flux(&fit->tables, fit->channels.currents_a, picard->next);
 		enum picard_status status = picard_advance(picard, &fit->tables, TOLERANCE);
 		if (status != PICARD_MOVING) {
@@ -81,7 +85,7 @@ bool fit_record(const struct fit *fit, const struct fit_solution *solution, doub
 					     fit->channels.sign * ip, r_bt_tm)) {
 		return false;
 	}
-	/* The bounds hold at a dozen points; between them the pressure can dip by a trace. */
+	/* The bounds hold at some points; between them the pressure can dip by a trace. */
 	for (int k = 0; !fit->magnetics->allow_negative_pressure && k < LATTICE_SIDE; k++) {
 		record->pressure_pa[k] = fmax(record->pressure_pa[k], 0);
 	}

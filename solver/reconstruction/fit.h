@@ -18,6 +18,8 @@ struct fit {
 	struct deadline deadline;
 	int iterations; /* a running count */
 	bool pressure_held;
+	struct prior prior;
+	struct model_cells cells;
 	struct shapes shapes;
 	struct constraints constraints;
 };

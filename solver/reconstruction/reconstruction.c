@@ -1,6 +1,5 @@
 #include "solver/reconstruction/reconstructor.h"
 #include "solver/reconstruction/remarks.h"
-#include "solver/reconstruction/survey.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -9,6 +8,9 @@
 static const size_t ARENA_BYTES = (size_t)128 << 20;
 
 enum { SENSORS_MIN = 12 };
+
+/* With fewer sound channels for each one left out, it is more likely the fit that is wrong. */
+enum { SOUND_PER_FAULTY = 4, SOUND_PER_FAULTY_MSE = 3 };
 
 /* As if the sensors were this many sigmas, squared, from the first guess. */
 static const double COLD_MISFIT = 400;
@@ -36,14 +38,18 @@ struct margin_reconstructor *margin_reconstructor_create(const struct margin_mac
 	}
 	struct margin_reconstructor *self = ARENA_ARRAY(&arena, struct margin_reconstructor, 1);
 	memset(self, 0, sizeof *self);
-	bool tabulated = tables_create(&self->fit.tables, machine, &arena);
-	channels_create(&self->fit.channels, &self->fit.tables, &arena);
+	struct fit *fit = &self->fit;
+	bool tabulated =
+		tables_create(&fit->tables, machine, &arena) && prior_tabulate(&fit->prior);
+	if (tabulated) {
+		channels_create(&fit->channels, &fit->tables, &arena);
+		survey_prepare(&fit->tables, &fit->shapes, &arena, &self->moments);
+	}
 	self->arena = arena;
 	if (!tabulated || arena.exhausted) {
 		margin_reconstructor_destroy(self);
 		return NULL;
 	}
-	survey_prepare(&self->fit.tables, &self->survey_shapes);
 	why[0] = '\0';
 	return self;
 }
@@ -82,11 +88,14 @@ static bool check_counts(const struct margin_machine *machine,
 						     count, names[group], machine->count[group]);
 		}
 	}
-	return (magnetics->pressure_count >= 0 &&
-		magnetics->pressure_count <= MARGIN_PRESSURE_POINTS_MAX) ||
-	       margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
-				     "a slice may have at most %d pressure points",
-				     MARGIN_PRESSURE_POINTS_MAX);
+	bool points_fit = magnetics->pressure_count >= 0 && magnetics->mse_count >= 0 &&
+			  magnetics->pressure_count <= MARGIN_PRESSURE_POINTS_MAX &&
+			  magnetics->mse_count <= MARGIN_MSE_POINTS_MAX;
+	return points_fit ||
+	       margin_verdict_refuse(
+		       verdict, MARGIN_REASON_BAD_INPUT,
+		       "a slice may have at most %d pressure points and %d MSE channels",
+		       MARGIN_PRESSURE_POINTS_MAX, MARGIN_MSE_POINTS_MAX);
 }
 
 static double least_plasma_current(struct box box, double r_bt_tm)
@@ -95,44 +104,58 @@ static double least_plasma_current(struct box box, double r_bt_tm)
 	return TAU * square(box_half_width_m(box)) * field / (MU0 * r * NO_PLASMA_Q);
 }
 
-static int sensors_in_use(const struct channels *channels)
+static bool matches_magnetics(const struct channels *channels)
 {
-	int count = 0;
-	for (int row = channels->tables->circuit_count; row < channels->ip_row; row++) {
-		count += channels->regression.measured[row] &&
-			 !regression_is_left_out(&channels->regression, row);
-	}
-	return count;
+	int sensors = channels_sensor_misfit(channels).used;
+	struct misfit misfit = channels_misfit(channels);
+	return sensors >= SENSORS_MIN && SOUND_PER_FAULTY * misfit.left_out <= sensors &&
+	       misfit.chi_squared <= MISMATCH * sensors;
 }
 
-static bool matches(const struct channels *channels)
+/* With the wrong sign or unit, the few channels that stay in the fit are wrong too. */
+static bool matches_mse(const struct channels *channels)
 {
-	int used, sensors = sensors_in_use(channels);
-	return sensors >= SENSORS_MIN && 4 * channels->regression.left_out_count <= sensors &&
-	       channels_chi_squared(channels, &used) <= MISMATCH * sensors;
+	struct misfit misfit = channels_mse_misfit(channels);
+	bool few_faults =
+		misfit.left_out <= 1 || SOUND_PER_FAULTY_MSE * misfit.left_out <= misfit.used;
+	return few_faults && misfit.chi_squared <= square(CONSTRAINT_UNMET_SIGMAS) * misfit.used;
 }
 
 static enum fit_status converge(struct margin_reconstructor *self)
 {
 	enum fit_status status = fit_converge(&self->fit, &self->solution, SCREEN_CLEAR, NULL);
-	if (status == FIT_CONVERGED && !matches(&self->fit.channels)) {
+	if (status == FIT_CONVERGED && !matches_magnetics(&self->fit.channels)) {
 		status = fit_converge(&self->fit, &self->solution, SCREEN_KEEN, NULL);
 	}
 	return status;
 }
 
+/* Every slice starts from its own survey, so that none depends on the one before. */
 static enum fit_status converge_from(struct margin_reconstructor *self, enum seed seed,
-				     struct point centre)
+				     const struct survey *survey)
 {
 	struct fit *fit = &self->fit;
 	struct picard *picard = &self->solution.picard;
-	struct survey for_the_currents;
-	survey_take(&fit->channels, &self->survey_shapes, &for_the_currents);
+	struct point centre = seed == SEED_BROAD ? box_centre(fit->tables.box) : survey->centre;
 	picard_seed(picard, &fit->tables, seed, centre, fit->ip_a, &fit->shapes);
-	tables_add_circuit_flux(&fit->tables, fit->channels.currents_a, picard->psi);
-	self->solution.model = (struct model){.broad = seed == SEED_BROAD};
+	tables_add_circuit_flux(&fit->tables, survey->currents_a, picard->psi);
+	self->solution.model = (struct model){.prior = &fit->prior};
 	self->solution.misfit = COLD_MISFIT;
 	return plasma_find(&fit->tables, picard->psi, &picard->plasma) ? converge(self) : FIT_LOST;
+}
+
+static enum fit_status converge_from_any_seed(struct margin_reconstructor *self,
+					      const struct survey *survey)
+{
+	enum fit_status status = FIT_LOST;
+	for (int seed = 0; seed < SEEDS; seed++) {
+		status = converge_from(self, seed, survey);
+		if (status == FIT_LATE ||
+		    (status == FIT_CONVERGED && matches_magnetics(&self->fit.channels))) {
+			break;
+		}
+	}
+	return status;
 }
 
 static bool refuse_mismatch(const struct margin_reconstructor *self, struct margin_verdict *verdict)
@@ -160,7 +183,13 @@ static bool accept(struct margin_reconstructor *self, enum fit_status status,
 	}
 	channels_report(&fit->channels, &self->report);
 	remarks_name_faults(&fit->channels, verdict);
-	if (!matches(&fit->channels)) {
+	if (!matches_mse(&fit->channels)) {
+		return margin_verdict_refuse(
+			verdict, MARGIN_REASON_BAD_INPUT,
+			"no equilibrium matches both the magnetics and the MSE: "
+			"check that each pitch is B_Z / B_phi, with its sign");
+	}
+	if (!matches_magnetics(&fit->channels)) {
 		return refuse_mismatch(self, verdict);
 	}
 	const char *unmet = constraints_unmet(&fit->constraints, self->solution.model.amplitudes);
@@ -174,7 +203,7 @@ static bool accept(struct margin_reconstructor *self, enum fit_status status,
 			verdict, MARGIN_REASON_BAD_INPUT,
 			"R*Bt is too small for the fitted current and pressure");
 	}
-	remarks_describe_fit(fit, &self->solution.model, verdict);
+	remarks_describe_fit(fit, verdict);
 	self->report.snapshot = &self->record.snapshot;
 	return true;
 }
@@ -198,8 +227,7 @@ static bool refuse_without_current(struct margin_reading ip, double seen_a, doub
 	return refuse_no_plasma(seen_a, verdict);
 }
 
-static bool reconstruct(struct margin_reconstructor *self, double warm_sign,
-			struct margin_verdict *verdict)
+static bool reconstruct(struct margin_reconstructor *self, struct margin_verdict *verdict)
 {
 	struct fit *fit = &self->fit;
 	struct margin_reading r_bt = fit->magnetics->r_bt_tm, ip = fit->magnetics->ip_a;
@@ -207,8 +235,8 @@ static bool reconstruct(struct margin_reconstructor *self, double warm_sign,
 	double least_ip = least_plasma_current(fit->tables.box, has_field ? r_bt.value : 0);
 	channels_load(&fit->channels, fit->magnetics, least_ip);
 	struct survey survey;
-	int sensors = sensors_in_use(&fit->channels);
-	if (sensors < SENSORS_MIN || !survey_take(&fit->channels, &self->survey_shapes, &survey)) {
+	int sensors = channels_sensor_misfit(&fit->channels).used;
+	if (sensors < SENSORS_MIN || !survey_take(&fit->channels, &self->moments, &survey)) {
 		remarks_name_faults(&fit->channels, verdict);
 		return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
 					     "%d usable loops and probes cannot determine a plasma",
@@ -225,20 +253,9 @@ static bool reconstruct(struct margin_reconstructor *self, double warm_sign,
 	}
 	fit->ip_a = fabs(survey.ip_a);
 	fit->channels.sign = copysign(1, survey.ip_a);
-	enum fit_status status = warm_sign == fit->channels.sign ? converge(self) : FIT_LOST;
-	for (int seed = 0; seed < SEEDS && status != FIT_LATE &&
-			   (status != FIT_CONVERGED || !matches(&fit->channels));
-	     seed++) {
-		status = converge_from(self, seed,
-				       seed == SEED_BROAD ? box_centre(fit->tables.box)
-							  : survey.centre);
-	}
-	/* A fit that ran out of time is still the best start for the next slice. The broad prior is
-	 * not handed on: it must be needed anew each time. */
+	channels_load_mse(&fit->channels, fit->magnetics);
+	enum fit_status status = converge_from_any_seed(self, &survey);
 	bool accepted = accept(self, status, verdict);
-	self->warm_sign = (accepted || status == FIT_LATE) && !self->solution.model.broad
-				  ? fit->channels.sign
-				  : 0;
 	/* Eddy currents that nothing measures can look like a small plasma that will not fit. */
 	if (!accepted && status != FIT_LATE && !isinf(ip.sigma) && fabs(ip.value) < least_ip) {
 		return refuse_no_plasma(ip.value, verdict);
@@ -253,15 +270,13 @@ bool margin_reconstruct(struct margin_reconstructor *reconstructor,
 	int64_t start_ns = clock_mono_ns();
 	struct fit *fit = &reconstructor->fit;
 	margin_verdict_clear(verdict);
-	double warm_sign = reconstructor->warm_sign;
-	reconstructor->warm_sign = 0;
 	reconstructor->report = (struct margin_fit){.chi_squared = NAN, .loop_offset_wb = NAN};
 	fit->magnetics = magnetics;
 	fit->iterations = 0;
 	fit->deadline = call ? (struct deadline){call->deadline_mono_ns, call->cancel}
 			     : (struct deadline){0};
 	bool accepted = check_counts(fit->tables.machine, magnetics, verdict) &&
-			reconstruct(reconstructor, warm_sign, verdict);
+			reconstruct(reconstructor, verdict);
 	reconstructor->report.iterations = fit->iterations;
 	verdict->elapsed_ms = reconstructor->report.elapsed_ms =
 		1e-6 * (double)(clock_mono_ns() - start_ns);

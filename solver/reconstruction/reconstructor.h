@@ -3,14 +3,14 @@
 #define SOLVER_RECONSTRUCTION_RECONSTRUCTOR_H
 
 #include "solver/reconstruction/fit.h"
+#include "solver/reconstruction/survey.h"
 #include "solver/reconstruction/uncertainty.h"
 
 struct margin_reconstructor {
 	struct arena arena; /* holds this struct too */
 	struct fit fit;
-	struct shapes survey_shapes;
+	struct survey_moments moments;
 	struct fit_solution solution;
-	double warm_sign; /* of the solution's current; 0 when it is nothing to start from */
 	struct free_snapshot record;
 	struct margin_fit report;
 	struct uncertainty uncertainty;

@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { COLUMNS = AMPLITUDES + 1 }; /* the data follow the amplitudes' columns */
+enum { LANES = 16 };		   /* columns are padded to a multiple */
 
 /* In standard deviations. Sound sensors on real machines reach 7, so the limit is lower only for a
  * reading that looks dead or reversed. It falls by 1 for a row that is out, to stop it flickering.
@@ -16,7 +17,8 @@ static const double FAULT_SCORE = 8, TELLTALE_SCORE = 4.5, KEEN_SCORE = 2;
 /* A row whose residual has less variance than this is checked by no other. */
 static const double UNCHECKED = 1e-11;
 
-void belief_add(struct belief *belief, const double weights[AMPLITUDES], double value, double sigma)
+VECTORISED void belief_add(struct belief *belief, const double weights[AMPLITUDES], double value,
+			   double sigma)
 {
 	for (int a = 0; a < AMPLITUDES; a++) {
 		double scaled = weights[a] / square(sigma);
@@ -27,8 +29,8 @@ void belief_add(struct belief *belief, const double weights[AMPLITUDES], double 
 	}
 }
 
-double covariance_along(const double *covariance, const double weights[AMPLITUDES],
-			double change[AMPLITUDES])
+VECTORISED double covariance_along(const double *covariance, const double weights[AMPLITUDES],
+				   double change[AMPLITUDES])
 {
 	for (int a = 0; a < AMPLITUDES; a++) {
 		change[a] = amplitudes_dot(covariance + a * AMPLITUDES, weights);
@@ -36,12 +38,17 @@ double covariance_along(const double *covariance, const double weights[AMPLITUDE
 	return amplitudes_dot(change, weights);
 }
 
-void regression_create(struct regression *regression, int rows, int steady_max, struct arena *arena)
+static int stride_for(int rows)
 {
-	int stride = (rows + 15) / 16 * 16, capacity = steady_max + LEFT_OUT_MAX;
+	return (rows + LANES - 1) / LANES * LANES;
+}
+
+void regression_create(struct regression *regression, int rows_max, int steady_max,
+		       struct arena *arena)
+{
+	int stride = stride_for(rows_max), capacity = steady_max + LEFT_OUT_MAX;
 	*regression = (struct regression){
-		.rows = rows,
-		.stride = stride,
+		.column = {ARENA_ARRAY(arena, double, (COLUMNS * stride))},
 		.capacity = capacity,
 		.measured = ARENA_ARRAY(arena, bool, stride),
 		.reading = ARENA_ARRAY(arena, double, stride),
@@ -54,30 +61,31 @@ void regression_create(struct regression *regression, int rows, int steady_max, 
 		.leverage = ARENA_ARRAY(arena, double, stride),
 		.scratch = {ARENA_ARRAY(arena, double, stride), ARENA_ARRAY(arena, double, stride)},
 	};
-	double *columns = ARENA_ARRAY(arena, double, (COLUMNS * stride));
-	for (int k = 0; columns && k < AMPLITUDES; k++) {
-		regression->column[k] = columns + k * stride;
-		regression->data = columns + AMPLITUDES * stride;
-	}
 }
 
-void regression_reset(struct regression *regression)
+void regression_reset(struct regression *regression, int rows)
 {
+	regression->rows = rows;
+	regression->stride = stride_for(rows);
+	for (int a = 1; a < AMPLITUDES; a++) {
+		regression->column[a] = regression->column[a - 1] + regression->stride;
+	}
+	regression->data = regression->column[AMPLITUDES - 1] + regression->stride;
 	regression->steady_count = regression->count = regression->left_out_count = 0;
 	memset(regression->steady_leverage, 0, regression->stride * sizeof(double));
 	memset(regression->column[0], 0, sizeof(double) * COLUMNS * regression->stride);
 }
 
-/* count is a multiple of 16. */
+/* count is a multiple of LANES. */
 INLINED double dot(const double *a, const double *b, int count)
 {
-	double sums[16] = {0};
-	for (int first = 0; first < count; first += 16) {
-		for (int k = 0; k < 16; k++) {
+	double sums[LANES] = {0};
+	for (int first = 0; first < count; first += LANES) {
+		for (int k = 0; k < LANES; k++) {
 			sums[k] += a[first + k] * b[first + k];
 		}
 	}
-	for (int width = 8; width > 0; width /= 2) {
+	for (int width = LANES / 2; width > 0; width /= 2) {
 		for (int k = 0; k < width; k++) {
 			sums[k] += sums[k + width];
 		}
@@ -173,8 +181,7 @@ VECTORISED static bool solve_amplitudes(struct regression *regression, struct be
 			       AMPLITUDES, regression->covariance[0], AMPLITUDES) != 0) {
 		return false;
 	}
-	double size = covariance_along((double *)regression->covariance, belief.pull,
-				       regression->amplitudes);
+	double size = regression_variance(regression, belief.pull, regression->amplitudes);
 	find_residual(regression);
 	return isfinite(size);
 }
@@ -227,7 +234,7 @@ VECTORISED static bool stands_out(const struct regression *regression, int suspe
 	for (int a = 0; a < AMPLITUDES; a++) {
 		weights[a] = regression->column[a][suspect];
 	}
-	covariance_along((const double *)regression->covariance, weights, change);
+	regression_variance(regression, weights, change);
 	for (int a = 0; a < AMPLITUDES; a++) {
 		subtract(influence, change[a], regression->column[a], stride);
 	}

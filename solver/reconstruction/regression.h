@@ -6,7 +6,7 @@
 
 #include "solver/support/arena.h"
 
-enum { AMPLITUDES = 9, LEFT_OUT_MAX = 24 };
+enum { AMPLITUDES = 25, LEFT_OUT_MAX = 24 };
 
 /* What is known of the amplitudes besides the rows, as normal equations. */
 struct belief {
@@ -16,6 +16,12 @@ struct belief {
 /* Adds that the weighted sum of the amplitudes is value +- sigma. */
 void belief_add(struct belief *belief, const double weights[AMPLITUDES], double value,
 		double sigma);
+
+/* Adds that one amplitude is 0 +- sigma. */
+static inline void belief_hold(struct belief *belief, int amplitude, double sigma)
+{
+	belief->precision[amplitude][amplitude] += 1 / (sigma * sigma);
+}
 
 /* Every row is divided by its sigma. */
 struct regression {
@@ -38,11 +44,11 @@ struct regression {
 };
 
 /* Check the arena afterwards. */
-void regression_create(struct regression *regression, int rows, int steady_max,
+void regression_create(struct regression *regression, int rows_max, int steady_max,
 		       struct arena *arena);
 
-/* Starts a slice, with no steady columns and no row left out. */
-void regression_reset(struct regression *regression);
+/* Starts a problem, with no steady columns and no row left out. */
+void regression_reset(struct regression *regression, int rows);
 
 /* The next steady column, zeroed. Fill it, then keep it; it must not depend on the earlier ones. */
 double *regression_new_column(struct regression *regression);
@@ -67,9 +73,17 @@ bool regression_is_left_out(const struct regression *regression, int row);
 double covariance_along(const double *covariance, const double weights[AMPLITUDES],
 			double change[AMPLITUDES]);
 
+static inline double regression_variance(const struct regression *regression,
+					 const double weights[AMPLITUDES],
+					 double change[AMPLITUDES])
+{
+	return covariance_along((const double *)regression->covariance, weights, change);
+}
+
 static inline double amplitudes_dot(const double a[AMPLITUDES], const double b[AMPLITUDES])
 {
 	double sum = 0;
+#pragma omp simd reduction(+ : sum)
 	for (int k = 0; k < AMPLITUDES; k++) {
 		sum += a[k] * b[k];
 	}

@@ -8,12 +8,13 @@ void remarks_name_faults(const struct channels *channels, struct margin_verdict 
 	enum { LINES_MAX = 5, OPENING = sizeof MARGIN_LEFT_OUT };
 	char line[MARGIN_ASSUMED_SIZE - OPENING] = "";
 	int lines = 0, unnamed = 0;
-	for (int row = 0; row <= channels->ip_row; row++) {
+	for (int row = 0; row < channels->regression.rows; row++) {
 		if (channels->report[row].state != MARGIN_CHANNEL_LEFT_OUT) {
 			continue;
 		}
-		const char *name = channels_name(channels, row),
-			   *fault = channels->report[row].fault;
+		char name[MARGIN_NAME_SIZE];
+		channels_name(channels, row, name);
+		const char *fault = channels->report[row].fault;
 		if (strlen(line) + strlen(name) + strlen(fault) + sizeof ",  ()" > sizeof line) {
 			margin_verdict_assume(verdict, MARGIN_LEFT_OUT "%s", line);
 			line[0] = '\0';
@@ -35,20 +36,18 @@ void remarks_name_faults(const struct channels *channels, struct margin_verdict 
 	}
 }
 
-void remarks_describe_fit(const struct fit *fit, const struct model *model,
-			  struct margin_verdict *verdict)
+void remarks_describe_fit(const struct fit *fit, struct margin_verdict *verdict)
 {
 	const struct constraints *constraints = &fit->constraints;
 	const struct channels *channels = &fit->channels;
+	bool has_mse = channels_mse_misfit(channels).used > 0;
 	margin_verdict_assume(
-		verdict, "reconstructed with smooth cubic p' and FF', from magnetics%s%s%s%s",
-		constraints->count ? "" : " alone: q and pressure in the core are inferred",
-		constraints->pressure_count ? ", pressure points" : "",
+		verdict, "reconstructed from magnetics%s%s%s%s%s",
+		constraints->count || has_mse ? ""
+					      : " alone: q and pressure in the core are inferred",
+		has_mse ? ", MSE" : "", constraints->pressure_count ? ", pressure points" : "",
 		constraints->has_q_axis ? ", q on the axis" : "",
 		constraints->has_diamagnetic_flux ? ", the diamagnetic loop" : "");
-	if (model->broad) {
-		margin_verdict_assume(verdict, "the current is flat or hollow: no peaked one fits");
-	}
 	if (fit->pressure_held) {
 		margin_verdict_assume(verdict, "the pressure was kept from going negative");
 	}

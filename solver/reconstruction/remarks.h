@@ -6,7 +6,6 @@
 
 /* Each adds lines to equilibrium.assumed. The first needs channels_report(). */
 void remarks_name_faults(const struct channels *channels, struct margin_verdict *verdict);
-void remarks_describe_fit(const struct fit *fit, const struct model *model,
-			  struct margin_verdict *verdict);
+void remarks_describe_fit(const struct fit *fit, struct margin_verdict *verdict);
 
 #endif

@@ -1,5 +1,5 @@
 /* A simulated discharge on a built-in machine: a current ramp on the limiter, X-point formation,
- * then heating. Each step is a free-boundary equilibrium, read by noisy sensors. */
+ * then heating. Each step is a free-boundary equilibrium, read by noisy sensors and MSE. */
 #ifndef SOLVER_RECONSTRUCTION_SIMULATION_H
 #define SOLVER_RECONSTRUCTION_SIMULATION_H
 
@@ -24,6 +24,15 @@ void simulation_destroy(struct simulation *simulation);
 
 /* Borrowed for the simulation's life. */
 const struct margin_machine *simulation_machine(const struct simulation *simulation);
+
+/* Departures from the usual profiles, which peak on the axis and fall smoothly to the edge. */
+struct simulation_profiles {
+	double pedestal; /* p' at the edge over p' on the axis: about 1 in an H-mode */
+	double hollow;	 /* the share of the current density that is missing on the axis */
+};
+
+/* From the next step on. */
+void simulation_set_profiles(struct simulation *simulation, struct simulation_profiles profiles);
 
 /* The default programme's heating at this time: a ramp that crosses the stability limit. */
 double simulation_default_heating(double time_s);

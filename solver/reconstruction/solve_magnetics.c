@@ -13,6 +13,23 @@ static void merge_assumed(struct margin_equilibrium fitted, struct margin_verdic
 	}
 }
 
+/* At no finer a resolution than a fit's own error deserves, unless that leaves an n unresolved. */
+static void solve_best_fit(struct margin_solver *solver, const struct margin_snapshot *snapshot,
+			   const struct deadline *deadline, struct margin_verdict *verdict)
+{
+	struct margin_call call = {.deadline_mono_ns = deadline->mono_ns,
+				   .cancel = deadline->cancel,
+				   .skip_refinement = true};
+	margin_solve(solver, snapshot, &call, verdict);
+	for (int m = 0; m < verdict->mode_count; m++) {
+		if (verdict->modes[m].reason == MARGIN_REASON_UNRESOLVED) {
+			call.skip_refinement = false;
+			margin_solve(solver, snapshot, &call, verdict);
+			return;
+		}
+	}
+}
+
 void margin_solve_magnetics(struct margin_reconstructor *reconstructor,
 			    struct margin_solver *solver, const struct margin_magnetics *magnetics,
 			    const struct margin_call *call, struct margin_verdict *verdict)
@@ -22,18 +39,16 @@ void margin_solve_magnetics(struct margin_reconstructor *reconstructor,
 		return;
 	}
 	struct margin_equilibrium fitted = verdict->equilibrium;
-	const struct deadline *deadline = &reconstructor->fit.deadline;
-	const struct margin_snapshot *snapshot = reconstructor->report.snapshot;
-	uncertainty_solve(solver, snapshot, deadline, verdict);
+	solve_best_fit(solver, reconstructor->report.snapshot, &reconstructor->fit.deadline,
+		       verdict);
 	merge_assumed(fitted, verdict);
-
-	struct uncertainty *uncertainty = &reconstructor->uncertainty;
-	int solves = uncertainty_apply(uncertainty, &reconstructor->fit, &reconstructor->solution,
-				       solver, call, verdict);
-	if (solves > 0) {
-		/* The solver's picture must be of this fit and not of a pushed one. */
-		uncertainty_solve(solver, snapshot, deadline, &uncertainty->verdict);
-		reconstructor->report.extra_solves = solves + 1;
+	if (verdict->verdict == MARGIN_UNSTABLE && call && call->on_unstable) {
+		call->on_unstable(verdict, call->context);
+	}
+	if (verdict->mode_count > 0) {
+		reconstructor->report.extra_solves =
+			uncertainty_apply(&reconstructor->uncertainty, &reconstructor->fit,
+					  &reconstructor->solution, solver, verdict);
 	}
 	verdict->elapsed_ms = 1e-6 * (double)(clock_mono_ns() - start_ns);
 }

@@ -15,6 +15,11 @@ static const double RAMP_END_S = 1, SHAPING_START_S = 0.8, CONFINEMENT_S = 0.3;
 /* The size of p', in units of the mean current density: with no heating, and added by all of it. */
 static const double OHMIC_PRESSURE = 0.25, HEATED_PRESSURE = 3.7;
 
+/* The MSE channels lie on the midplane, from inside the axis to the edge. At a noise of 1% each
+ * reads the pitch to 0.3 degrees. */
+enum { MSE_CHANNELS = 12 };
+static const double MSE_FIRST_R_M = 1.4, MSE_STEP_M = 0.05, MSE_SCALE = 0.5;
+
 struct simulation {
 	struct arena arena; /* holds this struct too */
 	struct simulated_machine storage;
@@ -22,6 +27,7 @@ struct simulation {
 	double coil_flux[SHAPING_COILS][LATTICE_NODES];
 	uint64_t random;
 	double noise;
+	struct simulation_profiles profiles;
 	int64_t shot;
 	double time_s, heat; /* heat follows the heating, from 0 to 1 */
 
@@ -90,16 +96,38 @@ double simulation_default_heating(double time_s)
 	return progress(time_s, SIMULATION_HEATING_S, SIMULATION_END_S - 0.5);
 }
 
-/* Neither profile is a polynomial, so a fit cannot match them exactly. Heating broadens the
- * current, as the bootstrap current would. */
-static double current_profile(const struct simulation *self, double psi_n)
+void simulation_set_profiles(struct simulation *simulation, struct simulation_profiles profiles)
 {
-	return pow(1 - pow(psi_n, 1.4 + self->heat), 1.2);
+	simulation->profiles = profiles;
 }
 
-static double pressure_profile(double psi_n)
+static double bell(double psi_n, double centre, double width)
 {
-	return pow(cos(M_PI / 2 * 0.999 * psi_n), 0.8);
+	return exp(-square((psi_n - centre) / width));
+}
+
+static double pedestal_profile(const struct simulation *self, double psi_n)
+{
+	return self->profiles.pedestal * bell(psi_n, 0.94, 0.04);
+}
+
+/* Neither profile is made of a fit's terms. Heating broadens the current, as the bootstrap current
+ * would. */
+static double current_profile(const struct simulation *self, double psi_n)
+{
+	double peaked = pow(1 - pow(psi_n, 1.4 + self->heat), 1.2);
+	return peaked * (1 - self->profiles.hollow * bell(psi_n, 0, 0.25));
+}
+
+static double pressure_profile(const struct simulation *self, double psi_n)
+{
+	return pow(cos(M_PI / 2 * 0.999 * psi_n), 0.8) + pedestal_profile(self, psi_n);
+}
+
+/* The current that goes with a unit of the pressure's profile. */
+static double bootstrap_profile(const struct simulation *self, double psi_n)
+{
+	return 0.45 * pedestal_profile(self, psi_n);
 }
 
 static struct shape_target programmed_shape(double time_s)
@@ -137,8 +165,10 @@ static void draw_currents(struct simulation *self)
 	self->shapes.cell_count = plasma->cell_count;
 	for (int cell = 0; cell < plasma->cell_count; cell++) {
 		double outward = plasma->r_m[cell] / plasma->axis.r_m, x = plasma->psi_n[cell];
-		double densities[SHAPE_COUNT] = {current_profile(self, x) / outward,
-						 pressure_profile(x) * (outward - 1 / outward)};
+		double densities[SHAPE_COUNT] = {
+			[CURRENT_SHAPE] = current_profile(self, x) / outward,
+			[PRESSURE_SHAPE] = pressure_profile(self, x) * (outward - 1 / outward) +
+					   bootstrap_profile(self, x) / outward};
 		self->shapes.node[cell] = plasma->node[cell];
 		for (int s = 0; s < SHAPE_COUNT; s++) {
 			self->shapes.current_a[s][cell] =
@@ -182,23 +212,24 @@ static bool find_equilibrium(struct simulation *self)
 {
 	struct shape_target target = programmed_shape(self->time_s);
 	shape_control_aim(&self->control, target, &self->tables.lattice, self->coil_flux[0]);
-	if (!self->has_plasma || !converge(self)) {
-		struct point centre = {target.inner_r_m + target.minor_radius_m, 0};
-		picard_seed(&self->picard, &self->tables, SEED_PEAKED, centre, self->ip_a,
-			    &self->shapes);
-		close_the_loop(self, self->picard.psi);
-		if (!plasma_find(&self->tables, self->picard.psi, &self->picard.plasma) ||
-		    !converge(self)) {
-			return false;
-		}
+	if (self->has_plasma && converge(self)) {
+		return true;
 	}
+	struct point centre = {target.inner_r_m + target.minor_radius_m, 0};
+	picard_seed(&self->picard, &self->tables, SEED_PEAKED, centre, self->ip_a, &self->shapes);
+	close_the_loop(self, self->picard.psi);
+	return plasma_find(&self->tables, self->picard.psi, &self->picard.plasma) && converge(self);
+}
+
+static bool record_truth(struct simulation *self)
+{
 	struct sources sources;
 	for (int k = 0; k < SOURCE_POINTS; k++) {
 		double psi_n = (double)k / (SOURCE_POINTS - 1);
-		sources_set(&sources, k,
-			    self->amplitudes[CURRENT_SHAPE] * current_profile(self, psi_n),
-			    self->amplitudes[PRESSURE_SHAPE] * pressure_profile(psi_n),
-			    self->picard.plasma.axis.r_m);
+		double current = self->amplitudes[CURRENT_SHAPE] * current_profile(self, psi_n) +
+				 self->amplitudes[PRESSURE_SHAPE] * bootstrap_profile(self, psi_n);
+		double pressure = self->amplitudes[PRESSURE_SHAPE] * pressure_profile(self, psi_n);
+		sources_set(&sources, k, current, pressure, self->picard.plasma.axis.r_m);
 	}
 	return free_snapshot_fill(&self->record, &self->tables, &self->picard, &sources, self->ip_a,
 				  R_BT_TM);
@@ -241,6 +272,25 @@ static void read_sensors(struct simulation *self, struct margin_magnetics *magne
 	}
 }
 
+static void read_mse(struct simulation *self, struct margin_magnetics *magnetics)
+{
+	const struct lattice *lattice = &self->tables.lattice;
+	const double *psi = self->picard.psi, *f_tm = self->record.f_tm;
+	magnetics->mse_count = MSE_CHANNELS;
+	for (int k = 0; k < MSE_CHANNELS; k++) {
+		struct point place = {MSE_FIRST_R_M + k * MSE_STEP_M, 0};
+		double at = (LATTICE_SIDE - 1) *
+			    plasma_psi_n(lattice, psi, &self->picard.plasma, place);
+		int below = int_min((int)at, LATTICE_SIDE - 2);
+		double f = f_tm[below] + (at - below) * (f_tm[below + 1] - f_tm[below]);
+		double pitch = lattice_sample(lattice, psi, place).d_r / f;
+		magnetics->mse[k] =
+			(struct margin_mse_point){.r_m = place.r_m,
+						  .z_m = place.z_m,
+						  .pitch = read_sensor(self, pitch, MSE_SCALE)};
+	}
+}
+
 const struct margin_snapshot *simulation_step(struct simulation *simulation, double step_s,
 					      double heating, struct margin_magnetics *magnetics)
 {
@@ -250,8 +300,12 @@ const struct margin_snapshot *simulation_step(struct simulation *simulation, dou
 	simulation->heat += (wanted - simulation->heat) * -expm1(-step_s / CONFINEMENT_S);
 	bool discharge = time_s >= SIMULATION_BREAKDOWN_S && time_s <= SIMULATION_END_S;
 	programme_currents(simulation, discharge);
-	simulation->has_plasma = discharge && find_equilibrium(simulation);
+	simulation->has_plasma =
+		discharge && find_equilibrium(simulation) && record_truth(simulation);
 	read_sensors(simulation, magnetics);
+	if (simulation->has_plasma) {
+		read_mse(simulation, magnetics);
+	}
 	return simulation->has_plasma ? &simulation->record.snapshot : NULL;
 }
 

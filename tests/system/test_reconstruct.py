@@ -40,6 +40,9 @@ class Shot:
             for i, entry in enumerate(self.machine[section][entries]):
                 table[entry["name"]] = self.slice[key][i]
                 table[entry["name"] + "_sigma"] = self.slice[key + "_sigma"][i]
+        for point in self.slice["mse"]:
+            table[f"mse@{point['r']}:0"] = point["pitch"]
+            table[f"mse@{point['r']}:0_sigma"] = point["pitch_sigma"]
         return table
 
 
@@ -90,8 +93,7 @@ def test_agrees_with_efit(shared, tmp_path, name, slices, axis_m, boundary_m, q9
         ours = read_geqdsk(tmp_path / result["geqdsk"])[2]
         assert mean_distance(read_geqdsk(folder / efit["geqdsk"])[2], ours) < boundary_m
         assert not [line for line in found["assumed"] if line.startswith("left out")]
-        # Both plasmas have q near 1 on the axis, which magnetics cannot settle.
-        assert result["verdict"] != "stable"
+        assert result["verdict"] == "stable"
         if name == "diii-d":
             assert found["li"] == pytest.approx(efit["li"], abs=0.05)
             assert found["beta_p"] == pytest.approx(efit["beta_pol"], abs=0.05)
@@ -113,7 +115,7 @@ def test_written_equilibria_read_back(shot, marginctl, tmp_path):
 
 def test_every_channel_has_its_chi_squared(shot):
     fit = shot.result["fit"]
-    assert len(fit["channels"]) == fit["channels_used"] == 124
+    assert len(fit["channels"]) == fit["channels_used"] == 136
     for channel in fit["channels"]:
         misfit = (channel["measured"] - channel["fitted"]) / channel["sigma"]
         assert channel["chi_squared"] == pytest.approx(misfit ** 2, rel=1e-6, abs=1e-9)
@@ -159,7 +161,7 @@ def test_failed_and_missing_readings_are_named(shot):
     from_csv, = shot.run(as_csv(table))
     assert from_csv["equilibrium"]["assumed"][:2] == [
         "left out: PF02 (not a number), LOOP03 (not a number), PROBE07 (not a number)",
-        "reconstructed with smooth cubic p' and FF', from magnetics, pressure points"]
+        "reconstructed from magnetics, MSE, pressure points"]
     from_json, = shot.run(json.dumps({**shot.slice, "ip": math.nan}))
     assert from_json["equilibrium"]["assumed"][0] == "left out: ip (not a number)"
     assert from_csv["verdict"] == from_json["verdict"] == "stable"

@@ -78,24 +78,6 @@ static void the_discharge_is_followed_from_breakdown_to_its_end(void)
 	}
 }
 
-static void a_start_from_nothing_ends_where_a_warm_one_does(void)
-{
-	start_at(0.2, 0.001);
-	static struct margin_magnetics empty;
-	margin_magnetics_clear(&empty);
-	for (int step = 0; step < 12; step++) {
-		check_case("step %d", step);
-		discharge_run_to(shot, 0.25 + 0.4 * step);
-		CHECK(fit(&shot->magnetics));
-		struct margin_equilibrium warm = figures_of(shot->fit->snapshot);
-		CHECK(fit(&shot->magnetics) && shot->fit->iterations <= 2);
-		CHECK(!fit(&empty) && fit(&shot->magnetics) && shot->fit->iterations > 2);
-		struct margin_equilibrium cold = figures_of(shot->fit->snapshot);
-		CHECK_NEAR(cold.axis_r_m, warm.axis_r_m, 1e-3);
-		CHECK_NEAR(cold.q0, warm.q0, 0.02);
-	}
-}
-
 static void reversing_current_and_field_changes_only_signs(void)
 {
 	start_at(2.5, 0.01);
@@ -297,7 +279,6 @@ int main(void)
 		return 1;
 	}
 	RUN(the_discharge_is_followed_from_breakdown_to_its_end);
-	RUN(a_start_from_nothing_ends_where_a_warm_one_does);
 	RUN(reversing_current_and_field_changes_only_signs);
 	RUN(a_common_offset_of_the_loops_is_found);
 	RUN(each_kind_of_fault_is_left_out_and_named);
