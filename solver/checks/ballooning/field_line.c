@@ -60,25 +60,27 @@ struct shots {
 INLINED void advance(const struct field_line *line, const struct line_trials *trials, int turn,
 		     int first, int end, struct shots *restrict shots)
 {
-#pragma omp simd
+	float secular[LINE_TRIALS];
 	for (int i = 0; i < LINE_TRIALS; i++) {
-		float f = trials->factor[i], x = shots->x[i], pull = shots->pull[i];
-		float secular = (float)line->q_prime * ((float)(TAU * turn) - trials->theta0[i]);
-		float least = shots->least[i];
-		for (int k = first; k < end; k++) {
-			float s = secular + line->shear[k] + (f - 1) * line->shear_per_factor[k];
-			float half_step =
-				0.5F / (line->bending[k] + line->bending_per_s2[k] * s * s);
-			x += half_step * pull;
-			least = x < least ? x : least;
-			pull -= f * (line->drive[k] + line->drive_per_s[k] * s) * x;
-			x += half_step * pull;
+		secular[i] = (float)line->q_prime * ((float)(TAU * turn) - trials->theta0[i]);
+	}
+	for (int k = first; k < end; k++) {
+#pragma omp simd
+		for (int i = 0; i < LINE_TRIALS; i++) {
+			float f = trials->factor[i];
+			float s = secular[i] + line->shear[k] + (f - 1) * line->shear_per_factor[k];
+			float half_step = 0.5F / (line->bending[k] + line->bending_per_s2[k] * s * s);
+			float x = shots->x[i] + half_step * shots->pull[i];
+			shots->least[i] = x < shots->least[i] ? x : shots->least[i];
+			shots->pull[i] -= f * (line->drive[k] + line->drive_per_s[k] * s) * x;
+			shots->x[i] = x + half_step * shots->pull[i];
 		}
-		/* Only the ratio matters, and where curvature is good both grow without bound. */
-		float scale = 1 / (fabsf(x) + fabsf(pull));
-		shots->x[i] = scale * x;
-		shots->pull[i] = scale * pull;
-		shots->least[i] = least;
+	}
+	/* Only the ratio matters, and where curvature is good both grow without bound. */
+	for (int i = 0; i < LINE_TRIALS; i++) {
+		float scale = 1 / (fabsf(shots->x[i]) + fabsf(shots->pull[i]));
+		shots->x[i] *= scale;
+		shots->pull[i] *= scale;
 	}
 }
 
