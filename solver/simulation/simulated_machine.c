@@ -13,6 +13,9 @@ static const double LIMITER_R_M[CORNERS] = {
 static const double LIMITER_Z_M[CORNERS] = {0.00,  0.32,  0.76,	 1.00,	1.00,  0.72,
 					    -0.86, -1.10, -1.10, -0.76, -0.50, -0.32};
 
+/* Copper that fills two thirds of a coil, and stainless steel. */
+static const double WINDING_OHM_M = 2.6e-8, STEEL_OHM_M = 7.4e-7;
+
 /* Each has a mirror image below the midplane. */
 static const struct point UPPER_COILS[SHAPING_COILS / 2] = {
 	{0.70, 0.20}, {0.70, 0.60}, {0.76, 1.05}, {1.20, 1.42},
@@ -69,6 +72,18 @@ static struct margin_conductor circuit(int index)
 					 {p[0].z_m, p[1].z_m, p[1].z_m + dz, p[3].z_m}};
 }
 
+/* Of all its turns in series. */
+static double resistance_ohm(const struct margin_conductor *conductor, double resistivity_ohm_m)
+{
+	struct point corners[3];
+	for (int k = 0; k < 3; k++) {
+		corners[k] = (struct point){conductor->r_m[k], conductor->z_m[k]};
+	}
+	double area_m2 = 2 * fabs(point_area(corners[0], corners[1], corners[2]));
+	double length_m = TAU * point_between(corners[0], corners[2], 0.5).r_m;
+	return resistivity_ohm_m * square(conductor->turns) * length_m / area_m2;
+}
+
 /* Probes lie along the wall. */
 static struct margin_channel sensor(enum margin_group group, double share)
 {
@@ -100,6 +115,9 @@ void simulated_machine_build(struct simulated_machine *storage)
 				*channel = (struct margin_channel){
 					.conductor_count = 1,
 					.conductors = &storage->conductors[index]};
+				channel->resistance_ohm = resistance_ohm(
+					channel->conductors,
+					group == MARGIN_COILS ? WINDING_OHM_M : STEEL_OHM_M);
 			} else {
 				*channel = sensor(group, (k + 0.5) / count);
 			}

@@ -16,12 +16,16 @@ static const double CORE_SHARE = 0.155;
 /* Conductors that overlap would otherwise have a pattern of currents with no inductance. */
 static const double LEAKAGE_SHARE = 1e-4;
 
+/* Rounding could leave a superconductor's rate below zero. */
+static const double DECAY_LEAST_PER_S = 1e-9;
+
 const struct margin_channel *conductors_without_resistance(const struct margin_machine *machine,
 							   enum margin_group group)
 {
 	for (int k = 0; k < machine->count[group]; k++) {
-		if (!(machine->channels[group][k].resistance_ohm > 0)) {
-			return &machine->channels[group][k];
+		const struct margin_channel *circuit = &machine->channels[group][k];
+		if (circuit->conductor_count > 0 && !(circuit->resistance_ohm > 0)) {
+			return circuit;
 		}
 	}
 	return NULL;
@@ -60,8 +64,8 @@ static double mutual_inductance(const struct margin_channel *one,
 			const struct margin_conductor *first = &one->conductors[a];
 			const struct margin_conductor *second = &other->conductors[b];
 			double apart_m = point_distance(centre_of(first), centre_of(second));
-			double core_m =
-				fmin(divide(first, apart_m, &source), divide(second, apart_m, &sensor));
+			double core_m = fmin(divide(first, apart_m, &source),
+					     divide(second, apart_m, &sensor));
 			sum += rings_coupling(&source, &sensor, core_m);
 		}
 	}
@@ -77,7 +81,9 @@ static void fill_inductance(const struct tables *tables, double *inductance)
 			inductance[row + count * column] = mutual_inductance(
 				tables_circuit(tables, row), tables_circuit(tables, column));
 		}
-		inductance[column + count * column] *= 1 + LEAKAGE_SHARE;
+		/* A placeholder with no conductors is coupled to nothing, so any value will do. */
+		double *own = &inductance[column + count * column];
+		*own = *own == 0 ? 1 : *own * (1 + LEAKAGE_SHARE);
 	}
 }
 
@@ -102,6 +108,9 @@ static struct decay_modes find_modes(const struct tables *tables, const double *
 	if (LAPACKE_dsygvd(LAPACK_COL_MAJOR, 1, 'V', 'L', count, modes.currents, count, part, count,
 			   modes.rate_per_s) != 0) {
 		modes.count = 0;
+	}
+	for (int mode = 0; mode < modes.count; mode++) {
+		modes.rate_per_s[mode] = fmax(modes.rate_per_s[mode], DECAY_LEAST_PER_S);
 	}
 	return modes;
 }

@@ -121,7 +121,9 @@ static double find_contacts(const struct equilibrium *equilibrium, const struct 
 {
 	contacts->points[UPPER_X] = find_x_point(equilibrium, 0);
 	contacts->points[LOWER_X] = find_x_point(equilibrium, PILOT_RAYS / 2);
-	contacts->points[LIMITER] = find_touch(equilibrium, tables, contacts);
+	contacts->points[LIMITER] = tables->machine->limiter_is_estimated
+					    ? (struct flux_point){.value = INFINITY}
+					    : find_touch(equilibrium, tables, contacts);
 	double least = INFINITY, total = 0;
 	for (int k = 0; k < CONTACTS; k++) {
 		least = fmin(least, contacts->points[k].value);
@@ -150,8 +152,8 @@ static double current_density(const struct equilibrium *equilibrium, double r_m,
 	if (psi_n > 1) {
 		return 0;
 	}
-	double ff_prime = profile_value(&equilibrium->f_tm, psi_n) *
-			  profile_slope(&equilibrium->f_tm, psi_n);
+	double ff_prime =
+		profile_value(&equilibrium->f_tm, psi_n) * profile_slope(&equilibrium->f_tm, psi_n);
 	double p_prime = profile_slope(&equilibrium->mu0_p, psi_n);
 	return -(r_m * p_prime + ff_prime / r_m) / (MU0 * equilibrium->psi_span);
 }
@@ -177,8 +179,9 @@ static bool fill_cell(struct response *response, const struct equilibrium *equil
 	double rise = current_density(equilibrium, at.r_m, outer) -
 		      current_density(equilibrium, at.r_m, inner);
 	response->slope_a[cell] = (float)(area_m2 * rise / width / equilibrium->psi_span);
-	response->share[cell] = (float)(area_m2 * current_density(equilibrium, at.r_m, (inner + inside) / 2) *
-					(inside - inner) / width);
+	response->share[cell] =
+		(float)(area_m2 * current_density(equilibrium, at.r_m, (inner + inside) / 2) *
+			(inside - inner) / width);
 	return true;
 }
 
@@ -188,7 +191,8 @@ static void add_node(struct response *response, const struct equilibrium *equili
 	struct point at = lattice_point(lattice, node);
 	double on_boundary = 0;
 	for (int k = 0; k < CONTACTS; k++) {
-		on_boundary += contacts->weights[k] * tent(lattice, at, place_of(contacts->points[k]));
+		on_boundary +=
+			contacts->weights[k] * tent(lattice, at, place_of(contacts->points[k]));
 	}
 	if (on_boundary == 0 && flux_map_depth_m(&equilibrium->psi_n, at.r_m, at.z_m) <= 0) {
 		return;
@@ -223,7 +227,7 @@ static void scale_to_current(struct response *response, double ip_a)
 }
 
 const char *response_make(struct response *response, const struct equilibrium *equilibrium,
-double ip_a, 			  const struct tables *tables)
+			  double ip_a, const struct tables *tables)
 {
 	struct contacts contacts;
 	double contact_psi_n = find_contacts(equilibrium, tables, &contacts);

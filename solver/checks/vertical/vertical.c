@@ -52,8 +52,7 @@ static bool has_conductors(const struct vertical *vertical, struct check_input *
 				    "the passive loop %s has no resistance", bare->name);
 	}
 	return vertical->conductors.held.count > 0 ||
-	       check_refuse(input, MARGIN_CHECK_FAILED,
-			    "the passive loops overlap, or one has no turns");
+	       check_refuse(input, MARGIN_CHECK_FAILED, "the passive loops overlap");
 }
 
 static void start_from_rigid_shifts(struct subspace *subspace, struct response *response)
@@ -99,8 +98,9 @@ static bool run(void *self, struct check_input *input)
 	if (!response) {
 		return check_refuse_memory(input);
 	}
-	const char *misfit = response_make(response, &input->analysis->equilibrium, input->verdict->equilibrium.ip_a,
-					   &vertical->conductors.tables);
+	const char *misfit =
+		response_make(response, &input->analysis->equilibrium,
+			      input->verdict->equilibrium.ip_a, &vertical->conductors.tables);
 	if (misfit) {
 		return check_refuse(input, MARGIN_CHECK_FAILED, "%s", misfit);
 	}
