@@ -56,12 +56,12 @@ def test_a_program_from_the_first_manual_still_works(prefix, tmp_path, margind):
 
 
 def declared_names(header, include):
-    """The functions and tables of a header and those that it includes, as a C compiler sees them."""
+    """The functions and tables that a C compiler sees on including it, less those of libc."""
     def names(source):
         tree = json.loads(run("clang", "-fsyntax-only", "-Xclang", "-ast-dump=json", f"-I{include}",
                               "-xc", "-", input=source))
-        return {node["name"] for node in tree["inner"] if node["kind"] in ("FunctionDecl", "VarDecl")
-                and not node.get("isImplicit")}
+        return {node["name"] for node in tree["inner"]
+                if node["kind"] in ("FunctionDecl", "VarDecl") and not node.get("isImplicit")}
     system_headers = {line for path in include.rglob("*.h")
                       for line in re.findall(r"#include <\w+\.h>", path.read_text())}
     return names(f'#include "{header}"') - names("\n".join(system_headers))
