@@ -3,8 +3,8 @@
 #include "solver/analysis/drawing.h"
 #include "solver/analysis/report.h"
 #include "solver/cluster.h"
-#include "solver/driver/memory.h"
 #include "solver/driver/solver.h"
+#include "solver/planning/memory.h"
 
 #include <cblas.h>
 #include <math.h>

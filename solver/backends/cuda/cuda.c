@@ -2,8 +2,8 @@
 
 #include "solver/backends/cuda/device_pencil.h"
 #include "solver/backends/module.h"
-#include "solver/driver/memory.h"
 #include "solver/planning/gpu_model.h"
+#include "solver/planning/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>

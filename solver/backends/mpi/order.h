@@ -4,9 +4,9 @@
 #ifndef SOLVER_BACKENDS_MPI_ORDER_H
 #define SOLVER_BACKENDS_MPI_ORDER_H
 
-#include "solver/driver/memory.h"
 #include "solver/eigen/pencil.h"
 #include "solver/energy/layout.h"
+#include "solver/planning/memory.h"
 
 enum order_kind {
 	ORDER_LEAVE,

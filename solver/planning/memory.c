@@ -1,4 +1,4 @@
-#include "solver/driver/memory.h"
+#include "solver/planning/memory.h"
 
 #include "solver/blocks/block.h"
 #include "solver/cluster.h"

@@ -1,6 +1,6 @@
 /* How much memory a solver sets aside for its options. */
-#ifndef SOLVER_DRIVER_MEMORY_H
-#define SOLVER_DRIVER_MEMORY_H
+#ifndef SOLVER_PLANNING_MEMORY_H
+#define SOLVER_PLANNING_MEMORY_H
 
 #include "solver/support/arena.h"
 #include "solver/verdict.h"
