@@ -8,6 +8,14 @@ struct margin_options margin_options_default(void)
 	return (struct margin_options){.n_count = 3, .n = {1, 2, 3}, .tolerate_sawtooth = true};
 }
 
+struct margin_options margin_options_plain(struct margin_options options)
+{
+	options.elements = options.order = options.harmonics = 0;
+	options.preconditioner = MARGIN_PRECONDITIONER_LU;
+	options.backend = MARGIN_BACKEND_CPU;
+	return options;
+}
+
 __attribute__((format(printf, 3, 4))) static bool refuse(char *why, size_t size, const char *format,
 							 ...)
 {

@@ -58,6 +58,10 @@ struct margin_options {
 /* n = 1, 2, 3 and every other default. */
 struct margin_options margin_options_default(void);
 
+/* The same physics, for work beside the verdict: on the CPU, at the solver's own resolution. One
+ * that was chosen for a cluster or a GPU would never finish there. */
+struct margin_options margin_options_plain(struct margin_options options);
+
 /* False, with the cause in words, when a value is out of range. */
 bool margin_options_check(const struct margin_options *options, char *why, size_t size);
 

@@ -204,6 +204,7 @@ static bool accept(struct margin_reconstructor *self, enum fit_status status,
 			"R*Bt is too small for the fitted current and pressure");
 	}
 	remarks_describe_fit(fit, verdict);
+	self->record.snapshot.line_density_m3 = fit->magnetics->line_density_m3;
 	self->report.snapshot = &self->record.snapshot;
 	return true;
 }

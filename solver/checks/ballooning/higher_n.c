@@ -33,10 +33,8 @@ static bool create(const struct margin_options *asked, const struct margin_machi
 		highest = int_max(highest, asked->n[i]);
 	}
 	struct margin_options *options = &higher->options;
-	*options = *asked;
-	options->elements = options->order = options->harmonics = options->n_count = 0;
-	options->preconditioner = MARGIN_PRECONDITIONER_LU;
-	options->backend = MARGIN_BACKEND_CPU;
+	*options = margin_options_plain(*asked);
+	options->n_count = 0;
 	for (int i = 0; i < MARGIN_HIGHER_MODES_MAX && highest + STEPS_UP[i] <= MARGIN_N_MAX; i++) {
 		options->n[options->n_count++] = highest + STEPS_UP[i];
 	}
