@@ -28,8 +28,10 @@ CFLAGS := -O1 -g -fsanitize=$(SANITIZE) -fno-sanitize-recover=all
 endif
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I.
 WARNINGS := -Wall -Wextra -Wshadow -Wno-psabi $(if $(WERROR),-Werror)
+# Complex products without the checks for infinities. Older clangs lack the option.
+COMPLEX := $(shell $(CC) -fcx-limited-range -E -xc /dev/null >/dev/null 2>&1 && echo -fcx-limited-range)
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -fPIC -fno-semantic-interposition -pthread \
-	-fno-math-errno -fno-trapping-math -fcx-limited-range -ffp-contract=fast -fopenmp-simd \
+	-fno-math-errno -fno-trapping-math $(COMPLEX) -ffp-contract=fast -fopenmp-simd \
 	$(CPPFLAGS) $(CFLAGS)
 
 SOLVER_LIBS := -llapacke -lopenblas -lm

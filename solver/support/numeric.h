@@ -18,6 +18,12 @@
 #endif
 #define INLINED static inline __attribute__((always_inline))
 
+/* gcc 11 has only the older spelling. For vectors of doubles. */
+#if !defined(__clang__) && __GNUC__ < 12
+#define __builtin_shufflevector(a, b, ...) \
+	__builtin_shuffle(a, b, (long long __attribute__((vector_size(sizeof(a))))){__VA_ARGS__})
+#endif
+
 static inline int int_min(int a, int b)
 {
 	return a < b ? a : b;
