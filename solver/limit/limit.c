@@ -17,6 +17,7 @@ static const double BETA_N_LEAST = 1e-6; /* below this there is no pressure to s
 /* In a stream, a bracket may stay this share of the way to it wide. Half of that is a sixth of the
  * limit's error. */
 static const double STREAM_SLACK = 0.1;
+static const double STREAM_STRIDE = 0.51; /* of the way: just over half */
 
 struct margin_limit_finder {
 	struct margin_solver *open, *walled; /* walled is NULL when there is no wall */
@@ -259,6 +260,20 @@ void margin_limit_find(struct margin_limit_finder *finder, const struct margin_s
 	limits->elapsed_ms = (clock_mono_ns() - start_ns) / 1e6;
 }
 
+/* Either beta_N may be NaN. A far limit is reached in two steps: whatever they pass over is found
+ * when the plasma comes nearer. */
+static struct bracket stream_range(const struct search *search, double expected_beta_n,
+				   double least_beta_n)
+{
+	struct bracket bracket = whole_range(search);
+	double far_end = fmin(expected_beta_n, least_beta_n) / search->beta_n;
+	bracket.ceiling = fmin(bracket.ceiling, least_beta_n / search->beta_n);
+	bracket.stride = fmax(bracket.stride, STREAM_STRIDE * (far_end - 1));
+	bracket.hint = fmax(expected_beta_n, 0) / search->beta_n;
+	bracket.slack = STREAM_SLACK;
+	return bracket;
+}
+
 /* The n that set the last limit goes first. Each of the others need then only be shown stable as
  * far as the least limit so far. */
 struct margin_least_limit margin_limit_follow(struct margin_limit_finder *finder,
@@ -279,10 +294,8 @@ struct margin_least_limit margin_limit_follow(struct margin_limit_finder *finder
 	}
 	for (int i = 0; i < own->mode_count && tally.least.beta_n != 0; i++) {
 		const struct margin_mode *mode = &own->modes[(first + i) % own->mode_count];
-		struct bracket bracket = whole_range(&search);
-		bracket.slack = STREAM_SLACK;
-		bracket.ceiling = fmin(bracket.ceiling, tally.least.beta_n / search.beta_n);
-		bracket.hint = i == 0 ? fmax(last.beta_n, 0) / search.beta_n : 0;
+		struct bracket bracket =
+			stream_range(&search, i == 0 ? last.beta_n : NAN, tally.least.beta_n);
 		struct margin_limit limit =
 			search_limit(&search, deciding_solver(finder), mode, bracket);
 		tally_add(&tally, mode->n, &limit);

@@ -85,19 +85,29 @@ def test_a_paced_loop_passes_over_old_verdicts_but_not_over_silence(margind):
 
 
 @whole_discharge
-def test_the_controller_holds_a_discharge_that_would_go_unstable(discharge):
+@pytest.mark.parametrize("source", [[], ["--maps"]], ids=["sensors", "maps"])
+def test_the_controller_holds_a_discharge_that_would_go_unstable(margind, marginctl, source):
     def run(*options):
-        output = subprocess.check_output([EXAMPLES / "controller", discharge.runtime_dir, *options],
-                                         text=True, timeout=600)
+        output = subprocess.check_output(
+            [EXAMPLES / "controller", margind.runtime_dir, *source, *options], text=True,
+            timeout=600)
         heading, *rows = (line.split() for line in output.splitlines())
-        return [dict(zip(heading, row)) for row in rows]
+        return [{key: word if word.isalpha() or "_" in word else float(word)
+                 for key, word in zip(heading, row)} for row in rows]
 
+    assert marginctl("simulate", "--out-dir", margind.folder, "--rate", "1").returncode == 0
+    margind.start("--machine", margind.folder / "machine.json", "--n", "1", "--threads", "1")
     left_alone, held = run("--open-loop"), run()
-    assert any(row["VERDICT"] == "unstable" for row in left_alone)
-    limit = next(row for row in left_alone if float(row["TRUE_MARGIN"]) < 0)
-    assert all(row["VERDICT"] != "unstable" and float(row["TRUE_MARGIN"]) > 0 for row in held)
-    assert all(float(row["TRUE_BETA_N"]) > 0.75 * float(limit["TRUE_BETA_N"])
-               for row in held if float(row["TIME_S"]) >= float(limit["TIME_S"]))
+    limit = next(row for row in left_alone if row["TRUE_MARGIN"] < 0)
+    assert all(row["ALARM"] != "alarm" for row in left_alone
+               if row["TRUE_BETA_N"] < 0.85 * limit["TRUE_BETA_N"])
+    assert all(row["ALARM"] != "ok" for row in left_alone if row["TIME_S"] > limit["TIME_S"] - 0.25)
+    assert all(row["ALARM"] == "alarm" for row in left_alone if row["TRUE_MARGIN"] < -0.2)
+    assert all(row["ALARM"] == "ok" for row in left_alone if 1.3 < row["TIME_S"] < 2)
+
+    assert all(row["VERDICT"] != "unstable" and row["TRUE_MARGIN"] > 0 for row in held)
+    assert all(row["TRUE_BETA_N"] > 0.85 * limit["TRUE_BETA_N"]
+               for row in held if row["TIME_S"] >= limit["TIME_S"])
 
 
 def test_submit_and_replay_take_measurements(discharge):

@@ -41,6 +41,31 @@ static bool time_limits(const char *path, int n_count, bool walled, double yards
 	return limits.reason == MARGIN_REASON_NONE;
 }
 
+/* As the daemon does it: on one thread, after a verdict, and from the last limit. */
+static bool time_following(const char *path, double yardstick_s)
+{
+	char why[MARGIN_DETAIL_SIZE];
+	struct margin_options options = margin_options_default();
+	options.threads = 1;
+	struct margin_limit_finder *finder = margin_limit_finder_create(&options, why);
+	if (!finder) {
+		return false;
+	}
+	struct geqdsk file = solving_read(path);
+	const struct margin_verdict *own = solving_once(&file.snapshot, options);
+	struct margin_least_limit least = {0};
+	double samples_ms[TRIES];
+	for (int i = 0; i < TRIES; i++) {
+		int64_t start_ns = clock_mono_ns();
+		least = margin_limit_follow(finder, &file.snapshot, own, NULL, least);
+		samples_ms[i] = 1e-6 * (double)(clock_mono_ns() - start_ns);
+	}
+	report("  n up to 3, in a stream, on one thread", samples_ms, yardstick_s);
+	geqdsk_free(&file);
+	margin_limit_finder_destroy(finder);
+	return least.beta_n > 0;
+}
+
 static bool time_reading(int points, struct arena arena, double yardstick_s)
 {
 	struct family_recipe recipe = family_recipe(0);
@@ -78,7 +103,8 @@ int main(void)
 		printf("beta limits of %s\n", paths[i]);
 		sound = sound && time_limits(paths[i], 1, false, yardstick_s) &&
 			time_limits(paths[i], 3, false, yardstick_s) &&
-			time_limits(paths[i], 3, true, yardstick_s);
+			time_limits(paths[i], 3, true, yardstick_s) &&
+			time_following(paths[i], yardstick_s);
 	}
 	arena_destroy(&arena);
 	return !sound;
