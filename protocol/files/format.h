@@ -13,8 +13,8 @@ struct format {
 	/* The input holds at least its head. */
 	enum format_match (*match)(struct input *input);
 
-	/* Returns a reader, which may borrow the input, and sets how many steps it will take if
-	 * that is known. NULL on failure. */
+	/* Returns a reader, which may borrow the input, and sets about how many steps it will take.
+	 * NULL on failure. */
 	void *(*open)(struct input *input, long *count, char why[MARGIN_DETAIL_SIZE]);
 
 	/* `loaded` comes blank but for its path and index. */

@@ -22,12 +22,26 @@ static enum format_match match(struct input *input)
 	return input->bytes[0] == '{' ? FORMAT_MAYBE : FORMAT_NO;
 }
 
+static long count_lines(const struct input *input)
+{
+	long count = 0;
+	for (const char *at = input->bytes, *end = at + input->size; at < end; count++) {
+		at += strcspn(at, "\r\n") + 1;
+		at += at < end && at[-1] == '\r' && at[0] == '\n';
+	}
+	return count;
+}
+
 static void *open_reader(struct input *input, long *count, char why[MARGIN_DETAIL_SIZE])
 {
-	(void)count;
-	return input_read_rest(input, BYTES_MAX, why)
-		       ? measurement_file_parse(input->bytes, input->size, why)
-		       : NULL;
+	struct measurement_file *file =
+		input_read_rest(input, BYTES_MAX, why)
+			? measurement_file_parse(input->bytes, input->size, why)
+			: NULL;
+	if (file) {
+		*count = count_lines(input) - measurement_file_line(file);
+	}
+	return file;
 }
 
 static struct snapshot_label label_of(const json_t *slice)

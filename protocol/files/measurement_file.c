@@ -84,6 +84,7 @@ static struct measurement_file *start(FILE *stream, char *why)
 		measurement_file_close(file);
 		return NULL;
 	}
+	file->slice_line = file->line_waiting ? 0 : file->lines.number;
 	return file;
 }
 

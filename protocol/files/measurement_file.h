@@ -26,7 +26,7 @@ void measurement_file_close(struct measurement_file *file);
 enum measurement_status measurement_file_next(struct measurement_file *file, json_t **slice,
 					      char why[MARGIN_DETAIL_SIZE]);
 
-/* The line on which the last slice began, from 1. */
+/* The line on which the last slice began, from 1. Before the first, that of the header, or 0. */
 long measurement_file_line(const struct measurement_file *file);
 
 #endif

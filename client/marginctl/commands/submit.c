@@ -1,7 +1,10 @@
 /* marginctl submit: sends a file to the daemon and prints the verdict. */
 #include "client/marginctl/command.h"
 #include "client/marginctl/output/print.h"
-#include "client/marginctl/streaming/playlist.h"
+#include "protocol/codec/text.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 enum { KEY_SHOT = 0x100, KEY_TIME, KEY_TIMEOUT };
 enum { CONNECT_MS = 2000 };
@@ -10,7 +13,7 @@ struct submission {
 	const char *path;
 	int64_t shot;
 	double time_s;
-	bool time_given;
+	bool time_given, force;
 	int timeout_ms;
 };
 
@@ -46,8 +49,8 @@ static const struct argp submit_argp = {
 	.parser = parse_option,
 	.args_doc = "FILE",
 	.doc = "Send a snapshot to the daemon and print its verdict.\v"
-	       "FILE is a G-EQDSK file, or measurements (JSON Lines or CSV) whose slices are sent "
-	       "one after another. The daemon's solver options apply.\n\n"
+	       "FILE is anything that analyze takes, or measurements (JSON Lines or CSV). Its "
+	       "snapshots are sent one after another. The daemon's solver options apply.\n\n"
 	       "Exit status: 0 stable, 1 unstable, 2 a usage error or refused input, 3 any other "
 	       "unknown, as when no daemon answers; with several slices, the highest.",
 };
@@ -81,48 +84,69 @@ static bool ask(struct margin_submitter *submitter, const struct snapshot_messag
 	return margin_submitter_answer(submitter, timeout_ms, answer);
 }
 
-static int submit_all(struct margin_submitter *submitter, const struct playlist *playlist,
+/* False when the daemon gave no answer. */
+static bool submit_one(struct margin_submitter *submitter, const struct submission *submission,
+		       const struct loaded *loaded, struct verdict_message *answer)
+{
+	struct snapshot_message snapshot = loaded->message;
+	struct snapshot_label *label = &snapshot.label;
+	if (!loaded->received_mono_ns) {
+		const char *name = basename(loaded->path);
+		text_clean(label->source, sizeof label->source, name, strlen(name));
+	}
+	label->replayed = loaded->received_mono_ns != 0;
+	snapshot.force = submission->force;
+	label->shot = submission->shot ? submission->shot : label->shot;
+	label->time_s = submission->time_given ? submission->time_s : label->time_s;
+	return ask(submitter, &snapshot, submission->timeout_ms, answer);
+}
+
+static int submit_all(struct margin_submitter *submitter, struct loader *loader,
 		      const struct submission *submission, bool json)
 {
-	if (playlist->count > 1 && !json) {
+	bool as_rows = loader_expected(loader) > 1, answered = true;
+	if (as_rows && !json) {
 		print_heading();
 	}
-	int status = EXIT_STABLE;
-	bool answered = true;
-	for (int64_t i = 0; answered && i < playlist->count; i++) {
-		struct snapshot_message snapshot = playlist->slices[i].message;
-		snapshot.label.shot = submission->shot ? submission->shot : snapshot.label.shot;
-		snapshot.label.time_s =
-			submission->time_given ? submission->time_s : snapshot.label.time_s;
+	int status = -1;
+	char why[MARGIN_DETAIL_SIZE];
+	struct loaded loaded;
+	enum loader_step step;
+	while (answered && (step = loader_next(loader, &loaded, why)) != LOADER_END) {
 		struct verdict_message answer;
-		answered = ask(submitter, &snapshot, submission->timeout_ms, &answer);
-		status = report(&answer, submission->path, json, playlist->count > 1, status);
+		if (step == LOADER_PASSED_OVER) {
+			command_fail("passing over %s: %s", loaded.path, why);
+			continue;
+		}
+		if (step == LOADER_SNAPSHOT) {
+			answered = submit_one(submitter, submission, &loaded, &answer);
+			free(loaded.storage);
+		} else if (as_rows || json) {
+			verdict_message_clear(&answer);
+			answer.label = loaded.message.label;
+			margin_verdict_refuse(&answer.result, MARGIN_REASON_BAD_INPUT, "%s", why);
+		} else {
+			return command_fail("%s: %s", loaded.path, why);
+		}
+		status = report(&answer, loaded.path, json, as_rows, status);
 	}
-	return status;
+	return status >= 0 ? status : command_fail("found no snapshot");
 }
 
 int command_submit(struct invocation *invocation)
 {
 	struct submission submission = {.timeout_ms = 30000};
 	command_parse(invocation, &submit_argp, &submission);
+	submission.force = invocation->force;
 	char why[MARGIN_DETAIL_SIZE];
 	/* Opened first, so that it connects while the file is read. */
 	struct margin_submitter *submitter = margin_submitter_open(&invocation->address, why);
 	if (!submitter) {
 		return command_fail("%s", why);
 	}
-	int status;
-	struct playlist playlist = {.wanted = INT64_MAX};
-	if (playlist_add(&playlist, submission.path, why)) {
-		status = submit_all(submitter, &playlist, &submission, invocation->json);
-	} else {
-		struct verdict_message refusal;
-		verdict_message_clear(&refusal);
-		margin_verdict_refuse(&refusal.result, MARGIN_REASON_BAD_INPUT, "%s", why);
-		status = invocation->json ? report(&refusal, submission.path, true, false, 0)
-					  : command_fail("%s", why);
-	}
-	playlist_free(&playlist);
+	struct loader *loader = command_need(loader_open(&submission.path, 1));
+	int status = submit_all(submitter, loader, &submission, invocation->json);
+	loader_close(loader);
 	margin_submitter_close(submitter);
 	return status;
 }

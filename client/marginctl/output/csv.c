@@ -10,11 +10,11 @@
 #include <string.h>
 #include <time.h>
 
-/* The columns that end a row of either table. */
-#define LAST_COLUMNS \
+/* The columns that both tables have. */
+#define RESULT_COLUMNS \
 	"n,mode_verdict,kind,margin,margin_error,lambda,dominant_m,peak_psi_n,q0,q_min,q95,beta_" \
 	"n," \
-	"li,ip_a,detail"
+	"li,ip_a,detail,vertical_growth_rate_per_s,ballooning_pressure_factor,greenwald_fraction"
 
 static void print_quoted(const char *text)
 {
@@ -74,7 +74,7 @@ static struct margin_mode mode_of_n(const struct margin_verdict *verdict, int n)
 }
 
 /* With n of 0, the snapshot's margin and the mode that it belongs to. */
-static void put_last_columns(const struct margin_verdict *verdict, int n)
+static void put_result(const struct margin_verdict *verdict, int n)
 {
 	const struct margin_mode *deciding = deciding_mode(verdict);
 	struct margin_mode mode = n == 0 && deciding ? *deciding : mode_of_n(verdict, n);
@@ -95,13 +95,18 @@ static void put_last_columns(const struct margin_verdict *verdict, int n)
 	put_real(equilibrium->li);
 	put_real(equilibrium->ip_a);
 	put_text(verdict->detail);
-	putchar('\n');
+	bool has_vertical = verdict->checks[MARGIN_CHECK_VERTICAL].state == MARGIN_CHECK_DONE;
+	bool has_ballooning = verdict->checks[MARGIN_CHECK_BALLOONING].state == MARGIN_CHECK_DONE;
+	put_real(has_vertical ? verdict->vertical.growth_rate_per_s : NAN);
+	put_real(has_ballooning ? verdict->ballooning.pressure_factor : NAN);
+	put_real(verdict->greenwald_fraction);
 }
 
 void csv_print_heading(void)
 {
 	puts("received,run,sequence,source,shot,time_s,verdict,reason,alarm,latency_ms,"
-	     "margin_rate_per_s,time_to_zero_s," LAST_COLUMNS);
+	     "margin_rate_per_s,time_to_zero_s," RESULT_COLUMNS
+	     ",alarm_cause,beta_n_limit,replayed");
 }
 
 void csv_print_row(const struct verdict_message *message, int n)
@@ -123,7 +128,10 @@ void csv_print_row(const struct verdict_message *message, int n)
 	put_real(message->latency_ms);
 	put_real(message->margin_rate_per_s);
 	put_real(message->time_to_zero_s);
-	put_last_columns(verdict, n);
+	put_result(verdict, n);
+	put_word(&alarm_cause_names, message->alarm_cause);
+	put_real(message->beta_n_limit);
+	printf(",%s\n", message->label.replayed ? "true" : "false");
 }
 
 void csv_print_file_heading(const struct margin_options *options)
@@ -132,7 +140,7 @@ void csv_print_file_heading(const struct margin_options *options)
 	for (int i = 0; i < options->n_count; i++) {
 		printf(",margin_n%d", options->n[i]);
 	}
-	puts("," LAST_COLUMNS);
+	puts("," RESULT_COLUMNS);
 }
 
 void csv_print_file_row(const char *path, const struct verdict_message *message,
@@ -149,5 +157,6 @@ void csv_print_file_row(const char *path, const struct verdict_message *message,
 	for (int i = 0; i < options->n_count; i++) {
 		put_real(mode_of_n(verdict, options->n[i]).margin);
 	}
-	put_last_columns(verdict, 0);
+	put_result(verdict, 0);
+	putchar('\n');
 }

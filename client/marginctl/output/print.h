@@ -22,6 +22,9 @@ void print_text(const char *text, int width);
  * NULL when there is none. */
 const struct margin_mode *deciding_mode(const struct margin_verdict *verdict);
 
+/* Ends a line with the reason and the detail, if there is either, after `before`. */
+void print_reason(const char *before, const struct margin_verdict *verdict);
+
 /* Ends a row of a table with each n's margin, and the reason if there is one. */
 void print_modes_briefly(const struct margin_verdict *verdict);
 

@@ -68,6 +68,13 @@ static struct slice slice_of(const struct playlist *playlist, const struct loade
 	return slice;
 }
 
+/* A bad file in a folder, or a bad slice in a file, does not stop the others. */
+static bool is_one_of_many(const struct loader *loader, const struct loaded *loaded)
+{
+	return loaded->in_folder || loaded->message.kind == SNAPSHOT_MAGNETICS ||
+	       loader_expected(loader) > 1;
+}
+
 bool playlist_add(struct playlist *playlist, const char *path, char why[MARGIN_DETAIL_SIZE])
 {
 	if (is_full(playlist)) {
@@ -87,7 +94,7 @@ bool playlist_add(struct playlist *playlist, const char *path, char why[MARGIN_D
 			sound = append(playlist, &slice, why);
 		} else if (loaded.received_mono_ns) {
 			playlist->passed_over++;
-		} else if (step == LOADER_PASSED_OVER || (loaded.in_folder && loaded.index == 0)) {
+		} else if (is_one_of_many(loader, &loaded)) {
 			command_fail("passing over %s: %s", loaded.path, cause);
 		} else {
 			sound = text_fail(why, "%s: %s", loaded.path, cause);
