@@ -13,6 +13,10 @@ static const double SAME_POINT_M = 1e-6;
 
 enum { SECTORS = 48 };
 
+/* Tiles stand in front of the sensors: at the inner midplane of six machines, by 2 to 9% of the
+ * half-width. A plasma that comes closer than that may rest on them. */
+static const double TILE_DEPTH = 0.09;
+
 /* A sector's nearest point that is this much further out than its neighbours lies behind them. */
 static const double BEHIND_RATIO = 1.15;
 
@@ -177,7 +181,9 @@ int limiter_estimate(const struct margin_machine *machine, double *r_m, double *
 	int count = 0;
 	for (int sector = 0; sector < SECTORS; sector++) {
 		if (!isinf(sectors.distance[sector])) {
-			r_m[count] = sectors.nearest[sector].r_m;
+			double centre_r_m = box_centre(sectors.box).r_m;
+			r_m[count] = sectors.nearest[sector].r_m +
+				     TILE_DEPTH * (centre_r_m - sectors.nearest[sector].r_m);
 			z_m[count++] = sectors.nearest[sector].z_m;
 		}
 	}

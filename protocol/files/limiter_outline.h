@@ -20,7 +20,7 @@ struct limiter_unit {
 /* What can be seen of the units from their middle. Gaps between them are bridged. */
 int limiter_join(const struct limiter_unit *units, int unit_count, double *r_m, double *z_m);
 
-/* A line through the innermost sensors and conductors, which no plasma crosses. */
+/* A line just inside the innermost sensors and conductors. */
 int limiter_estimate(const struct margin_machine *machine, double *r_m, double *z_m);
 
 #endif

@@ -77,7 +77,7 @@ static double circuit_coupling(const struct margin_channel *circuit, const struc
 	double sum = 0;
 	for (int c = 0; c < circuit->conductor_count; c++) {
 		double gap = INFINITY;
-		for (int k = 0; k < sensor->count; k += 2) {
+		for (int k = 0; k < sensor->count; k++) {
 			struct point tap = {sensor->r_m[k], sensor->z_m[k]};
 			gap = fmin(gap, clearance(&circuit->conductors[c], tap));
 		}

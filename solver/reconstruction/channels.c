@@ -99,6 +99,14 @@ static double total_turns(const struct margin_channel *circuit)
 	return turns;
 }
 
+/* An error that all loops share cancels in the difference of two. */
+static bool shares_offset(const struct tables *tables, int sensor)
+{
+	const struct margin_machine *machine = tables->machine;
+	return sensor < machine->count[MARGIN_LOOPS] &&
+	       machine->channels[MARGIN_LOOPS][sensor].reference_r_m == 0;
+}
+
 static void factor_circuits(struct channels *channels)
 {
 	const struct tables *tables = channels->tables;
@@ -121,8 +129,9 @@ static void factor_circuits(struct channels *channels)
 		regression_keep_column(regression);
 	}
 	double *offset = regression_new_column(regression);
-	memcpy(offset + tables->circuit_count, sensor_weight,
-	       tables->machine->count[MARGIN_LOOPS] * sizeof *offset);
+	for (int s = 0; s < tables->sensor_count; s++) {
+		offset[tables->circuit_count + s] = shares_offset(tables, s) ? sensor_weight[s] : 0;
+	}
 	offset[channels->offset_row] = channels->weight[channels->offset_row];
 	regression_keep_column(regression);
 }
@@ -149,10 +158,14 @@ void channels_load(struct channels *channels, const struct margin_magnetics *mag
 			double share = group < MARGIN_LOOPS
 					       ? 1 / total_turns(tables_circuit(tables, row))
 					       : per_ampere[group];
+			const char *unmodelled = tables->machine->channels[group][k].unmodelled;
+			bool supplied = magnetics->count[group] > 0 && !unmodelled;
 			struct margin_reading absent = {NAN, INFINITY};
-			load_row(channels, row,
-				 magnetics->count[group] ? magnetics->readings[group][k] : absent,
+			load_row(channels, row, supplied ? magnetics->readings[group][k] : absent,
 				 current * share);
+			if (unmodelled) {
+				channels->report[row].fault = unmodelled;
+			}
 		}
 	}
 	load_row(channels, channels->ip_row, magnetics->ip_a, current);
@@ -327,8 +340,7 @@ static double fitted_value(const struct channels *channels, int row)
 			       ? fitted_b_z(channels, channel) / channels->mse_b_phi_t[channel]
 			       : NAN;
 	}
-	double offset =
-		sensor < tables->machine->count[MARGIN_LOOPS] ? channels->loop_offset_wb : 0;
+	double offset = shares_offset(tables, sensor) ? channels->loop_offset_wb : 0;
 	return offset + tables_reading(tables, sensor, channels->response, AMPLITUDES, amplitudes,
 				       channels->currents_a);
 }

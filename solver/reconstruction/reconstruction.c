@@ -1,3 +1,4 @@
+#include "solver/reconstruction/conventions.h"
 #include "solver/reconstruction/reconstructor.h"
 #include "solver/reconstruction/remarks.h"
 
@@ -22,13 +23,13 @@ struct margin_reconstructor *margin_reconstructor_create(const struct margin_mac
 							 char why[MARGIN_DETAIL_SIZE])
 {
 	struct box box = outline_box(machine->limiter);
-	if (!(box_half_width_m(box) > 0 && box_half_height_m(box) > 0 && box.low.r_m > 0)) {
-		snprintf(why, MARGIN_DETAIL_SIZE, "the limiter must enclose an area at R above 0");
-		return NULL;
-	}
 	if (machine->count[MARGIN_LOOPS] + machine->count[MARGIN_PROBES] < SENSORS_MIN) {
 		snprintf(why, MARGIN_DETAIL_SIZE, "a fit needs at least %d flux loops and probes",
 			 SENSORS_MIN);
+		return NULL;
+	}
+	if (!(box_half_width_m(box) > 0 && box_half_height_m(box) > 0 && box.low.r_m > 0)) {
+		snprintf(why, MARGIN_DETAIL_SIZE, "the limiter must enclose an area at R above 0");
 		return NULL;
 	}
 	snprintf(why, MARGIN_DETAIL_SIZE, "not enough memory for the machine's Green's tables");
@@ -198,6 +199,12 @@ static bool accept(struct margin_reconstructor *self, enum fit_status status,
 					     "no equilibrium matches both the magnetics and the %s",
 					     unmet);
 	}
+	if (fit->tables.machine->limiter_is_estimated && !self->solution.picard.plasma.diverted) {
+		return margin_verdict_refuse(
+			verdict, MARGIN_REASON_BAD_INPUT,
+			"the plasma may rest on a limiter, and the machine file "
+			"has none: add wall.description_2d");
+	}
 	if (!fit_record(fit, &self->solution, fit->magnetics->r_bt_tm.value, &self->record)) {
 		return margin_verdict_refuse(
 			verdict, MARGIN_REASON_BAD_INPUT,
@@ -228,11 +235,26 @@ static bool refuse_without_current(struct margin_reading ip, double seen_a, doub
 	return refuse_no_plasma(seen_a, verdict);
 }
 
+static bool check_field_with_plasma(const struct fit *fit, struct margin_verdict *verdict)
+{
+	struct margin_reading r_bt = fit->magnetics->r_bt_tm;
+	if (!isfinite(r_bt.value) || isinf(r_bt.sigma) || r_bt.value == 0) {
+		return margin_verdict_refuse(
+			verdict, MARGIN_REASON_BAD_INPUT,
+			"b_field_tor_vacuum_r is missing or zero, and no other "
+			"channel can stand in for it");
+	}
+	return conventions_check_field(&fit->tables, r_bt.value, true, verdict);
+}
+
 static bool reconstruct(struct margin_reconstructor *self, struct margin_verdict *verdict)
 {
 	struct fit *fit = &self->fit;
 	struct margin_reading r_bt = fit->magnetics->r_bt_tm, ip = fit->magnetics->ip_a;
 	bool has_field = isfinite(r_bt.value) && !isinf(r_bt.sigma);
+	if (has_field && !conventions_check_field(&fit->tables, r_bt.value, false, verdict)) {
+		return false;
+	}
 	double least_ip = least_plasma_current(fit->tables.box, has_field ? r_bt.value : 0);
 	channels_load(&fit->channels, fit->magnetics, least_ip);
 	struct survey survey;
@@ -243,14 +265,17 @@ static bool reconstruct(struct margin_reconstructor *self, struct margin_verdict
 					     "%d usable loops and probes cannot determine a plasma",
 					     sensors);
 	}
+	/* Between discharges the sensors read little but noise, which fits no sign. */
+	bool reads_current = !(fabs(ip.value) < least_ip) || isinf(ip.sigma);
+	if (reads_current && !conventions_check_signs(&fit->channels, &self->moments,
+						      fit->magnetics, least_ip, verdict)) {
+		return false;
+	}
 	if (fabs(survey.ip_a) < fmax(least_ip, 3 * survey.ip_sigma_a)) {
 		return refuse_without_current(ip, survey.ip_a, least_ip, verdict);
 	}
-	if (!has_field || r_bt.value == 0) {
-		return margin_verdict_refuse(
-			verdict, MARGIN_REASON_BAD_INPUT,
-			"b_field_tor_vacuum_r is missing or zero, and no other "
-			"channel can stand in for it");
+	if (!check_field_with_plasma(fit, verdict)) {
+		return false;
 	}
 	fit->ip_a = fabs(survey.ip_a);
 	fit->channels.sign = copysign(1, survey.ip_a);

@@ -36,6 +36,29 @@ void remarks_name_faults(const struct channels *channels, struct margin_verdict 
 	}
 }
 
+static void describe_machine(const struct margin_machine *machine, struct margin_verdict *verdict)
+{
+	const struct margin_channel *first = NULL;
+	int count = 0;
+	for (int group = MARGIN_LOOPS; group <= MARGIN_PROBES; group++) {
+		for (int k = 0; k < machine->count[group]; k++) {
+			const struct margin_channel *sensor = &machine->channels[group][k];
+			first = first || !sensor->unmodelled ? first : sensor;
+			count += sensor->unmodelled != NULL;
+		}
+	}
+	if (first) {
+		margin_verdict_assume(
+			verdict, "%d sensor%s cannot be modelled and %s not used, such as %s (%s)",
+			count, count == 1 ? "" : "s", count == 1 ? "is" : "are", first->name,
+			first->unmodelled);
+	}
+	if (machine->limiter_is_estimated) {
+		margin_verdict_assume(verdict,
+				      "no limiter touches the plasma: the machine file has none");
+	}
+}
+
 void remarks_describe_fit(const struct fit *fit, struct margin_verdict *verdict)
 {
 	const struct constraints *constraints = &fit->constraints;
@@ -48,6 +71,7 @@ void remarks_describe_fit(const struct fit *fit, struct margin_verdict *verdict)
 		has_mse ? ", MSE" : "", constraints->pressure_count ? ", pressure points" : "",
 		constraints->has_q_axis ? ", q on the axis" : "",
 		constraints->has_diamagnetic_flux ? ", the diamagnetic loop" : "");
+	describe_machine(fit->tables.machine, verdict);
 	if (fit->pressure_held) {
 		margin_verdict_assume(verdict, "the pressure was kept from going negative");
 	}

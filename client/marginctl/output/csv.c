@@ -1,7 +1,7 @@
 #include "client/marginctl/output/csv.h"
 
-#include "client/marginctl/output/print.h"
 #include "protocol/codec/text.h"
+#include "protocol/web/picture_json.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -76,8 +76,9 @@ static struct margin_mode mode_of_n(const struct margin_verdict *verdict, int n)
 /* With n of 0, the snapshot's margin and the mode that it belongs to. */
 static void put_result(const struct margin_verdict *verdict, int n)
 {
-	const struct margin_mode *deciding = deciding_mode(verdict);
-	struct margin_mode mode = n == 0 && deciding ? *deciding : mode_of_n(verdict, n);
+	int deciding = picture_choose_mode(verdict);
+	struct margin_mode mode =
+		n == 0 && deciding >= 0 ? verdict->modes[deciding] : mode_of_n(verdict, n);
 	put_count(mode.n);
 	put_word(&outcome_names, mode.n ? (int)mode.verdict : outcome_names.count);
 	put_word(&kind_names, mode.kind);

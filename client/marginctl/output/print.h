@@ -18,10 +18,6 @@ const char *cell_word(const struct names *names, int value);
 /* Text from outside, with its control characters made harmless, padded to the width. */
 void print_text(const char *text, int width);
 
-/* The mode whose margin is the verdict's or, when there is no margin, the first with its outcome.
- * NULL when there is none. */
-const struct margin_mode *deciding_mode(const struct margin_verdict *verdict);
-
 /* Ends a line with the reason and the detail, if there is either, after `before`. */
 void print_reason(const char *before, const struct margin_verdict *verdict);
 

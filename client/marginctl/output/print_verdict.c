@@ -1,5 +1,6 @@
 /* One verdict in full, as a table of its modes and a few sentences. */
 #include "client/marginctl/output/print.h"
+#include "protocol/web/picture_json.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -75,29 +76,13 @@ static void describe_mode(const struct margin_mode *mode)
 	}
 }
 
-const struct margin_mode *deciding_mode(const struct margin_verdict *verdict)
-{
-	for (int i = 0; i < verdict->mode_count; i++) {
-		if (verdict->modes[i].margin == verdict->margin) {
-			return &verdict->modes[i];
-		}
-	}
-	for (int i = 0; i < verdict->mode_count; i++) {
-		if (verdict->modes[i].verdict == verdict->verdict) {
-			return &verdict->modes[i];
-		}
-	}
-	return NULL;
-}
-
 /* Every unstable mode, and the one whose margin is the snapshot's. */
 static void describe_modes(const struct margin_verdict *verdict)
 {
-	const struct margin_mode *deciding = deciding_mode(verdict);
+	int deciding = picture_choose_mode(verdict);
 	for (int i = 0; i < verdict->mode_count; i++) {
 		const struct margin_mode *mode = &verdict->modes[i];
-		if (mode->verdict == MARGIN_UNSTABLE ||
-		    (mode == deciding && !isnan(mode->margin))) {
+		if (mode->verdict == MARGIN_UNSTABLE || (i == deciding && !isnan(mode->margin))) {
 			describe_mode(mode);
 		} else if (mode->wall_growth_rate_per_s > 0) {
 			printf("  n = %d has a resistive wall mode, which grows at %.3g /s.\n",
