@@ -38,7 +38,7 @@ struct recorder {
 	struct letter *recent[RING];
 	int first, count;
 	size_t recent_bytes;
-	bool alarmed, unstable, file_continues;
+	bool alarmed, unstable, replayed, file_continues;
 	int64_t shot, last_mono_ns, still_to_record;
 };
 
@@ -136,12 +136,14 @@ static void remember(struct recorder *recorder, const struct recording_entry *en
 static bool starts_event(struct recorder *recorder, const struct verdict_message *message)
 {
 	const struct margin_verdict *verdict = &message->result;
-	bool same_shot = message->label.shot == recorder->shot;
+	bool same_shot = message->label.shot == recorder->shot &&
+			 message->label.replayed == recorder->replayed;
 	bool was_alarmed = same_shot && recorder->alarmed;
 	bool was_unstable = same_shot && recorder->unstable;
 	bool undecided =
 		verdict->verdict == MARGIN_UNKNOWN && verdict->reason != MARGIN_REASON_NO_PLASMA;
 	recorder->shot = message->label.shot;
+	recorder->replayed = message->label.replayed;
 	recorder->alarmed = message->alarm == ALARM_ALARM;
 	recorder->unstable = undecided ? was_unstable : verdict->verdict == MARGIN_UNSTABLE;
 	return (recorder->alarmed && !was_alarmed) || (recorder->unstable && !was_unstable);

@@ -68,6 +68,12 @@ static bool complete(struct settings *settings, char why[MARGIN_DETAIL_SIZE])
 		return text_fail(why, "alarm-margin (%g) must not be above warning-margin (%g)",
 				 alarm->alarm_margin, alarm->warning_margin);
 	}
+	if (alarm->alarm_vertical_margin > alarm->warning_vertical_margin) {
+		return text_fail(
+			why,
+			"alarm-vertical-margin (%g) must not be above warning-vertical-margin (%g)",
+			alarm->alarm_vertical_margin, alarm->warning_vertical_margin);
+	}
 	return alarm->alarm_time_s <= alarm->warning_time_s ||
 	       text_fail(why, "alarm-time-s (%g) must not be above warning-time-s (%g)",
 			 alarm->alarm_time_s, alarm->warning_time_s);

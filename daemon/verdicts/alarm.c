@@ -35,6 +35,7 @@ struct alarm_state alarm_next(struct alarm_state state, const struct alarm_setti
 	if (other_shot || result->reason == MARGIN_REASON_NO_PLASMA) {
 		state = (struct alarm_state){.shot = message->label.shot};
 	}
+	bool whole = seen && !message->early; /* the early word has only some of the n */
 	message->alarm = ALARM_NONE;
 	enum alarm_cause standing = ALARM_CAUSE_NONE;
 	for (const struct alarm_rule *rule = alarm_rules; rule->judge; rule++) {
@@ -46,14 +47,14 @@ struct alarm_state alarm_next(struct alarm_state state, const struct alarm_setti
 		}
 
 		/* What is not known may raise the level, but never lowers it. */
-		state.by_cause[rule->cause] = seen || call.level > held ? call.level : held;
+		state.by_cause[rule->cause] = whole || call.level > held ? call.level : held;
 		if (state.by_cause[rule->cause] > state.by_cause[standing]) {
 			standing = rule->cause;
 		}
 	}
 	if (state.by_cause[standing] > message->alarm) {
 		set_level(message, state.by_cause[standing], standing,
-			  "it stands from an earlier verdict, as this one is unknown");
+			  "it stands from an earlier verdict, as this one cannot end it");
 	}
 	return state;
 }

@@ -266,6 +266,10 @@ static void an_alarm_ends_on_figures_for_every_n_or_with_the_shot(void)
 	begin(0.8, 2);
 	result->modes[result->mode_count++] = margin_mode_blank(2);
 	expect_next("alarm unstable");
+	begin(-3, 0.1);
+	result->modes[0].kind = MARGIN_KIND_EDGE;
+	message.early = true;
+	expect_next("alarm unstable");
 	begin(0.8, 2);
 	expect_next("warning doubt");
 	begin(-1, 0);
