@@ -1,6 +1,6 @@
 #include "protocol/codec/json.h"
 
-#include "protocol/store/log_schema.h"
+#include "protocol/codec/fields.h"
 
 #include <math.h>
 
@@ -99,7 +99,7 @@ bool json_to_packed(const json_t *value, struct wire_buffer *packed)
 	return packed->size <= packed->capacity;
 }
 
-static json_t *record_to_json(const struct fields *fields, const void *record)
+json_t *fields_to_json(const struct fields *fields, const void *record)
 {
 	char bytes[WIRE_MESSAGE_BYTES_MAX];
 	struct wire_buffer packed = {.bytes = bytes, .capacity = sizeof bytes};
@@ -111,22 +111,12 @@ static json_t *record_to_json(const struct fields *fields, const void *record)
 
 json_t *verdict_message_to_json(const struct verdict_message *message)
 {
-	return record_to_json(&verdict_fields, message);
+	return fields_to_json(&verdict_fields, message);
 }
 
 json_t *status_to_json(const struct status *status)
 {
-	return record_to_json(&status_fields, status);
-}
-
-json_t *log_shot_to_json(const struct log_shot *shot)
-{
-	return record_to_json(&log_shot_fields, shot);
-}
-
-json_t *log_event_to_json(const struct log_event *event)
-{
-	return record_to_json(&log_event_fields, event);
+	return fields_to_json(&status_fields, status);
 }
 
 bool json_print_line(FILE *stream, json_t *object)

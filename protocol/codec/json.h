@@ -3,7 +3,6 @@
 #define PROTOCOL_CODEC_JSON_H
 
 #include "protocol/control.h"
-#include "protocol/store/log.h"
 #include "protocol/verdict_message.h"
 
 #include <jansson.h>
@@ -12,11 +11,12 @@
 /* For json_dumps(): one line, without the noise of a double's last digits. */
 #define JSON_LINE_FLAGS JSON_REAL_PRECISION(15)
 
+struct fields;
+
 /* Each returns a new reference. */
 json_t *verdict_message_to_json(const struct verdict_message *message);
 json_t *status_to_json(const struct status *status);
-json_t *log_shot_to_json(const struct log_shot *shot);
-json_t *log_event_to_json(const struct log_event *event);
+json_t *fields_to_json(const struct fields *fields, const void *record);
 
 /* Any JSON value to MessagePack, and back. NULL for bytes that are not one value within the wire's
  * limits. A value that does not fit leaves the size that it needs in packed->size. */

@@ -2,7 +2,6 @@
 #include "protocol/codec/text.h"
 #include "protocol/files/format.h"
 #include "protocol/store/recording.h"
-#include "protocol/verdict_message.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,17 +32,6 @@ static void *open_reader(struct input *input, long *count, char why[MARGIN_DETAI
 	return NULL;
 }
 
-static void note_recorded_verdict(const struct recording_entry *entry, struct loaded *loaded)
-{
-	char why[MARGIN_DETAIL_SIZE];
-	struct verdict_message verdict;
-	if (verdict_message_decode(entry->verdict, entry->verdict_size, &verdict, why) &&
-	    verdict.result.reason != MARGIN_REASON_LATE) {
-		loaded->recorded = verdict.result.verdict;
-		loaded->recorded_margin = verdict.margin;
-	}
-}
-
 static enum loader_step next(void *context, struct loaded *loaded, char why[MARGIN_DETAIL_SIZE])
 {
 	struct reader *reader = context;
@@ -71,7 +59,7 @@ static enum loader_step next(void *context, struct loaded *loaded, char why[MARG
 		measurements->bytes = memcpy(storage, measurements->bytes, measurements->size);
 	}
 	loaded->storage = storage;
-	note_recorded_verdict(&entry, loaded);
+	loaded->recorded_verdict = (struct wire_span){entry.verdict, entry.verdict_size};
 	return LOADER_SNAPSHOT;
 }
 

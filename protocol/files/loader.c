@@ -84,9 +84,7 @@ static enum loader_step step_in_file(struct open_file *file, const struct entry 
 	*loaded = (struct loaded){.message.label.time_s = NAN,
 				  .path = entry->path,
 				  .index = file->steps,
-				  .in_folder = entry->in_folder,
-				  .recorded = MARGIN_SKIPPED,
-				  .recorded_margin = NAN};
+				  .in_folder = entry->in_folder};
 	enum loader_step step =
 		file->reader ? file->format->next(file->reader, loaded, why) : LOADER_END;
 	if (step == LOADER_END && file->steps == 0) {

@@ -11,10 +11,9 @@ struct loaded {
 	long index;			 /* within that file, from 0 */
 	bool in_folder;			 /* the user named its folder, not the file */
 
-	/* From a recording; elsewhere 0, MARGIN_SKIPPED and NaN. */
+	/* From a recording; elsewhere zero. The verdict's frame is borrowed until the next call. */
 	int64_t received_mono_ns;
-	enum margin_outcome recorded; /* MARGIN_SKIPPED: there is no judgement to compare with */
-	double recorded_margin;
+	struct wire_span recorded_verdict;
 };
 
 enum loader_step {

@@ -26,11 +26,34 @@ static bool fail(struct log_reader *reader, char why[MARGIN_DETAIL_SIZE])
 	return false;
 }
 
-static bool connect_reader(struct log_reader *reader, const char *path,
+/* SQLite's own shell removes the -wal file when it has read a stopped daemon's log, and a reader
+ * who may not write in the directory cannot make another. The one file then holds everything. */
+static bool must_read_as_is(const char *state_dir)
+{
+	char journal[PATH_MAX];
+	snprintf(journal, sizeof journal, "%s/" LOG_FILE_NAME "-wal", state_dir);
+	return access(journal, F_OK) != 0 && access(state_dir, W_OK) != 0;
+}
+
+static int open_database(const char *path, bool as_is, sqlite3 **database)
+{
+	sqlite3_str *uri = sqlite3_str_new(NULL);
+	sqlite3_str_appendall(uri, "file:");
+	for (const char *at = path; *at; at++) {
+		sqlite3_str_appendf(uri, "%%%02x", (unsigned char)*at);
+	}
+	sqlite3_str_appendall(uri, as_is ? "?immutable=1" : "");
+	char *name = sqlite3_str_finish(uri);
+	int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI;
+	int result = name ? sqlite3_open_v2(name, database, flags, NULL) : SQLITE_NOMEM;
+	sqlite3_free(name);
+	return result;
+}
+
+static bool connect_reader(struct log_reader *reader, const char *path, bool as_is,
 			   char why[MARGIN_DETAIL_SIZE])
 {
-	if (sqlite3_open_v2(path, &reader->database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX,
-			    NULL) != SQLITE_OK) {
+	if (open_database(path, as_is, &reader->database) != SQLITE_OK) {
 		return text_fail(why, "%s: %s", path, sqlite3_errmsg(reader->database));
 	}
 	sqlite3_busy_timeout(reader->database, BUSY_WAIT_MS);
@@ -52,7 +75,7 @@ struct log_reader *log_reader_open(const char *state_dir, char why[MARGIN_DETAIL
 	struct log_reader *reader = access(path, R_OK) == 0 ? calloc(1, sizeof *reader) : NULL;
 	if (!reader) {
 		text_fail(why, "cannot read the log %s: %s", path, strerror(errno));
-	} else if (!connect_reader(reader, path, why)) {
+	} else if (!connect_reader(reader, path, must_read_as_is(state_dir), why)) {
 		log_reader_close(reader);
 		return NULL;
 	}

@@ -4,6 +4,8 @@
 
 #include "protocol/verdict_message.h"
 
+#include <jansson.h>
+
 #define LOG_FILE_NAME "margind.sqlite" /* in the state directory */
 
 /* All zero: every row. */
@@ -48,11 +50,15 @@ struct log_shot {
 	bool replayed; /* the shot has only replayed rows; otherwise those are left out of this */
 };
 
-/* What happened to the daemon: "start", "stop", "gap", "stale", "reload" or "rows_lost". */
+/* What happened to the daemon: docs/log.md lists the events. */
 struct log_event {
 	int64_t unix_ns;
 	char run[WIRE_RUN_SIZE], event[16], detail[MARGIN_DETAIL_SIZE];
 };
+
+/* New references. */
+json_t *log_shot_to_json(const struct log_shot *shot);
+json_t *log_event_to_json(const struct log_event *event);
 
 struct log_reader;
 

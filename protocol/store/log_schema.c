@@ -31,6 +31,16 @@ static const struct field event_list[] = {
 	{EVENT(unix_ns, ID)}, {EVENT(run, TEXT)}, {EVENT(event, TEXT)}, {EVENT(detail, TEXT)}};
 const struct fields log_event_fields = {FIELDS(event_list)};
 
+json_t *log_shot_to_json(const struct log_shot *shot)
+{
+	return fields_to_json(&log_shot_fields, shot);
+}
+
+json_t *log_event_to_json(const struct log_event *event)
+{
+	return fields_to_json(&log_event_fields, event);
+}
+
 enum { COLUMNS_MAX = 256, NESTED_BYTES_MAX = 16384 };
 
 /* The columns that a record fills. */

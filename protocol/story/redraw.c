@@ -68,11 +68,8 @@ static const struct margin_snapshot *fit_again(struct redraw *redraw, struct wor
 					       const struct margin_call *call,
 					       char why[MARGIN_DETAIL_SIZE])
 {
-	json_t *slice = json_from_packed(work->snapshot.measurements);
-	bool decoded = slice ? measurements_decode(slice, redraw->machine, &work->magnetics, why)
-			     : text_fail(why, "its measurements cannot be read");
-	json_decref(slice);
-	if (!decoded) {
+	if (!measurements_unpack(work->snapshot.measurements, redraw->machine, &work->magnetics,
+				 why)) {
 		return NULL;
 	}
 	if (!margin_reconstruct(redraw->reconstructor, &work->magnetics, call, &work->verdict)) {

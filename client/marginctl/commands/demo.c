@@ -6,7 +6,6 @@
 #include "solver/reconstruction/simulation.h"
 #include "solver/support/clock.h"
 
-#include <libgen.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
@@ -216,18 +215,14 @@ static int conclude(const struct demo *demo)
 
 static int run_with_daemon(struct demo *demo)
 {
-	char self[PATH_MAX] = "", program[PATH_MAX], why[MARGIN_DETAIL_SIZE];
-	if (!realpath("/proc/self/exe", self)) {
-		return command_fail("cannot find margind without /proc");
-	}
-	snprintf(program, sizeof program, "%s/margind", dirname(self));
+	char why[MARGIN_DETAIL_SIZE];
 	/* A patient deadline, so that a busy machine still shows the margin. */
 	const char *options[] = {
 		"--n",		 "1", "--deadline-ms", "10000", demo->http_port ? "--http" : NULL,
 		demo->http_port, NULL};
 	say(demo, "1. Starting margind for a simulated tokamak, to watch the n = 1 mode.");
-	if (!local_daemon_start(&demo->daemon, program, options,
-				simulation_machine(demo->simulation), why)) {
+	if (!local_daemon_start(&demo->daemon, NULL, options, simulation_machine(demo->simulation),
+				why)) {
 		return command_fail("%s", why);
 	}
 	bool streamed = stream(demo);

@@ -1,6 +1,6 @@
 /* marginctl replay: streams snapshots through the daemon and reports how it kept up. */
 #include "client/marginctl/command.h"
-#include "client/marginctl/output/replay_report.h"
+#include "client/marginctl/streaming/replay_report.h"
 #include "protocol/codec/json.h"
 
 #include <inttypes.h>

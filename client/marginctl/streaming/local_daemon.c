@@ -3,8 +3,10 @@
 #include "protocol/codec/text.h"
 #include "protocol/files/machine_file.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <ftw.h>
+#include <libgen.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -13,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { ARGUMENTS_MAX = 32, ASK_MS = 100, ASKS_MAX = 600 };
+enum { ARGUMENTS_MAX = 16 + STATUS_PAIRS_MAX, ASK_MS = 100, ASKS_MAX = 600 };
 
 static bool write_machine(const char *path, const struct margin_machine *machine,
 			  char why[MARGIN_DETAIL_SIZE])
@@ -50,7 +52,8 @@ static bool launch(struct local_daemon *daemon, const char *program, const char 
 		arguments[count++] = "--machine";
 		arguments[count++] = machine_path;
 	}
-	while (*options && count < ARGUMENTS_MAX - 1) {
+	while (*options) {
+		assert(count < ARGUMENTS_MAX - 1);
 		arguments[count++] = *options++;
 	}
 	daemon->pid = fork();
@@ -67,6 +70,14 @@ bool local_daemon_start(struct local_daemon *daemon, const char *program,
 			const char *const *options, const struct margin_machine *machine,
 			char why[MARGIN_DETAIL_SIZE])
 {
+	char self[PATH_MAX], beside[PATH_MAX];
+	if (!program) {
+		if (!realpath("/proc/self/exe", self)) {
+			return text_fail(why, "cannot find margind without /proc");
+		}
+		snprintf(beside, sizeof beside, "%s/margind", dirname(self));
+		program = beside;
+	}
 	/* Not TMPDIR, which can be too long for the path of a socket. */
 	*daemon = (struct local_daemon){.directory = "/tmp/margind-XXXXXX",
 					.address.runtime_dir = daemon->directory};

@@ -13,8 +13,9 @@ struct local_daemon {
 	pid_t pid;
 };
 
-/* options ends in NULL, and machine may be NULL. Returns when the daemon answers; it will not
- * outlive the calling thread. On failure says why, and leaves nothing to stop. */
+/* With no program it is the margind beside this one. options ends in NULL, and machine may be NULL.
+ * Returns when the daemon answers; it will not outlive the calling thread. On failure says why, and
+ * leaves nothing to stop. */
 bool local_daemon_start(struct local_daemon *daemon, const char *program,
 			const char *const *options, const struct margin_machine *machine,
 			char why[MARGIN_DETAIL_SIZE]);

@@ -50,15 +50,38 @@ static double gap_by_arrival(int64_t received_mono_ns, int64_t *latest_mono_ns)
 	return gap_s;
 }
 
-static struct slice slice_of(const struct playlist *playlist, const struct loaded *loaded,
+static void note_recorded_verdict(struct playlist *playlist, struct wire_span frame,
+				  struct slice *slice)
+{
+	char why[MARGIN_DETAIL_SIZE];
+	struct verdict_message verdict;
+	if (!verdict_message_decode(frame.bytes, frame.size, &verdict, why)) {
+		return;
+	}
+	slice->recorded_level = verdict.alarm;
+	slice->recorded_cause = verdict.alarm_cause;
+	if (verdict.result.reason != MARGIN_REASON_LATE) {
+		slice->recorded = verdict.result.verdict;
+		slice->recorded_margin = verdict.margin;
+	}
+	if (verdict.result.mode_count > playlist->fullest.result.mode_count) {
+		playlist->fullest = verdict;
+	}
+}
+
+static struct slice slice_of(struct playlist *playlist, const struct loaded *loaded,
 			     int64_t *latest_mono_ns)
 {
 	struct slice slice = {.message = loaded->message,
 			      .storage = loaded->storage,
-			      .recorded = loaded->recorded,
-			      .recorded_margin = loaded->recorded_margin};
+			      .recorded = MARGIN_SKIPPED,
+			      .recorded_margin = NAN};
 	if (loaded->received_mono_ns) {
+		/* Whichever command sends it, it is no longer news of the machine. */
+		slice.message.label.replayed = true;
+		slice.message.force = false;
 		slice.gap_s = gap_by_arrival(loaded->received_mono_ns, latest_mono_ns);
+		note_recorded_verdict(playlist, loaded->recorded_verdict, &slice);
 	} else {
 		struct snapshot_label *label = &slice.message.label;
 		const char *name = basename(loaded->path);

@@ -12,6 +12,8 @@ struct slice {
 	/* From a recording. MARGIN_SKIPPED when there is no judgement to compare with. */
 	enum margin_outcome recorded;
 	double recorded_margin;
+	enum alarm_level recorded_level; /* ALARM_NONE when it is not from a recording */
+	enum alarm_cause recorded_cause;
 };
 
 /* All zero but `wanted` is an empty list. */
@@ -20,7 +22,8 @@ struct playlist {
 	struct slice *slices;
 	int64_t count, capacity;
 	size_t bytes;
-	int64_t passed_over; /* recorded messages that were never valid snapshots */
+	int64_t passed_over;		/* recorded messages that were never valid snapshots */
+	struct verdict_message fullest; /* the recorded verdict with the most modes */
 };
 
 /* Adds the snapshots of a file or a folder, as the loader gives them. why names the file. */

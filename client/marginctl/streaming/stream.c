@@ -49,7 +49,7 @@ const struct snapshot_message *stream_snapshot(const struct stream_plan *plan, i
 			  : &slice->message;
 }
 
-static double gap_before_s(const struct stream_plan *plan, int64_t index)
+double stream_gap_before_s(const struct stream_plan *plan, int64_t index)
 {
 	if (plan->rate_hz > 0) {
 		return index % plan->burst ? 0 : plan->burst / plan->rate_hz;
@@ -82,6 +82,7 @@ static void count_verdict(struct stream_report *report, const struct margin_verd
 	report->unstable += verdict->verdict == MARGIN_UNSTABLE;
 	report->unknown += verdict->verdict == MARGIN_UNKNOWN;
 	report->skipped += verdict->verdict == MARGIN_SKIPPED;
+	report->gave_way += strcmp(verdict->detail, WIRE_REPLAY_GAVE_WAY) == 0;
 	if (verdict->verdict == MARGIN_UNKNOWN) {
 		report->late += verdict->reason == MARGIN_REASON_LATE;
 		if (verdict->reason == MARGIN_REASON_BAD_INPUT && report->bad_input++ == 0) {
@@ -166,11 +167,12 @@ static bool send_all(struct stream *stream, char why[MARGIN_DETAIL_SIZE])
 	int64_t start_ns = 0;
 	double offset_s = 0;
 	while (report->sent < plan->count) {
-		const struct snapshot_message *snapshot =
-			stream_snapshot(plan, report->sent, &blend);
-		offset_s += report->sent ? gap_before_s(plan, report->sent) : 0;
+		struct snapshot_message snapshot = *stream_snapshot(plan, report->sent, &blend);
+		snapshot.label.replayed = true;
+		snapshot.force = plan->force;
+		offset_s += report->sent ? stream_gap_before_s(plan, report->sent) : 0;
 		take_answers_until(stream, start_ns + (int64_t)(1e9 * offset_s));
-		if (command_interrupted() || !send_one(stream, snapshot, why)) {
+		if (command_interrupted() || !send_one(stream, &snapshot, why)) {
 			break;
 		}
 		start_ns = start_ns ? start_ns : clock_mono_ns();
@@ -181,6 +183,18 @@ static bool send_all(struct stream *stream, char why[MARGIN_DETAIL_SIZE])
 	progress_clear(&progress);
 	blend_free(&blend);
 	return report->sent == plan->count || command_interrupted();
+}
+
+/* After Ctrl-C it does not wait out a long deadline. */
+static void take_last_answers(struct stream *stream)
+{
+	for (int waited_ms = 0; stream->answered < stream->report->sent;) {
+		double deadline_ms = command_interrupted() ? 0 : fmax(stream->plan->deadline_ms, 0);
+		if (waited_ms >= LAST_ANSWER_MS + deadline_ms) {
+			return;
+		}
+		waited_ms = take_answer(stream, STREAM_WAKE_MS) ? 0 : waited_ms + STREAM_WAKE_MS;
+	}
 }
 
 static int compare_floats(const void *left, const void *right)
@@ -198,10 +212,7 @@ bool stream_run(struct margin_submitter *submitter, const struct stream_plan *pl
 	struct stream stream = {submitter, plan, report,
 				.due_mono_ns = command_need(calloc(plan->count, sizeof(int64_t)))};
 	bool all_sent = send_all(&stream, why);
-
-	int patience_ms = LAST_ANSWER_MS + (int)fmax(plan->deadline_ms, 0);
-	while (stream.answered < report->sent && take_answer(&stream, patience_ms)) {
-	}
+	take_last_answers(&stream);
 	report->lost = report->sent - stream.answered;
 	qsort(report->latencies_ms, report->latency_count, sizeof(float), compare_floats);
 	free(stream.due_mono_ns);

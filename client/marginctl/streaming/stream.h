@@ -7,6 +7,7 @@
 #include "client/marginctl/streaming/playlist.h"
 
 enum { STREAM_COUNT_MAX = 100000000, STREAM_DIFFERENCES_MAX = 20 };
+enum { STREAM_WAKE_MS = 100 }; /* a wait is cut into such pieces, to notice Ctrl-C */
 
 struct stream_plan {
 	const struct playlist *playlist;
@@ -15,6 +16,7 @@ struct stream_plan {
 	double rate_hz;	    /* on average; 0 is the original pace */
 	int64_t burst;	    /* sent at once */
 	double deadline_ms; /* the daemon's; NaN when it is not known */
+	bool force;	    /* even over a live producer's verdict */
 
 	/* May be NULL. index counts the snapshots sent, from 0. */
 	void (*on_answer)(const struct verdict_message *answer, int64_t index, void *context);
@@ -32,6 +34,7 @@ struct stream_difference {
 struct stream_report {
 	int64_t sent, stable, unstable, unknown, skipped, lost;
 	int64_t late, bad_input; /* parts of unknown */
+	int64_t gave_way;	 /* the part of skipped that met a live producer */
 	int64_t overdue;	 /* published after the deadline, whatever the verdict */
 	int64_t differing;	 /* from the recorded verdict; the first of them follow */
 	struct stream_difference differences[STREAM_DIFFERENCES_MAX];
@@ -48,6 +51,9 @@ struct stream_report {
 int64_t stream_pass_length(const struct stream_plan *plan);
 const struct snapshot_message *stream_snapshot(const struct stream_plan *plan, int64_t index,
 					       struct snapshot_blend *blend);
+
+/* The time from the snapshot before, by the timetable. */
+double stream_gap_before_s(const struct stream_plan *plan, int64_t index);
 
 /* Always fills the report. False, saying why, when the daemon would not take a snapshot. */
 bool stream_run(struct margin_submitter *submitter, const struct stream_plan *plan,

@@ -2,8 +2,8 @@
  * checked against a finer solve and the machine's own stalls measured beside it. Usage:
  * deadline_bench MARGIND COUNT */
 #include "client/marginctl/command.h"
-#include "client/marginctl/output/replay_report.h"
 #include "client/marginctl/streaming/local_daemon.h"
+#include "client/marginctl/streaming/replay_report.h"
 #include "protocol/store/log.h"
 #include "solver/margin.h"
 #include "tests/bench/service/stalls.h"

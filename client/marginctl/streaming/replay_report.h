@@ -1,6 +1,6 @@
 /* What `marginctl replay` prints at the end. */
-#ifndef CLIENT_MARGINCTL_OUTPUT_REPLAY_REPORT_H
-#define CLIENT_MARGINCTL_OUTPUT_REPLAY_REPORT_H
+#ifndef CLIENT_MARGINCTL_STREAMING_REPLAY_REPORT_H
+#define CLIENT_MARGINCTL_STREAMING_REPLAY_REPORT_H
 
 #include "client/marginctl/streaming/stream.h"
 

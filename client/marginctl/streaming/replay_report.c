@@ -1,4 +1,4 @@
-#include "client/marginctl/output/replay_report.h"
+#include "client/marginctl/streaming/replay_report.h"
 
 #include "client/marginctl/output/print.h"
 #include "protocol/codec/json.h"
@@ -88,6 +88,11 @@ void replay_report_print(const struct stream_report *report)
 	       report->skipped, report->lost);
 	printf("Deadline misses: %" PRId64 " answered 'late', %" PRId64 " published overdue\n",
 	       report->late, report->overdue);
+	if (report->gave_way) {
+		printf("Skipped because a live producer's verdict stood: %" PRId64
+		       ". Use --private, or --force to replace it.\n",
+		       report->gave_way);
+	}
 	if (report->bad_input) {
 		printf("Refused as bad input: %" PRId64 ". The first: %s\n", report->bad_input,
 		       report->first_refusal);
@@ -148,6 +153,7 @@ json_t *replay_report_to_json(const struct stream_report *report)
 		{"skipped", report->skipped},	  {"lost", report->lost},
 		{"late", report->late},		  {"overdue", report->overdue},
 		{"bad_input", report->bad_input}, {"differing", report->differing},
+		{"gave_way", report->gave_way},
 	};
 	json_t *object = json_object();
 	for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
