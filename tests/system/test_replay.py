@@ -8,7 +8,7 @@ import time
 import pytest
 
 from conftest import BIN
-from wire import DATA, scripted, wait_until
+from wire import DATA, scripted, snapshot, wait_until
 
 LOW, HIGH = DATA / "dshape_P1.10.geqdsk", DATA / "dshape_P1.35.geqdsk"
 OUTCOMES = "stable", "unstable", "unknown", "skipped", "lost"
@@ -24,9 +24,9 @@ def replay(margind, *words):
 def record(margind, snapshots, pause_s=0):
     """Leaves a rigged daemon running, and returns the folder of its predecessor's recording."""
     producer = margind.start("--record", "all", rigged=True).producer()
-    for snapshot in snapshots:
+    for message in snapshots:
         time.sleep(pause_s)
-        producer.ask(snapshot)
+        producer.ask(message)
     margind.stop()
     margind.start("--record", "off", rigged=True)
     return margind.state_dir / "recordings"
@@ -109,3 +109,59 @@ def test_a_bad_source_stops_it_before_anything_is_sent(margind):
     result = margind.start(rigged=True).ctl("replay", LOW, __file__)
     assert result.returncode == 2 and __file__ in result.stderr
     assert margind.status()["counters"]["received"] == 0
+
+
+def test_a_replay_into_a_live_daemon_is_marked_and_changes_nothing_unless_forced(margind):
+    folder = record(margind, [scripted(0.5, shot=3, time_s=1)])
+    margind.producer().ask(scripted(-0.1, shot=3, time_s=2))
+    margind.wait_for_log()
+    summary = margind.ctl_json("shots")
+    status, report = replay(margind, folder)
+    assert (status, report["gave_way"], report["stable"]) == (2, 1, 0)
+    assert margind.ctl_json("submit", *folder.iterdir())[0]["verdict"] == "skipped"
+    assert margind.status()["last"]["verdict"] == "unstable"
+    assert replay(margind, "--shot", "3", "--force")[1]["stable"] == 1
+    assert margind.subscriber().next(topic="verdict")["replayed"]
+    margind.wait_for_log()
+    assert margind.ctl_json("shots") == summary
+    assert [row["replayed"] for row in margind.ctl_json("history", "--shot", "3")] == [False] * 2
+
+
+def test_other_settings_are_tried_on_a_recorded_shot_in_a_private_daemon(margind):
+    margind.start("--n", "1", "--record", "all", "--warning-margin", "0.05",
+                  "--limit-every-s", "off", "--checks", "none")
+    producer = margind.producer()
+    sent = [producer.ask(snapshot(f"dshape_P{pressure}.geqdsk", shot=5, time_s=10 * step))
+            for step, pressure in enumerate(["0.80", "1.10", "1.35"])]
+    assert [each["alarm"] for each in sent] == ["ok", "ok", "alarm"]
+    wait_until(lambda: margind.status()["counters"]["recorded"] == 3)
+
+    def trial(*words):
+        result = margind.ctl("replay", "--shot", "5", "--json", *words)
+        return result.returncode, json.loads(result.stdout)
+    status, same = trial("--private")
+    assert (status, same["differing"], same["settings"], same["base"]) == (0, 0, {}, "daemon")
+
+    between = (sent[0]["margin"] + sent[1]["margin"]) / 2
+    status, wary = trial("--warning-margin", f"{between:.3f}")
+    [shot] = wary["shots"]
+    assert (status, wary["settings"]["warning-margin"]["before"]) == (1, "0.05")
+    assert [shot[run]["first_warning_time_s"] for run in ("before", "after")] == [20, 10]
+    [stretch] = shot["differences"]
+    assert (stretch["from_time_s"], stretch["count"]) == (10, 1)
+    assert stretch["after"] == {"alarm": "warning", "alarm_cause": "margin"}
+    assert margind.status()["counters"]["received"] == 3
+
+    margind.stop()
+    config = margind.folder / "tried.conf"
+    config.write_text(f"n = 1\nwall = conformal:0.3\nruntime-dir = {margind.runtime_dir}\n")
+    told = margind.ctl("replay", "--shot", "5", "--config", config).stdout
+    assert "wall = conformal:0.3, in place of none" in told and "instead of alarm" in told
+    assert "no recording of shot 6" in margind.ctl("replay", "--shot", "6", "--private").stderr
+
+
+def test_files_with_no_recorded_level_are_run_with_and_without_the_change(margind):
+    [result] = margind.ctl_json("replay", HIGH, "--wall", "conformal:0.1")
+    [shot] = result["shots"]
+    assert (result["before"], result["base"]) == ("solved", "defaults")
+    assert (shot["before"]["alarm"], shot["after"]["alarm"]) == (1, 0)

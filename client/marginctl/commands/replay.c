@@ -1,13 +1,21 @@
 /* marginctl replay: streams snapshots through the daemon and reports how it kept up. */
 #include "client/marginctl/command.h"
+#include "client/marginctl/streaming/level_comparison.h"
 #include "client/marginctl/streaming/replay_report.h"
+#include "client/marginctl/streaming/trial.h"
 #include "protocol/codec/json.h"
+#include "protocol/codec/text.h"
+#include "protocol/store/recording.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
 enum { KEY_RATE = 0x100, KEY_COUNT, KEY_BURST, KEY_INTERPOLATE, KEY_DEADLINE, KEY_FIND_RATE };
+enum { KEY_SHOT = 0x200, KEY_PRIVATE };
 enum { EXIT_MISSED = 1, STATUS_TIMEOUT_MS = 1000, TRIAL_COUNT_MIN = 10 };
 
 static const double rate_min_hz = 0.01, rate_max_hz = 1e6;
@@ -15,12 +23,17 @@ static const double rate_min_hz = 0.01, rate_max_hz = 1e6;
 struct replay {
 	char **paths;
 	int path_count;
-	bool find_rate, json;
+	int64_t shot;
+	bool find_rate, json, is_private;
+	struct trial_changes changes;
 	struct stream_plan plan;
 	struct margin_submitter *submitter;
 };
 
 static const struct argp_option options[] = {
+	{"shot", KEY_SHOT, "NUMBER", 0, "Play this shot's recordings, from the state directory", 0},
+	{"private", KEY_PRIVATE, NULL, 0,
+	 "Use a daemon of one's own and compare the alarm levels, as any setting below implies", 0},
 	{"rate", KEY_RATE, "HZ", 0,
 	 "Snapshots a second (default: the original pace, or 10 where there is none)", 0},
 	{"count", KEY_COUNT, "N", 0, "Send this many, cycling (default: each once)", 0},
@@ -31,8 +44,7 @@ static const struct argp_option options[] = {
 	 "Count a verdict as overdue after this long in the daemon (default: its own deadline)", 0},
 	{"find-rate", KEY_FIND_RATE, NULL, 0,
 	 "Find the highest rate with nothing skipped, late or lost, from trials of a second each "
-	 "or "
-	 "of --count snapshots",
+	 "or of --count snapshots",
 	 0},
 	{0},
 };
@@ -42,6 +54,15 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	struct replay *replay = state->input;
 	struct stream_plan *plan = &replay->plan;
 	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &replay->changes;
+		return 0;
+	case KEY_SHOT:
+		replay->shot = command_integer(state, "--shot", value, 1, INT64_MAX);
+		return 0;
+	case KEY_PRIVATE:
+		replay->is_private = true;
+		return 0;
 	case KEY_RATE:
 		plan->rate_hz = command_real(state, "--rate", value, rate_min_hz, rate_max_hz);
 		return 0;
@@ -64,27 +85,50 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		replay->paths = state->argv + state->next;
 		replay->path_count = state->argc - state->next;
 		return 0;
-	case ARGP_KEY_NO_ARGS:
-		argp_error(state, "name a file, a folder or a recording");
-		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
 }
 
-static const struct argp replay_argp = {
-	.options = options,
-	.parser = parse_option,
-	.args_doc = "SOURCE...",
-	.doc = "Stream snapshots through the daemon, and report verdicts, misses and latency.\v"
-	       "A SOURCE is a G-EQDSK file, a measurement file, a recording, or a folder of them. "
-	       "Ctrl-C stops and reports.\n\n"
-	       "Exit status: 0 all is well; 1 a verdict was late, overdue or lost, or differs from "
-	       "the recorded one; 2 a usage error or refused input; 3 the daemon took no more.\n\n"
-	       "Examples:\n"
-	       "  marginctl replay /var/lib/margind/recordings\n"
-	       "  marginctl replay scan/ --interpolate 50 --rate 100 --count 10000",
-};
+static const char usage[] =
+	"Stream snapshots through the daemon and report verdicts, misses and latency, or try "
+	"other settings on them in a private daemon and show how the alarm levels would differ.\v"
+	"A SOURCE is an equilibrium file, a measurement file, a recording, or a folder of them. "
+	"While a live producer's verdict stands, the daemon skips them unless --force is given.\n\n"
+	"Exit status: 0 all is well; 1 a verdict was late, overdue or lost, or a verdict or level "
+	"differs; 2 a usage error or refused input; 3 the daemon took no more.\n\n"
+	"Examples:\n"
+	"  marginctl replay --shot 145419 --warning-margin 0.2\n"
+	"  marginctl replay /var/lib/margind/recordings --config new.conf\n"
+	"  marginctl replay scan/ --interpolate 50 --rate 100 --count 10000";
+
+/* Returns what is wrong with the options together, or NULL. */
+static const char *parse(struct invocation *invocation, struct replay *replay)
+{
+	const struct argp_child children[] = {
+		{trial_changes_argp(), 0, "Settings to try, as margind takes them:", 1}, {0}};
+	const struct argp argp = {.options = options,
+				  .parser = parse_option,
+				  .args_doc = "SOURCE...\n--shot NUMBER",
+				  .doc = usage,
+				  .children = children};
+	struct stream_plan *plan = &replay->plan;
+	command_parse(invocation, &argp, replay);
+	replay->json = invocation->json;
+	replay->is_private |= replay->changes.any;
+	plan->force = invocation->force;
+	if (!replay->shot == !replay->path_count) {
+		return "name files, folders or recordings, or else give --shot";
+	}
+	if (plan->burst > 1 && (!plan->rate_hz || replay->find_rate)) {
+		return "--burst needs --rate, and does not go with --find-rate";
+	}
+	if (replay->is_private && (plan->burst > 1 || replay->find_rate || plan->deadline_ms)) {
+		return "--burst, --find-rate and --deadline-ms measure the running daemon, and do "
+		       "not go with --private or a setting to try";
+	}
+	return NULL;
+}
 
 static bool missed(const struct stream_report *report)
 {
@@ -106,7 +150,7 @@ static int play(const struct replay *replay)
 		command_fail("%s", why);
 		return EXIT_UNKNOWN;
 	}
-	if (report.bad_input) {
+	if (report.bad_input || report.gave_way) {
 		return EXIT_REFUSED;
 	}
 	return missed(&report) || report.differing ? EXIT_MISSED : 0;
@@ -117,6 +161,17 @@ struct search {
 	struct stream_report best;
 };
 
+static const char *obstacle_in(const struct stream_report *report)
+{
+	if (report->bad_input) {
+		return report->first_refusal;
+	}
+	if (report->gave_way) {
+		return WIRE_REPLAY_GAVE_WAY;
+	}
+	return command_interrupted() ? "interrupted" : NULL;
+}
+
 /* Runs one trial and narrows the search. Returns the rate to try next, or 0 if it cannot go on. */
 static double try_rate(const struct replay *replay, double rate_hz, struct search *search)
 {
@@ -126,11 +181,10 @@ static double try_rate(const struct replay *replay, double rate_hz, struct searc
 	plan.count = plan.count ? plan.count : (int64_t)fmax(rate_hz, TRIAL_COUNT_MIN);
 	struct stream_report report;
 	bool all_sent = stream_run(replay->submitter, &plan, &report, why);
-	if (!all_sent || report.bad_input || command_interrupted()) {
+	const char *obstacle = all_sent ? obstacle_in(&report) : why;
+	if (obstacle) {
 		free(report.latencies_ms);
-		command_fail("%s", all_sent
-					   ? report.bad_input ? report.first_refusal : "interrupted"
-					   : why);
+		command_fail("%s", obstacle);
 		return 0;
 	}
 	bool sustained = !missed(&report) && !report.skipped;
@@ -177,15 +231,43 @@ static int find_rate(const struct replay *replay)
 		puts("\nNo rate is sustained.");
 	}
 	free(search.best.latencies_ms);
-	return !rate_hz ? EXIT_UNKNOWN : search.good_hz ? 0 : EXIT_MISSED;
+	if (!rate_hz) {
+		return EXIT_UNKNOWN;
+	}
+	return search.good_hz ? 0 : EXIT_MISSED;
 }
 
-static bool load(const struct replay *replay, struct playlist *playlist,
-		 char why[MARGIN_DETAIL_SIZE])
+static bool add_shot(const struct invocation *invocation, int64_t shot, struct playlist *playlist,
+		     char why[MARGIN_DETAIL_SIZE])
+{
+	char state_dir[SETTINGS_PATH_SIZE], folder[PATH_MAX / 2], ending[64], path[PATH_MAX];
+	command_state_dir(invocation, state_dir, sizeof state_dir);
+	snprintf(folder, sizeof folder, "%s/" RECORDING_FOLDER, state_dir);
+	snprintf(ending, sizeof ending, "*-shot%" PRId64 RECORDING_SUFFIX, shot);
+	struct dirent **entries = NULL;
+	int count = scandir(folder, &entries, NULL, alphasort);
+	bool sound = true;
+	for (int i = 0; i < count; i++) {
+		if (sound && fnmatch(ending, entries[i]->d_name, 0) == 0) {
+			snprintf(path, sizeof path, "%s/%s", folder, entries[i]->d_name);
+			sound = playlist_add(playlist, path, why);
+		}
+		free(entries[i]);
+	}
+	free(entries);
+	return sound && (playlist->count ||
+			 text_fail(why, "%s has no recording of shot %" PRId64, folder, shot));
+}
+
+static bool load(const struct invocation *invocation, const struct replay *replay,
+		 struct playlist *playlist, char why[MARGIN_DETAIL_SIZE])
 {
 	const struct stream_plan *plan = &replay->plan;
 	playlist->wanted =
 		plan->count ? (plan->count + plan->steps - 2) / plan->steps + 1 : INT64_MAX;
+	if (replay->shot && !add_shot(invocation, replay->shot, playlist, why)) {
+		return false;
+	}
 	for (int i = 0; i < replay->path_count; i++) {
 		if (!playlist_add(playlist, replay->paths[i], why)) {
 			return false;
@@ -215,31 +297,59 @@ static double daemon_deadline_ms(const struct margin_address *address)
 		       : NAN;
 }
 
+static int try_settings(const struct replay *replay, const struct margin_address *address)
+{
+	char why[MARGIN_DETAIL_SIZE];
+	json_t *comparison = trial_run(&replay->plan, &replay->changes, address, why);
+	if (!comparison) {
+		return command_fail("%s", why);
+	}
+	bool differs = json_integer_value(json_object_get(comparison, "differing"));
+	bool refused = json_integer_value(json_object_get(comparison, "bad_input"));
+	if (replay->json) {
+		json_print_line(stdout, comparison);
+	} else {
+		level_comparison_print(comparison);
+		json_decref(comparison);
+	}
+	if (refused) {
+		return EXIT_REFUSED;
+	}
+	return differs ? EXIT_MISSED : 0;
+}
+
+static int use_running_daemon(struct replay *replay, const struct margin_address *address)
+{
+	char why[MARGIN_DETAIL_SIZE];
+	replay->submitter = margin_submitter_open(address, why);
+	if (!replay->submitter) {
+		return command_fail("%s", why);
+	}
+	if (!replay->plan.deadline_ms) {
+		replay->plan.deadline_ms = daemon_deadline_ms(address);
+	}
+	int status = replay->find_rate ? find_rate(replay) : play(replay);
+	margin_submitter_close(replay->submitter);
+	return status;
+}
+
 int command_replay(struct invocation *invocation)
 {
 	struct playlist playlist = {0};
 	struct replay replay = {.plan = {.playlist = &playlist, .steps = 1, .burst = 1}};
 	struct stream_plan *plan = &replay.plan;
-	command_parse(invocation, &replay_argp, &replay);
-	replay.json = invocation->json;
-	if (plan->burst > 1 && (!plan->rate_hz || replay.find_rate)) {
-		return command_fail("--burst needs --rate, and does not go with --find-rate");
-	}
 	char why[MARGIN_DETAIL_SIZE];
-	if (!load(&replay, &playlist, why) ||
-	    !(replay.submitter = margin_submitter_open(&invocation->address, why))) {
+	const char *mistake = parse(invocation, &replay);
+	if (mistake || !load(invocation, &replay, &playlist, why)) {
 		playlist_free(&playlist);
-		return command_fail("%s", why);
-	}
-	if (!plan->deadline_ms) {
-		plan->deadline_ms = daemon_deadline_ms(&invocation->address);
+		return command_fail("%s", mistake ? mistake : why);
 	}
 	if (!plan->count && !replay.find_rate) {
 		plan->count = (int64_t)fmin(stream_pass_length(plan), STREAM_COUNT_MAX);
 	}
 	command_catch_interrupts();
-	int status = replay.find_rate ? find_rate(&replay) : play(&replay);
-	margin_submitter_close(replay.submitter);
+	int status = replay.is_private ? try_settings(&replay, &invocation->address)
+				       : use_running_daemon(&replay, &invocation->address);
 	playlist_free(&playlist);
 	return status;
 }
