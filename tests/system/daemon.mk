@@ -5,11 +5,12 @@ $(RIGGED): $(BUILD)/obj/tests/system/rig/faults.o $(DAEMON_OBJECTS) $(PROTOCOL) 
 	$(LINK) -Wl,--wrap=margin_solve,--wrap=clock_gettime $(DAEMON_LIBS) $(PROTOCOL_LIBS) \
 		$(SOLVER_LIBS)
 
-$(BUILD)/tests/paced_reader: $(BUILD)/obj/tests/system/rig/paced_reader.o $(CLIENT) $(PROTOCOL) \
-		$(SOLVER)
+RIG_CLIENTS := $(addprefix $(BUILD)/tests/,paced_reader ticking_client)
+
+$(RIG_CLIENTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/system/rig/%.o $(CLIENT) $(PROTOCOL) $(SOLVER)
 	$(LINK) $(CLIENT_LIBS) $(PROTOCOL_LIBS) $(SOLVER_LIBS)
 
-test-system: $(RIGGED) $(BUILD)/tests/paced_reader
+test-system: $(RIGGED) $(RIG_CLIENTS)
 
 # Parts of the daemon that unit tests and benchmarks use by themselves.
 $(BUILD)/tests/daemon/verdicts/trend_test $(BUILD)/tests/daemon/verdicts/alarm_test: \

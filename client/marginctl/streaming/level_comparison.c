@@ -25,12 +25,21 @@ struct shot_runs {
 	int64_t count;
 };
 
-/* Every shot starts with `no_plasma`, which is no news whatever its level. */
+/* Every shot starts with such warnings, and no threshold moves them. */
+static bool says_cannot_tell(enum alarm_cause cause)
+{
+	return cause == ALARM_CAUSE_NO_PLASMA || cause == ALARM_CAUSE_NO_VERDICT ||
+	       cause == ALARM_CAUSE_DOUBT;
+}
+
 static json_t *first_time_at(struct shot_runs shot, const struct judged *run,
 			     enum alarm_level level)
 {
 	for (int64_t i = 0; i < shot.count; i++) {
-		if (run[i].level >= level && shot.after[i].cause != ALARM_CAUSE_NO_PLASMA) {
+		/* The first release recorded no cause. */
+		enum alarm_cause cause = run[i].cause ? run[i].cause : shot.after[i].cause;
+		if (run[i].level >= level &&
+		    (run[i].level == ALARM_ALARM || !says_cannot_tell(cause))) {
 			return json_real_or_null(shot.after[i].time_s);
 		}
 	}

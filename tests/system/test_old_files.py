@@ -1,0 +1,96 @@
+"""What release 0.1.0 wrote opens whole. tests/data/release-0.1.0 is the state directory of its
+daemon after two shots, with what its own marginctl printed from that log."""
+import contextlib
+import json
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+
+import pytest
+
+from conftest import BIN
+from wire import DATA, scripted, wait_until
+
+OLD = DATA / "release-0.1.0"
+
+
+@pytest.fixture
+def old(margind):
+    shutil.copytree(OLD, margind.state_dir)
+    return margind
+
+
+def holds(now, then):
+    """Later releases add keys, and change none."""
+    if isinstance(then, dict):
+        return all(holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+def printed(command):
+    return [json.loads(line) for line in (OLD / f"{command}.jsonl").read_text().splitlines()]
+
+
+def assert_whole(daemon):
+    for command in "history", "events":
+        then = printed(command)
+        assert holds(daemon.ctl_json(command, "--limit", "0")[:len(then)], then), command
+    counts = [[shot[key] for key in ("shot", "stable", "unstable", "unknown", "least_margin")]
+              for shots in (daemon.ctl_json("shots")[:2], printed("shots")) for shot in shots]
+    assert counts[:2] == counts[2:]
+
+
+def test_the_log_is_read_before_and_after_a_daemon_has_touched_it(old):
+    assert_whole(old)
+    assert old.log_path.read_bytes() == (OLD / "margind.sqlite").read_bytes()
+    old.start(rigged=True).producer().ask(scripted(shot=3))
+    assert old.stop() == 0
+    assert_whole(old)
+    assert old.query("SELECT wall, replayed FROM verdicts ORDER BY row_id")[-2:] == [
+        (None, 0), ("none", 0)]
+    assert old.query("PRAGMA user_version") == [(2,)]
+
+
+def test_a_kill_in_mid_migration_loses_nothing_and_verdicts_do_not_wait_for_it(old):
+    (old.folder / "stall").touch()
+    verdict = old.start(rigged=True).producer().ask(scripted())
+    assert verdict["verdict"] == "stable"
+    wait_until(lambda: old.status()["faults"] == ["log_failing"])
+    old.stop(signal.SIGKILL)
+    (old.folder / "stall").unlink()
+    assert old.query("PRAGMA user_version") == [(1,)]
+    assert_whole(old)
+    assert old.start().stop() == 0
+    assert old.query("PRAGMA integrity_check") == [("ok",)]
+    assert_whole(old)
+
+
+def test_the_recording_is_replayed_whole(old):
+    [recording] = (old.state_dir / "recordings").glob("*shot1.mrec")
+    then = [row for row in printed("history") if row["shot"] == 1]
+    [result] = old.ctl_json("replay", recording, "--private")
+    [shot] = result["shots"]
+    assert (result["sent"], result["bad_input"], result["before"]) == (len(then), 0, "recorded")
+    assert shot["before"]["alarm"] == sum(row["alarm"] == "alarm" for row in then) > 0
+
+
+def test_the_group_can_read_a_log_from_which_the_shell_has_removed_the_wal_file(margind):
+    margind.start(rigged=True).producer().ask(scripted())
+    margind.stop()
+    with contextlib.closing(sqlite3.connect(margind.log_path)) as shell:
+        shell.execute("SELECT count(*) FROM verdicts").fetchall()
+    assert not list(margind.state_dir.glob("*-wal"))
+    program = shutil.copy(BIN / "marginctl", margind.folder)
+    member = {"user": 65534, "group": os.getgid()} if os.getuid() == 0 else {}
+    margind.folder.chmod(0o750)
+    margind.state_dir.chmod(0o550)
+    try:
+        rows = subprocess.check_output([program, *margind.directories, "history", "--json"],
+                                       **member)
+    finally:
+        margind.state_dir.chmod(0o700)
+    assert json.loads(rows)["verdict"] == "stable"
