@@ -4,11 +4,8 @@
 #include "client/marginctl/streaming/replay_report.h"
 #include "client/marginctl/streaming/trial.h"
 #include "protocol/codec/json.h"
-#include "protocol/codec/text.h"
 #include "protocol/store/recording.h"
 
-#include <dirent.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
@@ -31,7 +28,8 @@ struct replay {
 };
 
 static const struct argp_option options[] = {
-	{"shot", KEY_SHOT, "NUMBER", 0, "Play this shot's recordings, from the state directory", 0},
+	{"shot", KEY_SHOT, "NUMBER", 0,
+	 "Play only this shot; with no SOURCE, from the daemon's recordings", 0},
 	{"private", KEY_PRIVATE, NULL, 0,
 	 "Use a daemon of one's own and compare the alarm levels, as any setting below implies", 0},
 	{"rate", KEY_RATE, "HZ", 0,
@@ -117,7 +115,7 @@ static const char *parse(struct invocation *invocation, struct replay *replay)
 	replay->json = invocation->json;
 	replay->is_private |= replay->changes.any;
 	plan->force = invocation->force;
-	if (!replay->shot == !replay->path_count) {
+	if (!replay->shot && !replay->path_count) {
 		return "name files, folders or recordings, or else give --shot";
 	}
 	if (plan->burst > 1 && (!plan->rate_hz || replay->find_rate)) {
@@ -237,26 +235,14 @@ static int find_rate(const struct replay *replay)
 	return search.good_hz ? 0 : EXIT_MISSED;
 }
 
-static bool add_shot(const struct invocation *invocation, int64_t shot, struct playlist *playlist,
-		     char why[MARGIN_DETAIL_SIZE])
+/* A file is named after one of the shots in it, so all are searched. */
+static bool add_recordings(const struct invocation *invocation, struct playlist *playlist,
+			   char why[MARGIN_DETAIL_SIZE])
 {
-	char state_dir[SETTINGS_PATH_SIZE], folder[PATH_MAX / 2], ending[64], path[PATH_MAX];
+	char state_dir[SETTINGS_PATH_SIZE], folder[PATH_MAX];
 	command_state_dir(invocation, state_dir, sizeof state_dir);
 	snprintf(folder, sizeof folder, "%s/" RECORDING_FOLDER, state_dir);
-	snprintf(ending, sizeof ending, "*-shot%" PRId64 RECORDING_SUFFIX, shot);
-	struct dirent **entries = NULL;
-	int count = scandir(folder, &entries, NULL, alphasort);
-	bool sound = true;
-	for (int i = 0; i < count; i++) {
-		if (sound && fnmatch(ending, entries[i]->d_name, 0) == 0) {
-			snprintf(path, sizeof path, "%s/%s", folder, entries[i]->d_name);
-			sound = playlist_add(playlist, path, why);
-		}
-		free(entries[i]);
-	}
-	free(entries);
-	return sound && (playlist->count ||
-			 text_fail(why, "%s has no recording of shot %" PRId64, folder, shot));
+	return playlist_add(playlist, folder, why);
 }
 
 static bool load(const struct invocation *invocation, const struct replay *replay,
@@ -265,7 +251,8 @@ static bool load(const struct invocation *invocation, const struct replay *repla
 	const struct stream_plan *plan = &replay->plan;
 	playlist->wanted =
 		plan->count ? (plan->count + plan->steps - 2) / plan->steps + 1 : INT64_MAX;
-	if (replay->shot && !add_shot(invocation, replay->shot, playlist, why)) {
+	playlist->shot = replay->shot;
+	if (!replay->path_count && !add_recordings(invocation, playlist, why)) {
 		return false;
 	}
 	for (int i = 0; i < replay->path_count; i++) {

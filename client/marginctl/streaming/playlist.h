@@ -19,6 +19,7 @@ struct slice {
 /* All zero but `wanted` is an empty list. */
 struct playlist {
 	int64_t wanted; /* reading stops at this many */
+	int64_t shot;	/* unless 0, the snapshots of other shots are left out */
 	struct slice *slices;
 	int64_t count, capacity;
 	size_t bytes;
