@@ -70,12 +70,14 @@ def test_a_kill_in_mid_migration_loses_nothing_and_verdicts_do_not_wait_for_it(o
 
 
 def test_the_recording_is_replayed_whole(old):
-    [recording] = (old.state_dir / "recordings").glob("*shot1.mrec")
-    then = [row for row in printed("history") if row["shot"] == 1]
-    [result] = old.ctl_json("replay", recording, "--private")
-    [shot] = result["shots"]
-    assert (result["sent"], result["bad_input"], result["before"]) == (len(then), 0, "recorded")
-    assert shot["before"]["alarm"] == sum(row["alarm"] == "alarm" for row in then) > 0
+    """Both shots are in one file, which is named after the first."""
+    for number in 1, 2:
+        then = [row for row in printed("history") if row["shot"] == number and row["modes"]]
+        [result] = old.ctl_json("replay", "--shot", number, "--private")
+        [shot] = result["shots"]
+        assert (result["sent"], result["bad_input"], result["before"]) == (len(then), 0, "recorded")
+        assert shot["before"]["alarm"] == sum(row["alarm"] == "alarm" for row in then)
+        assert shot["after"]["ok"] > 0
 
 
 def test_the_group_can_read_a_log_from_which_the_shell_has_removed_the_wal_file(margind):

@@ -157,7 +157,7 @@ def test_other_settings_are_tried_on_a_recorded_shot_in_a_private_daemon(margind
     config.write_text(f"n = 1\nwall = conformal:0.3\nruntime-dir = {margind.runtime_dir}\n")
     told = margind.ctl("replay", "--shot", "5", "--config", config).stdout
     assert "wall = conformal:0.3, in place of none" in told and "instead of alarm" in told
-    assert "no recording of shot 6" in margind.ctl("replay", "--shot", "6", "--private").stderr
+    assert "no snapshots of that shot" in margind.ctl("replay", "--shot", "6", "--private").stderr
 
 
 def test_files_with_no_recorded_level_are_run_with_and_without_the_change(margind):

@@ -112,19 +112,27 @@ bool playlist_add(struct playlist *playlist, const char *path, char why[MARGIN_D
 	while (sound && !is_full(playlist) &&
 	       (step = loader_next(loader, &loaded, cause)) != LOADER_END) {
 		latest_mono_ns = loaded.index == 0 ? 0 : latest_mono_ns;
-		if (step == LOADER_SNAPSHOT) {
+		if (step == LOADER_SNAPSHOT && playlist->shot &&
+		    loaded.message.label.shot != playlist->shot) {
+			free(loaded.storage);
+		} else if (step == LOADER_SNAPSHOT) {
 			struct slice slice = slice_of(playlist, &loaded, &latest_mono_ns);
 			sound = append(playlist, &slice, why);
 		} else if (loaded.received_mono_ns) {
 			playlist->passed_over++;
-		} else if (is_one_of_many(loader, &loaded)) {
+		} else if (is_one_of_many(loader, &loaded) ||
+			   (playlist->shot && loaded.in_folder)) {
 			command_fail("passing over %s: %s", loaded.path, cause);
 		} else {
 			sound = text_fail(why, "%s: %s", loaded.path, cause);
 		}
 	}
 	loader_close(loader);
-	return sound && (playlist->count > before || text_fail(why, "%s holds no snapshots", path));
+	if (!sound || playlist->count > before) {
+		return sound;
+	}
+	return text_fail(why, "%s holds no snapshots%s", path,
+			 playlist->shot ? " of that shot" : "");
 }
 
 void playlist_free(struct playlist *playlist)
