@@ -156,6 +156,7 @@ bool measurement_table_abandon_row(struct measurement_table *table, const char *
 /* How many of a row's cells under a heading are of each kind. */
 struct census {
 	int numbers, units, words;
+	int ones; /* among the numbers: 1 is also the unit of a ratio */
 };
 
 static struct census count_cells(const struct measurement_table *table, int cells)
@@ -169,6 +170,7 @@ static struct census count_cells(const struct measurement_table *table, int cell
 		}
 		if (table_number(cell, '.', &value) || table_number(cell, ',', &value)) {
 			census.numbers++;
+			census.ones += strcmp(cell, "1") == 0;
 		} else if (cell_unit(cell)) {
 			census.units++;
 		} else {
@@ -234,7 +236,7 @@ enum measurement_status measurement_table_take(struct measurement_table *table, 
 	}
 	int cells = table->cell_count < table->named_count ? table->cell_count : table->named_count;
 	struct census census = count_cells(table, cells);
-	if (!table->has_slices && census.units > census.numbers) {
+	if (!table->has_slices && census.units > 0 && census.numbers == census.ones) {
 		read_units(table, cells);
 		return MEASUREMENT_END;
 	}

@@ -11,6 +11,7 @@ FUZZ_OBJECTS := $(patsubst %.c,$(FUZZ_BUILD)/obj/%.o,$(call sources,solver proto
 	$(KERNEL_OBJECTS)
 
 FUZZ_SEEDS_geqdsk := tests/data/small
+FUZZ_SEEDS_loader := tests/fuzz/loader tests/data/golden
 FUZZ_SEEDS_measurements := tests/fuzz/measurements
 FUZZ_SEEDS_message := tests/data/golden
 FUZZ_SEEDS_settings := tests/fuzz/settings

@@ -36,27 +36,31 @@ static void print_host(const struct margin_host *host, const char *path)
 	       path);
 }
 
-static int save(const struct invocation *invocation, const struct margin_host *host)
+static bool open_host_file(const struct invocation *invocation, struct output_file *file)
 {
 	char directory[PATH_MAX], path[PATH_MAX + sizeof HOST_FILE_NAME + 1];
 	command_state_dir(invocation, directory, sizeof directory);
 	snprintf(path, sizeof path, "%s/%s", directory, HOST_FILE_NAME);
-	struct output_file file;
-	if (!command_output_open(invocation, &file, path, HOST_FILE_MARK)) {
-		return access(directory, F_OK) == 0
-			       ? EXIT_REFUSED
-			       : command_fail("start margind once, or give its --state-dir");
+	bool opened = command_output_open(invocation, file, path, HOST_FILE_MARK);
+	if (!opened && access(directory, F_OK) != 0) {
+		command_fail("start margind once, or give its --state-dir");
 	}
+	return opened;
+}
+
+static int save(const struct invocation *invocation, struct output_file *file,
+		const struct margin_host *host)
+{
 	json_t *object = host_to_json(host);
-	json_dumpf(object, file.stream, JSON_INDENT(2) | JSON_REAL_PRECISION(4));
-	if (!command_output_commit(&file)) {
+	json_dumpf(object, file->stream, JSON_INDENT(2) | JSON_REAL_PRECISION(4));
+	if (!command_output_commit(file)) {
 		json_decref(object);
 		return EXIT_REFUSED;
 	}
 	if (invocation->json) {
 		json_print_line(stdout, json_incref(object));
 	} else {
-		print_host(host, path);
+		print_host(host, file->path);
 	}
 	json_decref(object);
 	return EXIT_STABLE;
@@ -78,11 +82,17 @@ int command_tune(struct invocation *invocation)
 	struct settings settings;
 	settings_default(&settings);
 	command_parse(invocation, &argp, &settings);
+	struct output_file file;
+	if (!open_host_file(invocation, &file)) {
+		return EXIT_REFUSED;
+	}
 
 	char why[MARGIN_DETAIL_SIZE];
 	struct margin_solver *solver = command_create_node_solver(settings, why);
 	bool measured = solver && margin_solver_calibrate(solver, NULL, true, why);
 	struct margin_host host = measured ? margin_solver_host(solver) : (struct margin_host){0};
 	margin_solver_destroy(solver);
-	return measured ? save(invocation, &host) : command_fail("%s", why);
+	int status = measured ? save(invocation, &file, &host) : command_fail("%s", why);
+	command_output_discard(&file);
+	return status;
 }
