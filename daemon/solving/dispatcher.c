@@ -103,24 +103,39 @@ static const struct margin_verdict *solvers_own(struct job *job,
 	return verdict;
 }
 
+/* Even when the process itself was held up, a `stable` past its deadline is not sent. */
+static bool is_too_late(const struct job *job, const struct margin_verdict *verdict)
+{
+	return verdict->verdict == MARGIN_STABLE && clock_mono_ns() > job->arrival.deadline_mono_ns;
+}
+
 static void finish_running(struct dispatcher *dispatcher, struct job *job)
 {
 	const struct margin_verdict *verdict = &job->task.verdict;
-
-	/* Even when the process itself was held up, a `stable` past its deadline is not sent. */
-	bool too_late = verdict->verdict == MARGIN_STABLE &&
-			clock_mono_ns() > job->arrival.deadline_mono_ns;
 	if (!job->answered) {
 		answer(dispatcher, job,
-		       too_late ? unknown(dispatcher, MARGIN_REASON_LATE,
-					  "the solve finished after the deadline")
-				: solvers_own(job, verdict));
+		       is_too_late(job, verdict) ? unknown(dispatcher, MARGIN_REASON_LATE,
+							   "the solve finished after the deadline")
+						 : solvers_own(job, verdict));
 	}
 	producer_judge(producers_find(&dispatcher->admission.producers, &job->arrival.peer),
 		       verdict->reason);
 	faults_clear(dispatcher->parts.faults, FAULT_SOLVER_HUNG);
 	dispatcher->running = NULL;
 	job_release(job);
+}
+
+/* For a job whose time is up. A check that holds up the solver never costs the verdict. */
+static const struct margin_verdict *best_so_far(struct dispatcher *dispatcher, struct job *job)
+{
+	struct task *task = &job->task;
+	if (atomic_load(&task->solved) && !is_too_late(job, &task->unchecked)) {
+		return solvers_own(job, &task->unchecked);
+	}
+	return atomic_load(&task->found_unstable)
+		       ? solvers_own(job, &task->so_far)
+		       : unknown(dispatcher, MARGIN_REASON_LATE,
+				 "the solver had not finished by the deadline");
 }
 
 /* Returns when it next needs looking at. */
@@ -131,6 +146,7 @@ static int64_t watch_running(struct dispatcher *dispatcher, struct job *job)
 		finish_running(dispatcher, job);
 		return INT64_MAX;
 	}
+	atomic_store(&task->next_waits, dispatcher->waiting_count > 0);
 	bool unstable = atomic_load(&task->found_unstable);
 	if (unstable && !job->answered && !job->told_early) {
 		job->told_early = true;
@@ -145,10 +161,7 @@ static int64_t watch_running(struct dispatcher *dispatcher, struct job *job)
 			     "a solve did not stop within a second of its deadline");
 		return INT64_MAX;
 	}
-	abandon(dispatcher, job,
-		unstable ? &task->so_far
-			 : unknown(dispatcher, MARGIN_REASON_LATE,
-				   "the solver had not finished by the deadline"));
+	abandon(dispatcher, job, best_so_far(dispatcher, job));
 	return job->answer_by_mono_ns;
 }
 

@@ -53,7 +53,8 @@ struct engine *engine_create(const struct settings *settings, int priority,
 	engine->solver = settings_create_solver(settings, why);
 	thread_take_role(own_role, priority);
 	if (!engine->solver || !host_file_calibrate(settings->state_dir, engine->solver, why) ||
-	    (*settings->machine && !load_machine(engine, settings->machine, why))) {
+	    (*settings->machine && !load_machine(engine, settings->machine, why)) ||
+	    !(engine->checking = checking_create(settings, engine->solver, engine->machine, why))) {
 		engine_destroy(engine);
 		return NULL;
 	}
@@ -83,6 +84,7 @@ void engine_destroy(struct engine *engine)
 	if (!engine) {
 		return;
 	}
+	checking_destroy(engine->checking);
 	if (engine->reconstructor) {
 		margin_reconstructor_destroy(engine->reconstructor);
 	}

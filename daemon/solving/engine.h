@@ -2,6 +2,7 @@
 #ifndef DAEMON_SOLVING_ENGINE_H
 #define DAEMON_SOLVING_ENGINE_H
 
+#include "daemon/solving/checking.h"
 #include "daemon/system/threads.h"
 #include "daemon/verdicts/arrival.h"
 #include "protocol/snapshot_message.h"
@@ -15,6 +16,7 @@ struct engine {
 	struct margin_machine *machine;	  /* NULL without --machine, as is the reconstructor */
 	struct margin_reconstructor *reconstructor;
 	struct margin_magnetics magnetics;
+	struct checking *checking;
 };
 
 /* Reads the wall and machine files, and calibrates the solver. The solver's threads get the

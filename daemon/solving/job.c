@@ -66,7 +66,9 @@ void job_take(struct job *job)
 	job->told_early = false;
 	job->answered = false;
 	atomic_store(&job->task.cancel, false);
+	atomic_store(&job->task.next_waits, false);
 	atomic_store(&job->task.found_unstable, false);
+	atomic_store(&job->task.solved, false);
 	atomic_store(&job->task.done, false);
 }
 

@@ -45,12 +45,21 @@ static void solve(struct worker *worker, struct task *task)
 				   .on_unstable = on_unstable,
 				   .context = worker};
 	task->solved_with = worker->engine->solved_with;
-	const struct margin_snapshot *solved =
-		engine_solve(worker->engine, &task->snapshot, &call, &worker->verdict);
+	struct solved solved = {.label = &worker->label,
+				.started_mono_ns = clock_mono_ns(),
+				.deadline_mono_ns = task->deadline_mono_ns,
+				.next_waits = &task->next_waits};
+	solved.snapshot = engine_solve(worker->engine, &task->snapshot, &call, &worker->verdict);
 	worker->label = task->snapshot.label;
-	worker->undrawn = solved && worker->page;
-	if (solved && worker->limit_search) {
-		limit_search_offer(worker->limit_search, solved, &worker->verdict, &worker->label);
+	worker->undrawn = solved.snapshot && worker->page;
+
+	task->unchecked = worker->verdict;
+	checking_mark_late(worker->engine->checking, &solved, &task->unchecked);
+	atomic_store(&task->solved, true);
+	checking_run(worker->engine->checking, &solved, &worker->verdict);
+	if (solved.snapshot && worker->limit_search) {
+		limit_search_offer(worker->limit_search, solved.snapshot, &worker->verdict,
+				   &worker->label);
 	}
 	task->verdict = worker->verdict;
 	atomic_store(&task->done, true);

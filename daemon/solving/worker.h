@@ -8,15 +8,16 @@
 #include "daemon/verdicts/limit_search.h"
 
 /* Lent to the worker from worker_start() until `done` is set. Each flag is set once what it stands
- * for has been written, and then the bell rings. */
+ * for has been written, and then, but for `solved`, the bell rings. */
 struct task {
 	struct snapshot_message snapshot;
 	int64_t deadline_mono_ns;
 	atomic_bool cancel;
+	atomic_bool next_waits; /* another snapshot has come */
 
-	atomic_bool found_unstable, done;
+	atomic_bool found_unstable, solved, done;
 	struct solved_with solved_with;
-	struct margin_verdict so_far, verdict;
+	struct margin_verdict so_far, unchecked, verdict; /* one for each flag */
 };
 
 struct worker;

@@ -1,31 +1,16 @@
 #include "daemon/verdicts/limit_search.h"
 
-#include "daemon/system/threads.h"
+#include "daemon/system/spare_thread.h"
 #include "daemon/system/times.h"
+#include "daemon/verdicts/origin.h"
 #include "protocol/codec/text.h"
 #include "solver/snapshot_copy.h"
 
 #include <math.h>
-#include <semaphore.h>
 #include <stdlib.h>
 
 /* A limit is dropped this long after the next two were due: by then nothing is following it. */
 static const int64_t GRACE_NS = 2 * SECOND;
-
-/* Within one discharge, no figure of a fingerprint changes by this share from slice to slice. */
-static const double ALIKE_WITHIN = 0.15;
-
-/* Tells unrelated plasmas apart when their snapshots carry no shot number. */
-struct fingerprint {
-	double ip_a, q95, li, axis_r_m;
-};
-
-/* Where a limit comes from. */
-struct origin {
-	struct snapshot_label label;
-	struct fingerprint plasma;
-	int64_t mono_ns;
-};
 
 struct found {
 	struct origin origin;
@@ -33,16 +18,14 @@ struct found {
 };
 
 struct limit_search {
-	pthread_t thread;
-	sem_t woken;
-	atomic_bool searching, stopping, cancel;
+	struct spare_thread spare;
 	int64_t period_ns;
 	_Atomic int64_t replaced_mono_ns;
 
 	pthread_mutex_t finder_lock;
 	struct margin_limit_finder *finder;
 
-	/* The solving thread's until it sets `searching`, then the searching thread's. */
+	/* The spare thread's while it is busy. */
 	struct origin offered;
 	struct margin_verdict verdict;
 	struct margin_snapshot snapshot;
@@ -52,53 +35,22 @@ struct limit_search {
 	struct found found, known; /* the second is the event loop's copy */
 };
 
-static struct fingerprint fingerprint_of(const struct margin_equilibrium *plasma)
+static void find_limit(void *context)
 {
-	return (struct fingerprint){plasma->ip_a, plasma->q95, plasma->li, plasma->axis_r_m};
-}
-
-static bool alike(double a, double b)
-{
-	return fabs(a - b) <= ALIKE_WITHIN * fabs(a);
-}
-
-static bool same_plasma(const struct origin *a, const struct origin *b)
-{
-	return a->label.shot == b->label.shot && a->label.replayed == b->label.replayed &&
-	       alike(a->plasma.ip_a, b->plasma.ip_a) && alike(a->plasma.q95, b->plasma.q95) &&
-	       alike(a->plasma.li, b->plasma.li) && alike(a->plasma.axis_r_m, b->plasma.axis_r_m);
-}
-
-static void find_limit(struct limit_search *search)
-{
+	struct limit_search *search = context;
 	struct margin_least_limit last = {0};
-	if (same_plasma(&search->found.origin, &search->offered)) {
+	if (origin_is_same_plasma(&search->found.origin, &search->offered)) {
 		last = search->found.limit;
 	}
 	pthread_mutex_lock(&search->finder_lock);
 	struct margin_least_limit limit =
 		margin_limit_follow(search->finder, &search->snapshot, &search->verdict,
-				    &(struct margin_call){.cancel = &search->cancel}, last);
+				    &(struct margin_call){.cancel = &search->spare.cancel}, last);
 	pthread_mutex_unlock(&search->finder_lock);
 
 	pthread_mutex_lock(&search->found_lock);
 	search->found = (struct found){search->offered, limit};
 	pthread_mutex_unlock(&search->found_lock);
-}
-
-static void *run(void *argument)
-{
-	struct limit_search *search = argument;
-	thread_take_role(ROLE_SPARE, 0);
-	for (;;) {
-		while (sem_wait(&search->woken) != 0) {
-		}
-		if (atomic_load(&search->stopping)) {
-			return NULL;
-		}
-		find_limit(search);
-		atomic_store(&search->searching, false);
-	}
 }
 
 struct margin_limit_finder *limit_search_make_finder(const struct settings *settings,
@@ -108,11 +60,8 @@ struct margin_limit_finder *limit_search_make_finder(const struct settings *sett
 	if (!settings_load_solver(settings, &options, why)) {
 		return NULL;
 	}
-	/* A resolution that was chosen for a cluster or a GPU would never finish here. */
-	options.elements = options.order = options.harmonics = 0;
-	options.preconditioner = MARGIN_PRECONDITIONER_LU;
+	options = margin_options_plain(options);
 	options.threads = 1;
-	options.backend = MARGIN_BACKEND_CPU;
 	struct margin_limit_finder *finder = margin_limit_finder_create(&options, why);
 	settings_release_solver(&options);
 	return finder;
@@ -131,8 +80,7 @@ struct limit_search *limit_search_create(const struct settings *settings,
 		search->period_ns = ns_of_ms(1000 * settings->limit_every_s);
 		pthread_mutex_init(&search->finder_lock, NULL);
 		pthread_mutex_init(&search->found_lock, NULL);
-		sem_init(&search->woken, 0, 0);
-		if (thread_start(&search->thread, "limit", run, search)) {
+		if (spare_thread_start(&search->spare, "limit", find_limit, search)) {
 			return search;
 		}
 	}
@@ -142,22 +90,12 @@ struct limit_search *limit_search_create(const struct settings *settings,
 	return NULL;
 }
 
-/* On a busy machine a spare thread might never get far enough to see that it is cancelled. */
-static void schedule_as(struct limit_search *search, int policy)
-{
-	pthread_setschedparam(search->thread, policy, &(struct sched_param){0});
-}
-
 void limit_search_destroy(struct limit_search *search)
 {
 	if (!search) {
 		return;
 	}
-	atomic_store(&search->stopping, true);
-	atomic_store(&search->cancel, true);
-	schedule_as(search, SCHED_BATCH);
-	sem_post(&search->woken);
-	if (thread_join_within(search->thread, 2 * SECOND)) {
+	if (spare_thread_stop(&search->spare)) {
 		margin_limit_finder_destroy(search->finder);
 		free(search);
 	}
@@ -165,14 +103,12 @@ void limit_search_destroy(struct limit_search *search)
 
 void limit_search_replace_finder(struct limit_search *search, struct margin_limit_finder *finder)
 {
-	atomic_store(&search->cancel, true);
-	schedule_as(search, SCHED_BATCH);
+	spare_thread_interrupt(&search->spare);
 	pthread_mutex_lock(&search->finder_lock);
-	schedule_as(search, SCHED_IDLE);
 	margin_limit_finder_destroy(search->finder);
 	search->finder = finder;
 	atomic_store(&search->replaced_mono_ns, clock_mono_ns());
-	atomic_store(&search->cancel, false);
+	spare_thread_resume(&search->spare);
 	pthread_mutex_unlock(&search->finder_lock);
 }
 
@@ -181,19 +117,18 @@ void limit_search_offer(struct limit_search *search, const struct margin_snapsho
 {
 	bool has_figures =
 		verdict->verdict != MARGIN_UNKNOWN || verdict->reason == MARGIN_REASON_MARGINAL;
-	if (!has_figures || atomic_load(&search->searching)) {
+	if (!has_figures || atomic_load(&search->spare.busy)) {
 		return;
 	}
-	struct origin origin = {*label, fingerprint_of(&verdict->equilibrium), clock_mono_ns()};
+	struct origin origin = origin_now(label, verdict);
 	if (origin.mono_ns < search->offered.mono_ns + search->period_ns &&
-	    same_plasma(&origin, &search->offered)) {
+	    origin_is_same_plasma(&origin, &search->offered)) {
 		return;
 	}
 	search->offered = origin;
 	search->verdict = *verdict;
 	search->snapshot = margin_snapshot_copy(snapshot, search->storage);
-	atomic_store(&search->searching, true);
-	sem_post(&search->woken);
+	spare_thread_wake(&search->spare);
 }
 
 void limit_search_annotate(struct limit_search *search, struct verdict_message *message)
@@ -203,12 +138,11 @@ void limit_search_annotate(struct limit_search *search, struct verdict_message *
 		pthread_mutex_unlock(&search->found_lock);
 	}
 	const struct found *known = &search->known;
-	struct origin now = {message->label, fingerprint_of(&message->result.equilibrium),
-			     clock_mono_ns()};
+	struct origin now = origin_now(&message->label, &message->result);
 	int64_t age_ns = now.mono_ns - known->origin.mono_ns;
 	bool recent = known->origin.mono_ns > atomic_load(&search->replaced_mono_ns) &&
 		      age_ns < 2 * search->period_ns + GRACE_NS;
-	if (recent && same_plasma(&known->origin, &now) && !isnan(known->limit.beta_n)) {
+	if (recent && origin_is_same_plasma(&known->origin, &now) && !isnan(known->limit.beta_n)) {
 		message->beta_n_limit = known->limit.beta_n;
 		message->beta_n_limit_error = known->limit.beta_n_error;
 		message->beta_n_limit_age_ms = ms_of_ns(age_ns);

@@ -27,6 +27,9 @@ struct check {
 
 	/* True when it has written its figures; otherwise the result of check_refuse(). */
 	bool (*run)(void *self, struct check_input *input);
+
+	void (*copy)(const struct margin_verdict *from,
+		     struct margin_verdict *to); /* its figures */
 };
 
 /* Says why there are no figures. Always returns false. */

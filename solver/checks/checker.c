@@ -78,6 +78,11 @@ void margin_checker_destroy(struct margin_checker *checker)
 	free(checker);
 }
 
+unsigned margin_checker_list(const struct margin_checker *checker)
+{
+	return ~checker->off & ((1U << MARGIN_CHECKS) - 1);
+}
+
 /* The density over Greenwald's limit, Ip / (pi a^2) in MA, m and 1e20 m^-3: Nucl. Fusion 28, 2199.
  */
 static double greenwald_fraction(double line_density_m3, const struct margin_equilibrium *figures)
@@ -90,7 +95,8 @@ static double greenwald_fraction(double line_density_m3, const struct margin_equ
 static void run_check(struct margin_checker *checker, enum margin_check check,
 		      struct check_input input)
 {
-	if (!input.snapshot || input.verdict->mode_count == 0) {
+	if (!input.snapshot || input.verdict->mode_count == 0 ||
+	    isnan(input.verdict->equilibrium.q95)) {
 		check_refuse(&input, MARGIN_CHECK_INAPPLICABLE, "no equilibrium was solved");
 	} else if (deadline_passed(&input.deadline)) {
 		check_refuse_late(&input);
@@ -126,5 +132,14 @@ void margin_check(struct margin_checker *checker, const struct margin_snapshot *
 			*input.status = (struct margin_check_status){.time_s = call->time_s};
 			run_check(checker, check, input);
 		}
+	}
+}
+
+void margin_check_copy(enum margin_check check, const struct margin_verdict *from,
+		       struct margin_verdict *to)
+{
+	to->checks[check] = from->checks[check];
+	if (from->checks[check].state == MARGIN_CHECK_DONE) {
+		CHECKS[check]->copy(from, to);
 	}
 }

@@ -16,6 +16,9 @@ struct margin_checker *margin_checker_create(struct margin_solver *solver,
 					     char why[MARGIN_DETAIL_SIZE]);
 void margin_checker_destroy(struct margin_checker *checker);
 
+/* 1 << check for each that is not off. */
+unsigned margin_checker_list(const struct margin_checker *checker);
+
 /* What belongs to one run of the checks. */
 struct margin_check_call {
 	double time_s;		  /* the snapshot's, or NaN; stamped on each result */
@@ -29,5 +32,9 @@ struct margin_check_call {
  * Changes no verdict or margin, and never allocates. call may be NULL. */
 void margin_check(struct margin_checker *checker, const struct margin_snapshot *snapshot,
 		  const struct margin_check_call *call, struct margin_verdict *verdict);
+
+/* Repeats one check's status and figures in a later verdict with the same list of n. */
+void margin_check_copy(enum margin_check check, const struct margin_verdict *from,
+		       struct margin_verdict *to);
 
 #endif

@@ -191,4 +191,9 @@ static bool run(void *self, struct check_input *input)
 	return true;
 }
 
-const struct check ballooning_check = {.run = run};
+static void copy(const struct margin_verdict *from, struct margin_verdict *to)
+{
+	to->ballooning = from->ballooning;
+}
+
+const struct check ballooning_check = {.run = run, .copy = copy};

@@ -2,6 +2,7 @@
 #include "solver/checks/check.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Beyond the highest n that was asked. The cost of a solve grows about as n^3. */
 static const int STEPS_UP[MARGIN_HIGHER_MODES_MAX] = {1, 2, 3, 5};
@@ -85,4 +86,10 @@ static bool run(void *self, struct check_input *input)
 	       check_refuse(input, MARGIN_CHECK_FAILED, "%s", higher->verdict.detail);
 }
 
-const struct check higher_n_check = {create, destroy, run};
+static void copy(const struct margin_verdict *from, struct margin_verdict *to)
+{
+	to->higher_mode_count = from->higher_mode_count;
+	memcpy(to->higher_modes, from->higher_modes, sizeof to->higher_modes);
+}
+
+const struct check higher_n_check = {create, destroy, run, copy};

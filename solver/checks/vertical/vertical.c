@@ -120,4 +120,9 @@ static bool run(void *self, struct check_input *input)
 	return true;
 }
 
-const struct check vertical_check = {create, destroy, run};
+static void copy(const struct margin_verdict *from, struct margin_verdict *to)
+{
+	to->vertical = from->vertical;
+}
+
+const struct check vertical_check = {create, destroy, run, copy};
