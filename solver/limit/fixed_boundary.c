@@ -20,7 +20,15 @@ static const double STRAIN_MAX = 0.5, STRAIN_KEEPS_MATRIX = 0.02, STRAIN_CONVERG
 static const double DAMPING_MIN = 0.004, DAMPING_MAX = 300, DAMPING_FACTOR = 4;
 static const double SHRINKAGE_KEEPS_MATRIX = 3;
 
+/* The matrix is not exact, and can overshoot so that the steps swing to and fro. Once a small step
+ * has shrunk by less than the first share, each is taken only by the second. */
+static const double STALLED = 0.9, RELAXATION = 0.5;
+
+/* If they stall even then, the profiles' own roughness has set a floor. This one is low enough. */
+static const double STRAIN_FLOOR_MAX = 0.005;
+
 struct newton {
+	double relaxation;
 	struct fixed_state state;
 	struct fixed_hessian hessian;
 	struct fixed_vector step; /* to be subtracted, as is that of the axis */
@@ -108,7 +116,8 @@ static double take_step(const struct fixed_mesh *mesh, struct fixed_solution *so
 	fixed_energy_gradient(mesh, solution, &newton->state, step);
 	substitute(mesh, newton->hessian.band, step);
 	centre_axis(mesh, solution, newton);
-	double size = strain(mesh, solution, newton), share = fmin(1, STRAIN_MAX / size);
+	double size = strain(mesh, solution, newton),
+	       share = fmin(newton->relaxation, STRAIN_MAX / size);
 	solution->axis_r_m -= share * newton->axis_step_r_m;
 	solution->axis_z_m -= share * newton->axis_step_z_m;
 	cblas_daxpy(mesh->splines * mesh->angles, -share, step->reach, 1, solution->reach, 1);
@@ -125,6 +134,7 @@ bool fixed_boundary_solve(const struct fixed_mesh *mesh, struct fixed_solution *
 		return false;
 	}
 	newton->hessian.band = band;
+	newton->relaxation = 1;
 	double damping = 0, last_strain = INFINITY;
 	bool factored = false;
 	for (int i = 0; i < ITERATIONS_MAX && damping < DAMPING_MAX; i++) {
@@ -139,8 +149,13 @@ bool fixed_boundary_solve(const struct fixed_mesh *mesh, struct fixed_solution *
 			continue;
 		}
 		double size = take_step(mesh, solution, newton);
-		if (damping == 0 && size < STRAIN_CONVERGED) {
+		bool stalled = damping == 0 && size < STRAIN_MAX && size > STALLED * last_strain;
+		bool on_floor = stalled && newton->relaxation < 1 && size < STRAIN_FLOOR_MAX;
+		if ((damping == 0 && size < STRAIN_CONVERGED) || on_floor) {
 			return true;
+		}
+		if (stalled) {
+			newton->relaxation = RELAXATION;
 		}
 		factored = damping == 0 && size < STRAIN_KEEPS_MATRIX &&
 			   size < last_strain / SHRINKAGE_KEEPS_MATRIX;
