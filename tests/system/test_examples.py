@@ -26,8 +26,10 @@ def test_the_demo_shows_the_margin_falling_through_zero(marginctl):
     result = marginctl("demo", "--fast", cwd="/")
     assert result.returncode == 0, result.stderr
     rows = [line.split() for line in result.stdout.splitlines() if "|" in line]
-    assert rows[0][2:4] == ["stable", "ok"] and float(rows[0][5]) > 1
-    assert rows[-1][3] == "alarm" and float(rows[-1][5]) < 0
+    assert all(row[3:5] == ["stable", "ok"] for row in rows if 0.5 < float(row[0]) < 2.5)
+    assert float(rows[0][0]) < 0.3 and rows[0][4] != "alarm" and float(rows[0][6]) > 1
+    assert "warning" in [row[4] for row in rows if float(row[0]) > 2.5 and row[3] == "stable"]
+    assert rows[-1][4] == "alarm" and float(rows[-1][6]) < 0
     assert "LEAST MARGIN" in result.stdout and "n = 1 is unstable" in result.stdout
 
 

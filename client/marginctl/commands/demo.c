@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum { KEY_HTTP = 0x100, KEY_FAST };
-enum { STEPS_A_ROW = 3, ANSWER_MS = 60000, SEED = 1 };
+enum { STEPS_A_ROW = 4, ANSWER_MS = 60000, SEED = 1 };
 
 static const double step_s = 0.04, sensor_noise = 0.003;
 
@@ -25,8 +25,7 @@ struct demo {
 	struct local_daemon daemon;
 	struct simulation *simulation;
 	struct margin_submitter *submitter;
-	double warned_s, unstable_s; /* the first of each after the plasma has been ok */
-	bool was_ok;
+	double unstable_s; /* of the first such verdict */
 };
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
@@ -70,37 +69,36 @@ static void say(const struct demo *demo, const char *text)
 /* The margin as a bar on either side of an axis at zero. */
 static void print_bar(double margin)
 {
-	enum { BELOW = 8, ABOVE = 19 };
-	double length = isnan(margin) ? 0 : copysign(ceil(fabs(margin) / 0.08), margin);
+	enum { BELOW = 4, ABOVE = 14 };
+	const double margin_per_mark = 0.125;
+	double length = isnan(margin) ? 0 : copysign(ceil(fabs(margin) / margin_per_mark), margin);
 	for (int i = -BELOW; i <= ABOVE; i++) {
-		putchar(i == 0 ? '|' : (i > 0 ? i <= length : i >= length) ? '#' : ' ');
+		bool covered = i > 0 ? i <= length : i >= length;
+		char mark = covered ? '#' : ' ';
+		putchar(i == 0 ? '|' : mark);
 	}
 }
 
 static void print_step(const struct verdict_message *answer)
 {
 	const struct margin_verdict *verdict = &answer->result;
-	printf("%6.2f %6s  %-9s %-7s %6.1f %7s %6s ", answer->label.time_s,
+	printf("%6.2f %6s %5s  %-8s %-7s %-10s %6s %5s ", answer->label.time_s,
 	       cell_real("%.2f", verdict->equilibrium.beta_n).text,
+	       cell_real("%.1f", answer->beta_n_limit).text,
 	       verdict->reason ? cell_word(&reason_names, verdict->reason)
 			       : cell_word(&outcome_names, verdict->verdict),
-	       cell_word(&alarm_names, answer->alarm), answer->latency_ms,
-	       cell_real("%+.3f", answer->margin).text,
-	       cell_real("%.2f", verdict->mode_count ? verdict->modes[0].margin_error : NAN).text);
+	       cell_word(&alarm_names, answer->alarm),
+	       cell_word(&alarm_cause_names, answer->alarm_cause),
+	       cell_real("%+.2f", verdict->margin).text,
+	       cell_real("%.2f", verdict->margin_error).text);
 	print_bar(answer->margin);
 	putchar('\n');
 }
 
 static void note(struct demo *demo, const struct verdict_message *answer, int step)
 {
-	if (answer->alarm == ALARM_OK && isnan(demo->unstable_s)) {
-		demo->was_ok = true;
-		demo->warned_s = NAN;
-	} else if (demo->was_ok) {
-		demo->warned_s = fmin(demo->warned_s, answer->label.time_s);
-		if (answer->result.verdict == MARGIN_UNSTABLE) {
-			demo->unstable_s = fmin(demo->unstable_s, answer->label.time_s);
-		}
+	if (answer->result.verdict == MARGIN_UNSTABLE) {
+		demo->unstable_s = fmin(demo->unstable_s, answer->label.time_s);
 	}
 	if (demo->json) {
 		json_print_line(stdout, verdict_message_to_json(answer));
@@ -119,24 +117,19 @@ static bool goes_on(const struct demo *demo, double time_s)
 static bool run_discharge(struct demo *demo)
 {
 	if (!demo->json) {
-		printf("\n%6s %6s  %-9s %-7s %6s %7s %6s\n", "TIME_S", "BETA_N", "VERDICT", "ALARM",
-		       "MS", "MARGIN", "ERROR");
+		puts("\nTIME_S BETA_N LIMIT  VERDICT  ALARM   CAUSE      MARGIN ERROR");
 	}
 	struct margin_magnetics magnetics;
 	char bytes[WIRE_MESSAGE_BYTES_MAX];
 	struct wire_buffer buffer = {bytes, sizeof bytes, 0};
-	demo->was_ok = false;
-	demo->warned_s = demo->unstable_s = NAN;
-	int64_t start_ns = 0;
+	demo->unstable_s = NAN;
+	int64_t start_ns = clock_mono_ns();
 	for (int step = 1; goes_on(demo, step * step_s); step++) {
-		simulation_step(demo->simulation, step_s, simulation_default_heating(step * step_s),
-				&magnetics);
-		double heated_s = magnetics.time_s - SIMULATION_HEATING_S;
-		if (heated_s < 0) {
+		double heating = simulation_default_heating(step * step_s);
+		if (!simulation_step(demo->simulation, step_s, heating, &magnetics)) {
 			continue;
 		}
-		start_ns = start_ns ? start_ns : clock_mono_ns();
-		double early_s = heated_s - 1e-9 * (clock_mono_ns() - start_ns);
+		double early_s = magnetics.time_s - 1e-9 * (clock_mono_ns() - start_ns);
 		if (!demo->fast && early_s > 0) {
 			usleep((useconds_t)(1e6 * early_s));
 		}
@@ -164,10 +157,11 @@ static bool stream(struct demo *demo)
 	bool sound;
 	do {
 		say(demo,
-		    "2. Streaming a simulated discharge: its heating, and so its pressure, rises.\n"
-		    "   From the magnetic sensors alone, the daemon reconstructs each\n"
-		    "   equilibrium and judges its stability. The margin is 0 at the limit.\n"
-		    "   Within its error of 0 the verdict is 'unknown', shown as 'marginal'.");
+		    "2. Streaming a simulated discharge. Its current ramps up, and from 1.5 s\n"
+		    "   its heating raises beta_N towards the limit. From the sensors alone, the\n"
+		    "   daemon reconstructs each equilibrium, judges it, and says what set the\n"
+		    "   alarm. The margin is 0 at the limit, and 'marginal' within its error of "
+		    "0.");
 		if (demo->http_port && !demo->json) {
 			printf("   Open http://127.0.0.1:%s/ to watch. Ctrl-C goes on to the "
 			       "log.\n\n",
@@ -201,15 +195,12 @@ static int conclude(const struct demo *demo)
 	}
 	say(demo, "3. The daemon has stopped, and its log can still be queried.");
 	int status = query(demo, command_shots, (char *[]){"shots", NULL});
-	status |= query(demo, command_history,
-			(char *[]){"history", "--verdict", "stable", "--limit", "3", NULL});
+	status |= query(demo, command_explain, (char *[]){"explain", "--shot", "1", NULL});
 	if (command_interrupted()) {
 		return status;
 	}
 	status |= query(demo, command_show, (char *[]){"show", "--verdict", "unstable", NULL});
-	printf("\nThe verdict turned to unstable at %.2f s. The warning came %.2f s before that.\n",
-	       demo->unstable_s, demo->unstable_s - demo->warned_s);
-	puts("To see it in a browser: marginctl demo --http 8080");
+	puts("\nTo see it in a browser: marginctl demo --http 8080");
 	return status;
 }
 
