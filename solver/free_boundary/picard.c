@@ -8,6 +8,11 @@
 /* Beyond this the problem is too far from linear to extrapolate. */
 static const double LINEAR_CHANGE = 0.1;
 
+/* In psi_N. Further out the differences would reach a pedestal, which the lattice does not resolve.
+ */
+static const double CORRECTED_UP_TO = 0.75;
+static const double CORRECTION_TAPER = 0.15;
+
 /* The change of psi in the plasma, less its mean, which moves nothing. Returns the largest. */
 INLINED double find_residual(const struct picard *picard, float *residual)
 {
@@ -93,6 +98,32 @@ VECTORISED enum picard_status picard_advance(struct picard *picard, const struct
 		return PICARD_LOST;
 	}
 	return change > tolerance ? PICARD_MOVING : PICARD_CONVERGED;
+}
+
+static double bend(const double *at, int step)
+{
+	return at[-step] - 2 * at[0] + at[step];
+}
+
+void picard_correct_core(const struct picard *picard, const struct lattice *lattice,
+			 float *current_a)
+{
+	const struct plasma *plasma = &picard->plasma;
+	const int up = LATTICE_SIDE;
+	double aspect = lattice->dz_m / lattice->dr_m, dr = lattice->dr_m;
+	for (int cell = 0; cell < plasma->cell_count; cell++) {
+		double share = (CORRECTED_UP_TO - plasma->psi_n[cell]) / CORRECTION_TAPER;
+		if (share > 0) {
+			const double *at = picard->psi + plasma->node[cell];
+			double r = plasma->r_m[cell];
+			double across = bend(at - 1, 1) / (r - dr) - 2 * bend(at, 1) / r +
+					bend(at + 1, 1) / (r + dr);
+			double along =
+				(bend(at - up, up) - 2 * bend(at, up) + bend(at + up, up)) / r;
+			double error_a = (aspect * across + along / aspect) / (12 * MU0);
+			current_a[cell] -= (float)((share < 1 ? share : 1) * error_a);
+		}
+	}
 }
 
 /* The largest circle about the centre that clears the limiter, once heights are divided by the

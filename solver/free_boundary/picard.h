@@ -34,6 +34,12 @@ static inline void picard_forget(struct picard *picard)
 enum picard_status picard_advance(struct picard *picard, const struct tables *tables,
 				  double tolerance);
 
+/* The Poisson solver's differences are off by h^2 / 12 times the fourth derivatives of psi. That is
+ * 1% of the current at a transport barrier, which a weak shear magnifies to 0.07 of margin. This
+ * adds to each cell's current what makes the core fourth order: a deferred correction. */
+void picard_correct_core(const struct picard *picard, const struct lattice *lattice,
+			 float *current_a);
+
 /* Most plasmas can be found from the first. The second is for broad or hollow currents. */
 enum seed { SEED_PEAKED, SEED_BROAD, SEEDS };
 

@@ -175,12 +175,12 @@ static void find_boundary(const struct search *search, const struct tables *tabl
 			touch = k;
 		}
 	}
-	plasma->diverted = touch < 0;
 	for (int side = 0; touch >= 0 && side < 2; side++) {
 		struct point next = tables->limiter[(touch + (side ? 1 : count - 1)) % count];
 		highest = fmax(highest, peak_between(search, tables->limiter[touch], next));
 	}
 	plasma->psi_boundary = highest;
+	plasma->saddle_psi_n = (plasma->psi_axis - separatrix) / plasma_span(plasma);
 }
 
 INLINED float unit_clamp(float x)

@@ -8,7 +8,8 @@
 struct plasma {
 	struct point axis;
 	double psi_axis, psi_boundary;
-	bool diverted;
+	double saddle_psi_n; /* of the nearest X-point: 1 when diverted, INFINITY when there is none
+			      */
 	double area_m2;
 
 	int cell_count;
@@ -22,6 +23,11 @@ struct plasma {
 static inline double plasma_span(const struct plasma *plasma)
 {
 	return plasma->psi_axis - plasma->psi_boundary;
+}
+
+static inline bool plasma_is_diverted(const struct plasma *plasma)
+{
+	return plasma->saddle_psi_n <= 1;
 }
 
 /* Of a circle with the same area. */

@@ -12,11 +12,8 @@ static const double ERROR_SIGMAS = 2.5;
 /* "Unstable" is the safe side, so it needs less certainty than "stable". */
 static const double UNSTABLE_SIGMAS = 2;
 
-/* Where the measurements put no lower bound on a margin, its error reaches down to this. */
-static const double MARGIN_FLOOR = -20;
-
-/* Past the limit a margin runs off to minus infinity. Its level ends at -1 instead, and moves
- * evenly enough for excursions to be added. */
+/* Past the limit a margin runs off to minus infinity, so its rises there cannot be added: two would
+ * carry it far above zero. Its level ends at -1 instead, and rises evenly enough. */
 static double level_of(double margin)
 {
 	return margin < 0 ? margin / (1 - margin) : margin;
@@ -24,29 +21,31 @@ static double level_of(double margin)
 
 static double margin_at(double level)
 {
-	if (level <= level_of(MARGIN_FLOOR)) {
-		return MARGIN_FLOOR;
-	}
 	return level < 0 ? level / (1 + level) : level;
 }
 
-void fit_rule_add(struct fit_spread *spread, struct fit_excursion excursion)
+/* How far the better of the two ways goes above the centre, or 0. fmax() passes over a NaN. */
+static double gain(double centre, double forward, bool both_ways, double backward)
 {
-	double centre = level_of(excursion.centre);
-	double forward = level_of(excursion.forward) - centre;
-	double backward = excursion.both_ways ? level_of(excursion.backward) - centre : -forward;
-	/* fmax() and fmin() pass over a NaN. */
-	spread->fall_squared += square(fmin(fmin(forward, backward), 0));
-	spread->rise_squared += square(fmax(fmax(forward, backward), 0));
-	spread->cliff |= isnan(forward) || isnan(backward);
-	spread->relief |= excursion.forward > 0 || (excursion.both_ways && excursion.backward > 0);
+	double ahead = forward - centre, behind = both_ways ? backward - centre : -ahead;
+	return fmax(fmax(ahead, behind), 0);
 }
 
-/* The margin after its level has moved by so many standard deviations; negative ones are down. */
-static double reach(double margin, struct fit_spread spread, double sigmas)
+void fit_rule_add(struct fit_spread *spread, struct fit_excursion way)
 {
-	double push = sqrt(sigmas < 0 ? spread.fall_squared : spread.rise_squared);
-	return margin_at(level_of(margin) + sigmas / FIT_PUSH_SIGMAS * push);
+	spread->fall_squared +=
+		square(gain(-way.centre, -way.forward, way.both_ways, -way.backward));
+	spread->rise_squared += square(gain(level_of(way.centre), level_of(way.forward),
+					    way.both_ways, level_of(way.backward)));
+	spread->cliff |=
+		isnan(way.centre) || isnan(way.forward) || (way.both_ways && isnan(way.backward));
+	spread->relief |= way.forward > 0 || (way.both_ways && way.backward > 0);
+}
+
+/* The margin so many standard deviations above the best fit's. */
+static double lifted(double margin, struct fit_spread spread, double sigmas)
+{
+	return margin_at(level_of(margin) + sigmas / FIT_PUSH_SIGMAS * sqrt(spread.rise_squared));
 }
 
 static void withhold(struct margin_mode *mode, enum margin_reason reason)
@@ -61,14 +60,14 @@ static const char *widen(struct margin_mode *mode, struct fit_spread spread)
 {
 	double margin = mode->margin, own_error = fmax(mode->margin_error, 0);
 	if (!isnan(margin)) {
-		double below = margin - reach(margin, spread, -ERROR_SIGMAS);
-		double above = reach(margin, spread, ERROR_SIGMAS) - margin;
+		double below = ERROR_SIGMAS / FIT_PUSH_SIGMAS * sqrt(spread.fall_squared);
+		double above = lifted(margin, spread, ERROR_SIGMAS) - margin;
 		double error = own_error + fmax(below, above);
 		mode->margin_error = spread.cliff ? fmax(error, margin) : error;
 	}
 	bool may_be_unstable = !(margin > mode->margin_error);
 	bool may_be_stable =
-		spread.relief || reach(margin, spread, UNSTABLE_SIGMAS) + own_error >= 0;
+		spread.relief || lifted(margin, spread, UNSTABLE_SIGMAS) + own_error >= 0;
 	if ((mode->verdict == MARGIN_STABLE && may_be_unstable) ||
 	    (mode->verdict == MARGIN_UNSTABLE && may_be_stable)) {
 		withhold(mode, MARGIN_REASON_MARGINAL);

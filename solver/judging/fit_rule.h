@@ -21,12 +21,12 @@ struct fit_excursion {
 
 /* The excursions of one n so far. All zero: none. */
 struct fit_spread {
-	double fall_squared, rise_squared; /* of the level, as fit_rule.c defines it */
+	double fall_squared, rise_squared; /* of the margin, and of fit_rule.c's level */
 	bool cliff;			   /* some push left no margin */
 	bool relief;			   /* some push was stable */
 };
 
-void fit_rule_add(struct fit_spread *spread, struct fit_excursion excursion);
+void fit_rule_add(struct fit_spread *spread, struct fit_excursion way);
 
 /* Widens the error of each mode by its spread, and makes marginal whatever is no longer decided. */
 void fit_rule_widen(const struct fit_spread *spreads, struct margin_verdict *verdict);

@@ -4,10 +4,12 @@
 
 #include <string.h>
 
-enum { ITERATIONS_MAX = 60 };
-
-/* Some thirty times below what 1% noise on the sensors does to the flux. */
-static const double TOLERANCE = 2e-4;
+/* The tolerance is on the change of the flux. The best fit's is some thirty times below what 1%
+ * noise on the sensors does to it. A push needs less, and starts close by. */
+static const struct effort {
+	double tolerance;
+	int iterations_max;
+} BEST_FIT = {2e-4, 60}, PUSH = {1e-3, 20};
 
 static bool fit_amplitudes(struct fit *fit, struct fit_solution *solution, enum screening screening,
 			   const double *push)
@@ -22,8 +24,12 @@ static bool fit_amplitudes(struct fit *fit, struct fit_solution *solution, enum 
 
 	/* While the map is wrong, precise sensors would drag the profiles anywhere to make up. */
 	double firmness = sqrt(fmax(solution->misfit / MISMATCH, 1));
+	struct prior_guide guide = {.amplitudes = model->amplitudes,
+				    .unit_q_current = model->unit_q_current,
+				    .saddle_psi_n = solution->picard.plasma.saddle_psi_n,
+				    .firmness = firmness};
 	struct belief belief = {0};
-	prior_believe(&fit->prior, model->amplitudes, model->unit_q_current, firmness, &belief);
+	prior_believe(&fit->prior, guide, &belief);
 	constraints_linearise(&fit->constraints, fit->magnetics, &fit->tables.lattice,
 			      &solution->picard, model);
 	for (int k = 0; k < fit->constraints.count; k++) {
@@ -51,8 +57,9 @@ enum fit_status fit_converge(struct fit *fit, struct fit_solution *solution,
 {
 	struct picard *picard = &solution->picard;
 	const struct regression *regression = &fit->channels.regression;
+	struct effort effort = push ? PUSH : BEST_FIT;
 	picard_forget(picard);
-	for (int iteration = 0; iteration < ITERATIONS_MAX; iteration++) {
+	for (int iteration = 0; iteration < effort.iterations_max; iteration++) {
 		if (deadline_passed(&fit->deadline)) {
 			return FIT_LATE;
 		}
@@ -65,9 +72,10 @@ enum fit_status fit_converge(struct fit *fit, struct fit_solution *solution,
 			picard_forget(picard);
 		}
 		model_draw(&solution->model, &fit->cells, &fit->shapes);
+		picard_correct_core(picard, &fit->tables.lattice, fit->shapes.current_a[0]);
 		tables_plasma_flux(&fit->tables, &fit->shapes, 1, &(double){1}, picard->next);
 		tables_add_circuit_flux(&fit->tables, fit->channels.currents_a, picard->next);
-		enum picard_status status = picard_advance(picard, &fit->tables, TOLERANCE);
+		enum picard_status status = picard_advance(picard, &fit->tables, effort.tolerance);
 		if (status != PICARD_MOVING) {
 			return status == PICARD_CONVERGED ? FIT_CONVERGED : FIT_LOST;
 		}

@@ -74,7 +74,7 @@ VECTORISED void model_respond(const struct model *model, const struct model_cell
 			float sum[TABLES_SENSOR_BLOCK] = {0};
 			for (int knot = 0; knot < PROFILE_KNOTS; knot++) {
 				const float *reading = readings.knots[knot][a / PROFILE_TERMS];
-				float term = (float)model->prior->term[a][knot];
+				float term = (float)model->prior->term[a % PROFILE_TERMS][knot];
 #pragma omp simd
 				for (int s = 0; s < TABLES_SENSOR_BLOCK; s++) {
 					sum[s] += term * reading[s];
@@ -103,8 +103,8 @@ void model_total_currents(const struct model *model, const struct model_cells *c
 	for (int a = 0; a < SHIFT_AMPLITUDE; a++) {
 		currents_a[a] = 0;
 		for (int knot = 0; knot < PROFILE_KNOTS; knot++) {
-			currents_a[a] +=
-				model->prior->term[a][knot] * knots[knot][a / PROFILE_TERMS];
+			currents_a[a] += model->prior->term[a % PROFILE_TERMS][knot] *
+					 knots[knot][a / PROFILE_TERMS];
 		}
 	}
 	currents_a[SHIFT_AMPLITUDE] = shift;
@@ -116,7 +116,7 @@ static void sum_profiles(const struct model *model, double profiles[PROFILES][PR
 	for (int a = 0; a < SHIFT_AMPLITUDE; a++) {
 		for (int knot = 0; knot < PROFILE_KNOTS; knot++) {
 			profiles[a / PROFILE_TERMS][knot] +=
-				model->amplitudes[a] * model->prior->term[a][knot];
+				model->amplitudes[a] * model->prior->term[a % PROFILE_TERMS][knot];
 		}
 	}
 }
@@ -143,15 +143,15 @@ void model_draw(const struct model *model, const struct model_cells *cells, stru
 	}
 }
 
-/* Reads one profile's rows of a table of the prior at psi_n. The other weights are zero. */
+/* Reads a table of the prior at psi_n. The other profile's weights are zero. */
 static void weigh(const double (*table)[PROFILE_KNOTS], enum profile_kind kind, double psi_n,
 		  double weights[AMPLITUDES])
 {
 	int band = int_clamp((int)(psi_n * PROFILE_BANDS), 0, PROFILE_BANDS - 1);
-	int first = (int)kind * PROFILE_TERMS;
 	memset(weights, 0, AMPLITUDES * sizeof *weights);
-	for (int a = first; a < first + PROFILE_TERMS; a++) {
-		weights[a] = between_knots(table[a], band, psi_n * PROFILE_BANDS - band);
+	for (int term = 0; term < PROFILE_TERMS; term++) {
+		weights[amplitude_of(kind, term)] =
+			between_knots(table[term], band, psi_n * PROFILE_BANDS - band);
 	}
 }
 

@@ -15,6 +15,7 @@ enum profile_kind { PROFILE_CURRENT, PROFILE_PRESSURE, PROFILES };
 enum profile_term {
 	TERM_BULK,     /* 1 - psi_N: its size is left to the data */
 	TERM_PEAKING,  /* moves the bulk between the core and the outer half */
+	TERM_HOLLOW,   /* moves it off the axis: a reversed shear, and its transport barrier */
 	TERM_PEDESTAL, /* the steep edge of an H-mode */
 	TERM_PEDESTAL_PLACE,
 	TERM_RIPPLE, /* the first of the modes of a smooth random function */
@@ -25,18 +26,28 @@ enum profile_term {
 enum { SHIFT_AMPLITUDE = PROFILES * PROFILE_TERMS };
 _Static_assert(SHIFT_AMPLITUDE + 1 == AMPLITUDES, "the regression has a column for each");
 
-/* Each amplitude's term on the knots, and its integral from there to the edge. */
+static inline int amplitude_of(enum profile_kind kind, int term)
+{
+	return (int)kind * PROFILE_TERMS + term;
+}
+
 struct prior {
-	double term[SHIFT_AMPLITUDE][PROFILE_KNOTS];
-	double tail[SHIFT_AMPLITUDE][PROFILE_KNOTS];
+	double term[PROFILE_TERMS][PROFILE_KNOTS];
+	double tail[PROFILE_TERMS][PROFILE_KNOTS]; /* the term's integral from there to the edge */
+	double size[PROFILE_TERMS];		   /* the energy that it stores, over the bulk's */
 };
 
 /* False when LAPACK fails. */
 bool prior_tabulate(struct prior *prior);
 
-/* Adds the prior, with its widths divided by the firmness. They follow the size of the pressure and
- * q in the core, which are taken from the amplitudes of the last iteration. */
-void prior_believe(const struct prior *prior, const double amplitudes[AMPLITUDES],
-		   double unit_q_current, double firmness, struct belief *belief);
+/* What the prior's means and widths follow, from the last iteration. */
+struct prior_guide {
+	const double *amplitudes;
+	double unit_q_current; /* as in struct model */
+	double saddle_psi_n;   /* as in struct plasma */
+	double firmness;       /* divides the widths */
+};
+
+void prior_believe(const struct prior *prior, struct prior_guide guide, struct belief *belief);
 
 #endif

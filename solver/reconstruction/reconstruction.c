@@ -199,7 +199,8 @@ static bool accept(struct margin_reconstructor *self, enum fit_status status,
 					     "no equilibrium matches both the magnetics and the %s",
 					     unmet);
 	}
-	if (fit->tables.machine->limiter_is_estimated && !self->solution.picard.plasma.diverted) {
+	if (fit->tables.machine->limiter_is_estimated &&
+	    !plasma_is_diverted(&self->solution.picard.plasma)) {
 		return margin_verdict_refuse(
 			verdict, MARGIN_REASON_BAD_INPUT,
 			"the plasma may rest on a limiter, and the machine file "

@@ -6,7 +6,7 @@
 
 #include "solver/support/arena.h"
 
-enum { AMPLITUDES = 25, LEFT_OUT_MAX = 24 };
+enum { AMPLITUDES = 27, LEFT_OUT_MAX = 24 };
 
 /* What is known of the amplitudes besides the rows, as normal equations. */
 struct belief {

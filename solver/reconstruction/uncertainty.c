@@ -9,7 +9,8 @@ struct pushing {
 	struct fit *fit;
 	const struct fit_solution *solution;
 	struct margin_solver *solver;
-	int sketches;
+	int mode_count, sketches;
+	double centre[MARGIN_MODES_MAX]; /* the best fit's margins, as sketched */
 };
 
 static const struct fit_solution *push_profiles(struct pushing *pushing,
@@ -30,21 +31,46 @@ static const struct fit_solution *push_profiles(struct pushing *pushing,
 	return status == FIT_CONVERGED ? pushed : NULL;
 }
 
-/* The margins so many standard deviations along a direction: NaN where the push loses the plasma.
- */
-static void sketch_at(struct pushing *pushing, const struct direction *direction, double sigmas,
+static bool sketch_at(struct pushing *pushing, const struct direction *direction, double sigmas,
 		      double margins[MARGIN_MODES_MAX])
 {
 	const struct fit *fit = pushing->fit;
 	struct free_snapshot *record = &pushing->memory->record;
 	const struct fit_solution *solution = push_profiles(pushing, direction, sigmas);
 	double r_bt_tm = fit->magnetics->r_bt_tm.value * exp(sigmas * direction->log_field);
-	bool sketched = solution && fit_record(fit, solution, r_bt_tm, record) &&
-			solver_sketch(pushing->solver, &record->snapshot, fit->deadline, margins);
-	for (int m = 0; !sketched && m < MARGIN_MODES_MAX; m++) {
-		margins[m] = NAN;
-	}
 	pushing->sketches++;
+	return solution && fit_record(fit, solution, r_bt_tm, record) &&
+	       solver_sketch(pushing->solver, &record->snapshot, fit->deadline, margins);
+}
+
+/* The margins so many standard deviations along a direction. Where no equilibrium lies that far,
+ * they are extrapolated from halfway, and failing that they are NaN. */
+static void margins_at(struct pushing *pushing, const struct direction *direction, double sigmas,
+		       double margins[MARGIN_MODES_MAX])
+{
+	if (sketch_at(pushing, direction, sigmas, margins)) {
+		return;
+	}
+	bool halfway = sigmas != 0 && sketch_at(pushing, direction, sigmas / 2, margins);
+	for (int m = 0; m < pushing->mode_count; m++) {
+		margins[m] = halfway ? 2 * margins[m] - pushing->centre[m] : NAN;
+	}
+}
+
+static void explore(struct pushing *pushing, const struct direction *direction,
+		    struct fit_spread spreads[MARGIN_MODES_MAX])
+{
+	double forward[MARGIN_MODES_MAX], backward[MARGIN_MODES_MAX] = {0};
+	margins_at(pushing, direction, FIT_PUSH_SIGMAS, forward);
+	if (direction->both_ways) {
+		margins_at(pushing, direction, -FIT_PUSH_SIGMAS, backward);
+	}
+	for (int m = 0; m < pushing->mode_count; m++) {
+		fit_rule_add(&spreads[m], (struct fit_excursion){.centre = pushing->centre[m],
+								 .forward = forward[m],
+								 .both_ways = direction->both_ways,
+								 .backward = backward[m]});
+	}
 }
 
 int uncertainty_apply(struct uncertainty *uncertainty, struct fit *fit,
@@ -53,24 +79,15 @@ int uncertainty_apply(struct uncertainty *uncertainty, struct fit *fit,
 {
 	struct direction directions[DIRECTIONS];
 	directions_find(fit, solution, directions);
-	struct pushing pushing = {uncertainty, fit, solution, solver, 0};
+	struct pushing pushing = {.memory = uncertainty,
+				  .fit = fit,
+				  .solution = solution,
+				  .solver = solver,
+				  .mode_count = verdict->mode_count};
+	margins_at(&pushing, &(struct direction){0}, 0, pushing.centre);
 	struct fit_spread spreads[MARGIN_MODES_MAX] = {0};
-	double centre[MARGIN_MODES_MAX], forward[MARGIN_MODES_MAX],
-		backward[MARGIN_MODES_MAX] = {0};
-	sketch_at(&pushing, &(struct direction){0}, 0, centre);
 	for (int d = 0; d < DIRECTIONS && !deadline_passed(&fit->deadline); d++) {
-		const struct direction *direction = &directions[d];
-		sketch_at(&pushing, direction, FIT_PUSH_SIGMAS, forward);
-		if (direction->both_ways) {
-			sketch_at(&pushing, direction, -FIT_PUSH_SIGMAS, backward);
-		}
-		for (int m = 0; m < verdict->mode_count; m++) {
-			struct fit_excursion excursion = {.centre = centre[m],
-							  .forward = forward[m],
-							  .both_ways = direction->both_ways,
-							  .backward = backward[m]};
-			fit_rule_add(&spreads[m], excursion);
-		}
+		explore(&pushing, &directions[d], spreads);
 	}
 	if (deadline_passed(&fit->deadline)) {
 		fit_rule_give_up(verdict);

@@ -13,7 +13,7 @@ enum { SLICES_MAX = 1000, REPEATS = 10 };
 static double time_iteration_us(struct margin_reconstructor *reconstructor, int repeat)
 {
 	struct fit *fit = &reconstructor->fit;
-	double push[AMPLITUDES] = {[CURRENT_TERM + 2] = repeat % 2 ? 0 : 0.02};
+	double push[AMPLITUDES] = {[TERM_PEAKING] = repeat % 2 ? 0 : 0.02};
 	fit->iterations = 0;
 	int64_t start_ns = clock_mono_ns();
 	fit_converge(fit, &reconstructor->solution, SCREEN_CLEAR, push);

@@ -98,7 +98,7 @@ static void the_boundary_is_the_x_point_when_that_comes_first(void)
 	double reach = 0.9, depth = 2 * reach / 3;
 	draw_cubic(reach);
 	CHECK(plasma_find(&tables, psi, &plasma));
-	CHECK(plasma.diverted);
+	CHECK(plasma_is_diverted(&plasma));
 	CHECK_NEAR(plasma.axis.r_m, 1.45, 1e-4);
 	CHECK_NEAR(plasma.axis.z_m, 0.013, 5e-4);
 	CHECK_NEAR(plasma.psi_boundary, -square(depth) / 3, 1e-5);
@@ -110,7 +110,7 @@ static void the_boundary_is_the_limiter_when_that_comes_first(void)
 {
 	draw_cubic(1.5);
 	CHECK(plasma_find(&tables, psi, &plasma));
-	CHECK(!plasma.diverted);
+	CHECK(!plasma_is_diverted(&plasma));
 	CHECK_NEAR(plasma.psi_boundary, -square(1.45 - SIMULATED_INNER_WALL_M), 1e-5);
 }
 
