@@ -13,6 +13,9 @@
 
 enum { R, Z, AXES };
 
+/* No vessel lies wholly this close to the axis. */
+static const double OUTER_R_MIN_M = 0.02;
+
 static const char *const AXIS_WORDS[AXES] = {" r rlim rwall rw radius ",
 					     " z zlim zwall zw height "};
 
@@ -136,10 +139,11 @@ static bool starts_points(const struct wall_row *row)
 	}
 	bool mostly_numbers =
 		row->numbers >= 2 && (fractions >= 2 || row->count <= row->numbers + 1);
-	/* Beside a whole number, "O.5" and "n/a" are faults but "points" is a title. */
+	/* Beside a whole number, "O.5", "n/a" and "about 5" are faults but "points" is a title. */
 	const char *other = row->count == 2 ? row->cells[row->cells[0].is_number].text : "";
-	bool mistyped = row->count == 2 && row->numbers == 1 &&
-			!(isalpha((unsigned char)other[0]) && isalpha((unsigned char)other[1]));
+	bool is_word = isalpha((unsigned char)other[0]) && isalpha((unsigned char)other[1]) &&
+		       !strpbrk(other, "0123456789");
+	bool mistyped = row->count == 2 && row->numbers == 1 && !is_word;
 	return !row->is_comment &&
 	       (mostly_numbers || (fractions > 0 && row->count <= 2) || mistyped);
 }
@@ -199,6 +203,31 @@ static bool read_point(const struct wall_row *row, const struct layout *layout, 
 			 line, point[R]);
 }
 
+static bool check_outline(struct margin_outline outline, const struct layout *layout, char *why)
+{
+	int count = outline.count, last = count - 1;
+	bool closed = count > 1 && outline.r_m[0] == outline.r_m[last] &&
+		      outline.z_m[0] == outline.z_m[last];
+	if (layout->count_line && layout->stated_count != count &&
+	    layout->stated_count != count - closed) {
+		return text_fail(why, "line %ld announces %.0f points, but %d follow",
+				 layout->count_line, layout->stated_count, count);
+	}
+	if (count - closed < 3) {
+		return text_fail(why, "a wall needs 3 points or more, and it holds %d",
+				 count - closed);
+	}
+	double outer_m = 0;
+	for (int k = 0; k < count; k++) {
+		outer_m = fmax(outer_m, outline.r_m[k]);
+	}
+	return outer_m >= OUTER_R_MIN_M ||
+	       text_fail(
+		       why,
+		       "its largest R is %g m: check the unit, and save it without thousands marks",
+		       outer_m);
+}
+
 static bool read_points(struct reader *reader, const struct layout *layout, struct wall_file *file,
 			char *why)
 {
@@ -220,15 +249,8 @@ static bool read_points(struct reader *reader, const struct layout *layout, stru
 		r_m[count] = point[R];
 		z_m[count++] = point[Z];
 	}
-	bool closed = count > 1 && r_m[0] == r_m[count - 1] && z_m[0] == z_m[count - 1];
-	if (layout->count_line && layout->stated_count != count &&
-	    layout->stated_count != count - closed) {
-		return text_fail(why, "line %ld announces %.0f points, but %d follow",
-				 layout->count_line, layout->stated_count, count);
-	}
 	file->outline = (struct margin_outline){count, r_m, z_m};
-	return count - closed >= 3 ||
-	       text_fail(why, "a wall needs 3 points or more, and it holds %d", count - closed);
+	return check_outline(file->outline, layout, why);
 }
 
 bool wall_file_parse(const char *text, size_t size, struct wall_file *file,

@@ -70,7 +70,7 @@ static bool starts_comment(const char *at)
 		return strncmp(at, "#N/A", 4) != 0 &&
 		       !(capitals > 0 && (after == '!' || after == '?'));
 	}
-	return *at == '%' || *at == '!' || (at[0] == '/' && at[1] == '/');
+	return *at == '%' || *at == '!' || *at == '`' || (at[0] == '/' && at[1] == '/');
 }
 
 static void cut_off_comment(char *text)

@@ -22,7 +22,7 @@ def simulated_shot(tmp_path_factory):
 
 
 def writers(shot):
-    """Each command that writes into the current folder, its file, and whether it may do so twice."""
+    """Each command that writes into the current folder, its file, and whether it may repeat."""
     analyze = ["analyze", "--n", 1, STABLE]
     return {
         "equilibrium": (["reconstruct", "--n", 1, "--machine", shot.machine_path, "--out-dir", ".",

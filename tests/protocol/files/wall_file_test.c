@@ -21,6 +21,7 @@ static const char *const TRIANGLES[] = {
 	"Z,R\n-1.5,1\n0,2.5\n1.5,1.25\n",
 	",r_m,z_m,part\n0,1,-1.5,lower floor\n1,2.5,0,\n2,1.25,1.5,roof\n",
 	"# R [mm] Z [mm]\n1000 -1500\n2500 0\n1250 1500\n",
+	"R (mm);Z (mm)\n1.000,0;-1.500\n2.500;0\n1.250;1.500\n",
 	"x,y\ncm,cm\n100,-150\n250,0\n125,150\n",
 };
 
@@ -68,6 +69,8 @@ static void faults_name_their_line(void)
 		{"1 1 0\n2 2 0\n3 2 1\n", "line 1 has 3 columns"},
 		{"R,Z\n1,5,0,5\n2,5,0,5\n2,5,1,5\n", "line 2 has 4 columns"},
 		{"R,Z\n1,0\n2,5,0\n2,1\n", "line 3 has more numbers"},
+		{"R,Z\nabout 2,0\n2,1\n1,1\n1,0\n", "line 2: R is \"about 2\""},
+		{"R mm;Z mm\n1,000;0\n2,000;0\n2,000;1,000\n", "largest R is 0.002 m"},
 		{"5\n1 0\n2 0\n2 1\n", "line 1 announces 5 points, but 3 follow"},
 	};
 	for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
