@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+enum { ASK_TIMEOUT_MS = 500 };
 enum {
 	KEY_JSON = 0x7000,
 	KEY_FORCE,
@@ -94,12 +95,40 @@ void command_parse(struct invocation *invocation, const struct argp *argp, void 
 	}
 }
 
+/* NULL when no daemon answers. */
+static const char *ask_state_dir(const struct margin_address *address, struct status *status)
+{
+	char why[MARGIN_DETAIL_SIZE];
+	if (!margin_control(address, CONTROL_STATUS, ASK_TIMEOUT_MS, status, why)) {
+		return NULL;
+	}
+	for (int i = 0; i < status->settings.count; i++) {
+		const struct status_pair *pair = &status->settings.pairs[i];
+		if (strcmp(pair->name, "state-dir") == 0 && pair->value[0] == '/') {
+			return pair->value;
+		}
+	}
+	return NULL;
+}
+
 void command_state_dir(const struct invocation *invocation, char *path, size_t size)
 {
-	if (invocation->state_dir) {
-		snprintf(path, size, "%s", invocation->state_dir);
-	} else {
-		directory_find(DIRECTORY_STATE, path, size);
+	/* Whoever names a daemon by its sockets means its log too, not the usual one's. */
+	struct status status;
+	const char *runtime_dir =
+		invocation->address.endpoint ? NULL : invocation->address.runtime_dir;
+	const char *known = invocation->state_dir;
+	if (!known && runtime_dir) {
+		known = ask_state_dir(&invocation->address, &status);
+	}
+	if (known) {
+		snprintf(path, size, "%s", known);
+		return;
+	}
+	directory_find(DIRECTORY_STATE, path, size);
+	if (runtime_dir) {
+		command_fail("no daemon in %s names its state directory, so using %s", runtime_dir,
+			     path);
 	}
 }
 

@@ -35,7 +35,7 @@ int64_t command_integer(const struct argp_state *state, const char *option, cons
 double command_real(const struct argp_state *state, const char *option, const char *text,
 		    double low, double high);
 
-/* The state directory that was given, or the usual one. */
+/* The state directory that was given, or that of the daemon named, or the usual one. */
 void command_state_dir(const struct invocation *invocation, char *path, size_t size);
 
 /* Prints one line on standard error, without control characters, and returns EXIT_REFUSED. */

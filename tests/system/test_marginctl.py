@@ -168,3 +168,10 @@ def test_keys_from_keygen_admit_their_owner_only(margind, marginctl, free_port):
     assert marginctl(*submit, folder / "friend.key").returncode == 0
     assert marginctl(*submit, folder / "stranger.key", "--timeout-ms", "300").returncode == 3
     assert margind.status()["counters"]["received"] == 1
+
+
+def test_the_log_is_that_of_the_daemon_named(margind, marginctl):
+    margind.start("--n", "1", rigged=True).producer().ask(scripted(shot=31))
+    words = ("history", "--json", "--runtime-dir", margind.runtime_dir)
+    wait_until(lambda: marginctl(*words).stdout)
+    assert [row["shot"] for row in lines_of(marginctl(*words))] == [31]

@@ -53,7 +53,7 @@ static void describe_mode(const struct margin_mode *mode)
 	}
 	puts(".");
 	if (mode->kind == MARGIN_KIND_EDGE) {
-		puts("    It lives in the outermost layer alone.");
+		puts("    That margin belongs to the outermost layer alone.");
 	}
 	if (!isnan(mode->drive_pressure)) {
 		printf("    The pressure gives %.0f%% of its drive, and the current %.0f%%.\n",
@@ -70,6 +70,8 @@ static void describe_mode(const struct margin_mode *mode)
 		printf("    That is with the core near q = 1 held still; free, its margin is "
 		       "%+.3f.\n",
 		       mode->margin_core_free);
+	} else if (mode->margin_core_pinned == mode->margin) {
+		puts("    That is with the core near q = 1 held still.");
 	} else if (!isnan(mode->margin_core_pinned)) {
 		printf("    With the core near q = 1 held still its margin is %+.3f.\n",
 		       mode->margin_core_pinned);
@@ -80,6 +82,7 @@ static void describe_mode(const struct margin_mode *mode)
 static void describe_modes(const struct margin_verdict *verdict)
 {
 	int deciding = picture_choose_mode(verdict);
+	bool tolerated = false;
 	for (int i = 0; i < verdict->mode_count; i++) {
 		const struct margin_mode *mode = &verdict->modes[i];
 		if (mode->verdict == MARGIN_UNSTABLE || (i == deciding && !isnan(mode->margin))) {
@@ -88,11 +91,10 @@ static void describe_modes(const struct margin_verdict *verdict)
 			printf("  n = %d has a resistive wall mode, which grows at %.3g /s.\n",
 			       mode->n, mode->wall_growth_rate_per_s);
 		}
-		if (mode->verdict == MARGIN_STABLE && mode->kind == MARGIN_KIND_SAWTOOTH) {
-			printf("  n = %d has a sawtooth, which is tolerated (--sawtooth report "
-			       "counts it).\n",
-			       mode->n);
-		}
+		tolerated |= mode->verdict == MARGIN_STABLE && mode->kind == MARGIN_KIND_SAWTOOTH;
+	}
+	if (tolerated) {
+		puts("  A sawtooth is tolerated; --sawtooth report counts it as unstable.");
 	}
 }
 
