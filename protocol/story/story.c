@@ -197,6 +197,12 @@ static void find_firsts(struct story *story)
 		}
 		story->warning_before_alarm = story->changes[raised];
 	}
+	for (size_t i = alarm; i < story->change_count; i++) {
+		if (story->changes[i].row.alarm_cause == ALARM_CAUSE_UNSTABLE) {
+			story->unstable_after_alarm = story->changes[i];
+			break;
+		}
+	}
 }
 
 struct story *story_read(struct log_reader *log, const struct log_query *query,

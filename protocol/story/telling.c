@@ -153,6 +153,17 @@ remark(struct teller *teller, const struct log_brief *about, const char *format,
 	json_array_append_new(teller->remarks, object);
 }
 
+static void tell_tally(struct teller *teller, const struct story_tally *tally, const char *noun,
+		       const char *what)
+{
+	if (tally->count) {
+		const struct log_brief *first = &tally->first.row;
+		remark(teller, first, "%" PRId64 " %s%s %s, %sat %s.", tally->count, noun,
+		       plural(tally->count), what, tally->count > 1 ? "first " : "",
+		       when(first).text);
+	}
+}
+
 static void tell_alarm(struct teller *teller)
 {
 	const struct story *story = teller->story;
@@ -180,17 +191,13 @@ static void tell_alarm(struct teller *teller)
 static void tell_instability(struct teller *teller)
 {
 	const struct story *story = teller->story;
-	const struct log_brief *first = &story->unstable.first.row,
-			       *alarm = &story->first_alarm.row;
-	if (!story->unstable.count) {
-		return;
+	const struct log_brief *alarm = &story->first_alarm.row;
+	const struct log_brief *unstable = &story->unstable_after_alarm.row;
+	if (unstable->row_id > alarm->row_id) {
+		remark(teller, unstable, "The plasma was unstable %.3f s after the alarm.",
+		       seconds_between(alarm, unstable));
 	}
-	struct words lead = {""};
-	if (alarm->row_id && alarm->row_id < first->row_id) {
-		append(&lead, ", %.3f s after the alarm", seconds_between(alarm, first));
-	}
-	remark(teller, first, "Unstable in %" PRId64 " verdict%s, first at %s%s.",
-	       story->unstable.count, plural(story->unstable.count), when(first).text, lead.text);
+	tell_tally(teller, &story->unstable, "verdict", "found the plasma unstable");
 }
 
 static bool tell_least_margin(struct teller *teller, struct log_reader *log,
@@ -225,17 +232,6 @@ static void tell_sensors(struct teller *teller)
 	}
 	if (left_out->has_more) {
 		remark(teller, NULL, "More sensors were left out: 'marginctl show' names them.");
-	}
-}
-
-static void tell_tally(struct teller *teller, const struct story_tally *tally, const char *noun,
-		       const char *what)
-{
-	if (tally->count) {
-		const struct log_brief *first = &tally->first.row;
-		remark(teller, first, "%" PRId64 " %s%s %s, %sat %s.", tally->count, noun,
-		       plural(tally->count), what, tally->count > 1 ? "first " : "",
-		       when(first).text);
 	}
 }
 

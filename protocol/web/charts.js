@@ -29,7 +29,7 @@ function drawChart(container, plot) {
 		axisLineColor: themed("--rule"), gridLineColor: themed("--rule"), gridLineWidth: 0.6,
 		strokeWidth: 0.16 * size, xRangePad: 0.3 * size, rightGap: 4.6 * size, interactionModel: {},
 		legend: "onmouseover", labelsSeparateLines: true,
-		axes: {x: axis(4, 3.6), y: axis(3.4, 1.7), y2: axis(2.4, 3)},
+		axes: {x: axis(4, 3.6), y: axis(3.4, 1.5), y2: axis(2.4, 3)},
 		underlayCallback: (context, area, graph) => {
 			context.save();
 			context.font = `600 ${0.95 * size}px ${themed("--font")}`;
@@ -115,12 +115,13 @@ function drawHarmonics(container, shape) {
 		return {m, size, peak, at: shape.psi_n[size.indexOf(peak)]};
 	}).filter(({peak}) => peak > 0.03).sort((a, b) => b.peak - a.peak).slice(0, 8)
 		.sort((a, b) => a.m - b.m);
+	const headroom = 1.6 * rem() / Math.max(container.clientHeight - 4 * rem(), rem()); // for a label
 	const colour = m => lineColour(Math.abs(m));
 	drawChart(container, {
 		rows: shape.psi_n.map((psi, i) => [psi, ...harmonics.map(({size}) => size[i]), shape.q[i]]),
 		labels: ["x", ...harmonics.map(({m}) => `m = ${m}`), "q"],
 		xLabel: "normalised flux \u03c8<sub>N</sub>", yLabel: "normal field", y2Label: "q (dashed)",
-		yAxis: {valueRange: [0, 1.1]},
+		yAxis: {valueRange: [0, 1 + headroom]},
 		y2Axis: {valueRange: [0, 1.1 * Math.max(...shape.q)], independentTicks: true, drawGrid: false},
 		options: {
 			dateWindow: [0, 1.04], rightGap: 0, xRangePad: 0, strokeWidth: 0.13 * rem(),

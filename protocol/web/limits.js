@@ -1,4 +1,5 @@
 // How near a verdict is to each limit. `nearness` is 0 far from it, 1 at it, and more beyond.
+// `beyond` names a milder look for a limit that a plasma can live past.
 "use strict";
 
 const BAR_LIMIT_PERCENT = 80; // where the style sheet puts the tick
@@ -23,7 +24,7 @@ function kinkLimit(verdict) {
 			: {absent: "no margin"};
 	}
 	const margin = withError(signed(verdict.margin, 2), verdict.margin_error, 2);
-	return {nearness: 1 - verdict.margin, text: `margin ${margin}, n = ${decidingMode(verdict).n}`};
+	return {nearness: 1 - verdict.margin, text: `margin ${margin}, n = ${decidingMode(verdict)?.n}`};
 }
 
 function betaLimit({equilibrium: {beta_n}, beta_n_limit, beta_n_limit_error}) {
@@ -54,7 +55,7 @@ function wallModeLimit(verdict) {
 	}
 	const [{n, margin_no_wall, wall_growth_rate_per_s}] = modes;
 	return {
-		nearness: 1 - margin_no_wall,
+		nearness: 1 - margin_no_wall, beyond: "warning",
 		text: wall_growth_rate_per_s > 0 ? `n = ${n} grows at ${rate(wall_growth_rate_per_s)}`
 			: `${signed(margin_no_wall, 2)} with no wall, n = ${n}`,
 	};
@@ -83,7 +84,7 @@ function ballooningLimit(verdict) {
 		: pressure_factor === null ? "no limit within reach"
 			: `p\u2032 could rise \u00d7${fixed(pressure_factor, 2)} at \u03c8N ${fixed(psi_n, 2)}`;
 	return {
-		nearness: pressure_factor === null ? 0 : 1 / pressure_factor, ordinary: !core_unstable,
+		nearness: pressure_factor === null ? 0 : 1 / pressure_factor, beyond: core_unstable ? "warning" : "",
 		text: text + (higher.length ? `; n = ${higher.map(mode => mode.n).join(", ")} unstable` : ""),
 	};
 }
@@ -121,7 +122,7 @@ function showLimits(verdict) {
 		const limit = verdict && verdict.reason !== "no_plasma" ? find(verdict) : {absent: "\u2013"};
 		const state = limit.absent ? ["absent"] : [
 			limit.nearness === undefined && "unbounded",
-			causes.includes(verdict.alarm_cause) ? verdict.alarm : limit.nearness >= 1 && !limit.ordinary && "past",
+			causes.includes(verdict.alarm_cause) ? verdict.alarm : limit.nearness >= 1 && (limit.beyond ?? "past"),
 		];
 		const text = limit.text && limit.text + ageOf(verdict, causes[0]);
 		return {...limit, name, text, state: state.filter(Boolean).join(" ")};

@@ -38,7 +38,9 @@ function showFigures(verdict) {
 const whenOf = ({time_s, sequence}) => time_s === null ? `no. ${sequence}` : fixed(time_s, 3, " s");
 
 function causeOf({alarm_cause, alarm_detail}) {
-	return [alarm_cause?.replaceAll("_", " "), alarm_detail].filter(Boolean).join(": ");
+	const cause = element("span");
+	cause.append(element("b", alarm_cause ? `${alarm_cause.replaceAll("_", " ")}: ` : ""), alarm_detail ?? "");
+	return cause;
 }
 
 // Every shot begins and ends with that warning, which is no news.
@@ -63,7 +65,7 @@ function showStory(told, linkTo, chosen) {
 	setChildren("remarks", [told.remarks, linkTo(told.key)], () => told.remarks.map(remark =>
 		listed(remark.row_id ? link(remark, remark.text) : remark.text)));
 	setChildren("changes", [told.changes, linkTo(told.key)], () => told.changes.map(change =>
-		listed(link(change, whenOf(change)), levelBadge(change), element("span", causeOf(change)))));
+		listed(link(change, whenOf(change)), levelBadge(change), causeOf(change))));
 	byId("changes").querySelectorAll("a").forEach((anchor, i) => {
 		anchor.ariaCurrent = told.changes[i].row_id === chosen ? "true" : null;
 	});

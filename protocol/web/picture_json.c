@@ -70,21 +70,17 @@ json_t *picture_to_json(const struct margin_picture *picture, enum picture_detai
 	return object;
 }
 
-/* Lower is worse. An internal instability has no margin, and comes before any that has. */
-static double rank(const struct margin_mode *mode)
-{
-	double margin = mode->margin;
-	if (isnan(margin)) {
-		return mode->verdict == MARGIN_UNSTABLE ? -INFINITY : INFINITY;
-	}
-	return margin;
-}
-
 int picture_choose_mode(const struct margin_verdict *verdict)
 {
-	int chosen = verdict->mode_count > 0 ? 0 : -1;
-	for (int i = 1; i < verdict->mode_count; i++) {
-		chosen = rank(&verdict->modes[i]) < rank(&verdict->modes[chosen]) ? i : chosen;
+	for (int i = 0; i < verdict->mode_count; i++) {
+		if (verdict->modes[i].margin == verdict->margin) {
+			return i;
+		}
 	}
-	return chosen;
+	for (int i = 0; i < verdict->mode_count; i++) {
+		if (verdict->modes[i].verdict == verdict->verdict) {
+			return i;
+		}
+	}
+	return -1;
 }

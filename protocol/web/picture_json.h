@@ -15,7 +15,8 @@ enum picture_detail {
 /* A new reference. docs/page.md lists the keys. */
 json_t *picture_to_json(const struct margin_picture *picture, enum picture_detail detail);
 
-/* The index of the mode that is most worth a look, or -1 when there is none. */
+/* The index of the mode whose margin is the verdict's or, when there is no margin, of the first
+ * with its outcome. -1 when there is none. */
 int picture_choose_mode(const struct margin_verdict *verdict);
 
 #endif

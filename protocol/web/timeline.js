@@ -56,7 +56,7 @@ function paintOutcomes(context, area, graph, points) {
 		context.fillRect(left, area.y, width, area.h);
 		context.globalAlpha = 1;
 		if (width > context.measureText(word).width + 0.6 * rem()) {
-			context.fillText(word, left + 0.3 * rem(), area.y + 0.8 * rem());
+			context.fillText(word, left + 0.3 * rem(), area.y + area.h - 0.7 * rem());
 		}
 	}
 }
@@ -73,11 +73,11 @@ function rowsOf(lines) {
 		.sort((a, b) => a[0] - b[0]);
 }
 
-function valueRange(rows, [from, to], {includes = [], floor = -Infinity, ceiling = () => Infinity}) {
+function valueRange(rows, [from, to], {includes = [], floor = -Infinity, ceiling = Infinity}) {
 	const values = rows.filter(([x]) => x >= from && x <= to)
 		.flatMap(row => row.slice(1).map(cell => cell?.[1])).filter(Number.isFinite).concat(includes);
 	const low = Math.max(values.reduce((a, b) => Math.min(a, b), values[0] ?? 0), floor);
-	const high = Math.min(values.reduce((a, b) => Math.max(a, b), low), ceiling(low));
+	const high = Math.min(values.reduce((a, b) => Math.max(a, b), low), Math.max(ceiling, low));
 	const room = 0.12 * (high - low) || 0.5;
 	return [low - room, high + room];
 }
@@ -91,7 +91,7 @@ function drawAgainstTime(id, trace, plot) {
 		yLabel: plot.yLabel, xLabel: plot.last && trace.xLabel, yAxis: plot.yAxis,
 		xAxis: {drawAxis: Boolean(plot.last), drawGrid: !plot.yAxis},
 		options: {
-			customBars: true, connectSeparatedPoints: true, fillAlpha: 0.2, strokeWidth: 0.13 * rem(),
+			customBars: true, connectSeparatedPoints: true, fillAlpha: 0.14, strokeWidth: 0.13 * rem(),
 			dateWindow: trace.window, valueRange: valueRange(rows, trace.window, plot.range ?? {}),
 			drawPoints: trace.points.length <= DOTTED_UP_TO, pointSize: 0.18 * rem(),
 			colors: lines.map(line => line.colour), labelsSeparateLines: false,
@@ -101,6 +101,10 @@ function drawAgainstTime(id, trace, plot) {
 			zoomCallback: (from, to) => trace.onZoom?.([from, to]),
 		},
 		paint(context, area, graph) {
+			context.fillStyle = themed("--page");
+			context.globalAlpha = plot.yAxis ? 0 : 0.45;
+			context.fillRect(area.x, area.y, area.w, area.h);
+			context.globalAlpha = 1;
 			plot.paint?.(context, area, graph);
 			const chosen = graph.toDomXCoord(trace.chosen ?? NaN);
 			if (chosen >= area.x && chosen <= area.x + area.w) {
@@ -147,7 +151,7 @@ function drawMargins(trace) {
 	});
 	drawAgainstTime("margins", trace, {
 		lines: [...lines, ...overlaid(trace, point => point.margin, false)], yLabel: "margin",
-		range: {includes: [-0.1, 0.15], floor: MARGIN_FLOOR}, empty: trace.empty ?? "Nothing yet",
+		range: {includes: [-0.2, 0.15], floor: MARGIN_FLOOR}, empty: trace.empty ?? "Nothing yet",
 		paint(context, area, graph) {
 			paintOutcomes(context, area, graph, points);
 			if (trace.warningMargin) {
@@ -178,7 +182,7 @@ function drawPlasma(trace) {
 	// At a low current q95 is huge, and of no interest.
 	drawAgainstTime("q95", trace, {
 		lines: [{label: "q95", points, value: q95, colour, unlabelled: true}, ...overlaid(trace, q95)],
-		yLabel: "q<sub>95</sub>", range: {includes: [2], ceiling: () => 12}, last: true,
+		yLabel: "q<sub>95</sub>", range: {includes: [2], ceiling: 12}, last: true,
 	});
 }
 

@@ -49,10 +49,10 @@ function withError(text, error, digits) {
 	return error >= 0.5 * 10 ** -digits ? `${text} \u00b1${fixed(error, digits)}` : text;
 }
 
-// The mode to which the published margin belongs, or the unstable one that has none.
-function decidingMode({modes, margin}) {
-	return modes.find(mode => mode.margin === margin && (margin !== null || mode.verdict === "unstable")) ??
-		modes[0];
+// The mode to which the published margin belongs or, with no margin, the first with the outcome.
+function decidingMode({modes, margin, verdict}) {
+	return modes.find(mode => margin !== null && mode.margin === margin) ??
+		modes.find(mode => mode.verdict === verdict);
 }
 
 // An internal instability has no margin, and the other modes' must not stand in for it.

@@ -16,3 +16,10 @@ endif
 bench: bench-page
 bench-page: all
 	MARGIND_BUILD=$(BUILD) PYTHONPATH=tests/system $(PYTHON) tests/bench/page_bench.py
+
+# Not part of `make bench`: it writes 2 GB.
+.PHONY: bench-shot
+bench-shot: all
+	MARGIND_BUILD=$(BUILD) PYTHONPATH=tests/system $(PYTHON) tests/bench/shot_bench.py
+
+$(BUILD)/tests/protocol/story/story_test: $(call objects,daemon/storage/log_writer.c)

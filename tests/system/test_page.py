@@ -220,6 +220,25 @@ def test_the_report_of_a_shot_tells_it_and_draws_what_was_recorded(margind, brow
     assert browser.texts("img") == browser.cut_off() == browser.complaints() == []
 
 
+def test_the_report_of_measurements_has_each_slice_and_each_limit(marginctl, browser, tmp_path):
+    marginctl("simulate", "--out-dir", tmp_path, "--rate", 1)
+    report = tmp_path / "fits.html"
+    printed = marginctl("reconstruct", "--machine", tmp_path / "machine.json", "--n", 1, "--json",
+                        "--report", report, tmp_path / "measurements.jsonl").stdout
+    results = [json.loads(line) for line in printed.splitlines()]
+    browser.open(report.as_uri(), 1280, 720)
+    assert [row[0] for row in browser.lines("margins")] == [row["time_s"] for row in results]
+    browser.click("#list tr:nth-child(4)")
+    shown = results[3]
+    assert browser.texts("#time") == [f"{shown['time_s']:.3f} s"]
+    limits = dict(zip(browser.texts(".limit > b"), browser.texts(".limit .figures")))
+    assert f"{abs(shown['margin']):.2f}" in limits["Ideal kink"]
+    assert f"{shown['ballooning']['pressure_factor']:.2f}" in limits["Ballooning"]
+    assert limits["Density"] == "no density sent"
+    assert browser.section_colours() > 200
+    assert browser.cut_off() == browser.complaints() == []
+
+
 def test_the_drawn_field_is_the_sum_of_the_harmonics(marginctl, browser, tmp_path):
     report, modes = tmp_path / "one.html", tmp_path / "one.json"
     marginctl("analyze", "--n", 3, "--report", report, "--mode-out", modes,

@@ -2,6 +2,7 @@
 #include "client/marginctl/command.h"
 #include "client/marginctl/output/fit_report.h"
 #include "client/marginctl/output/print.h"
+#include "client/marginctl/output/report/outputs.h"
 #include "protocol/codec/json.h"
 #include "protocol/files/efit_name.h"
 #include "protocol/files/machine_file.h"
@@ -15,12 +16,14 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MACHINE = 0x400, OUT_DIR, CHANNELS, DIAMAGNETIC, NEGATIVE_PRESSURE };
 
 struct run {
 	const struct invocation *invocation;
 	struct settings settings;
+	struct outputs outputs;
 	const char *machine_path, *out_dir, *path;
 	bool json, show_channels, fit_diamagnetic_flux, allow_negative_pressure;
 
@@ -41,6 +44,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	switch (key) {
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &run->settings;
+		state->child_inputs[1] = &run->outputs;
 		return 0;
 	case MACHINE:
 		run->machine_path = value;
@@ -83,7 +87,8 @@ static void parse(struct invocation *invocation, struct run *run)
 		 "Let the fitted pressure go below zero", 0},
 		{0},
 	};
-	const struct argp_child children[] = {{settings_solver_argp(), 0, NULL, 0}, {0}};
+	const struct argp_child children[] = {
+		{settings_solver_argp(), 0, NULL, 0}, {&outputs_argp, 0, NULL, 0}, {0}};
 	const struct argp argp = {
 		.options = options,
 		.parser = parse_option,
@@ -185,7 +190,28 @@ static void handle_slice(struct run *run, const json_t *slice, long line, char *
 	message.label.time_s = run->magnetics.time_s;
 	print_slice(run, line, &message, fit && fit->channels[0] ? fit : NULL, geqdsk_path);
 	fflush(stdout);
+	outputs_append(&run->outputs, outputs_prepare(&run->outputs, run->slices - 1, run->path,
+						      run->solver, &message));
 	run->status = command_exit_for(run->status, &verdict);
+}
+
+/* So that a report can spread its pictures over the shot. 0 for a pipe, which can be read once. */
+static long count_slices(const char *path)
+{
+	char why[MARGIN_DETAIL_SIZE];
+	struct stat facts;
+	bool is_regular =
+		stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && strcmp(path, "-") != 0;
+	struct measurement_file *file = is_regular ? measurement_file_open(path, why) : NULL;
+	long count = 0;
+	json_t *slice;
+	enum measurement_status status;
+	while (file && (status = measurement_file_next(file, &slice, why)) != MEASUREMENT_END) {
+		json_decref(status == MEASUREMENT_SLICE ? slice : NULL);
+		count++;
+	}
+	measurement_file_close(file);
+	return count;
 }
 
 static int handle_file(struct run *run)
@@ -194,6 +220,11 @@ static int handle_file(struct run *run)
 	struct measurement_file *file = measurement_file_open(run->path, why);
 	if (!file && !run->json) {
 		return command_fail("%s: %s", run->path, why);
+	}
+	long expected = run->outputs.report.path ? count_slices(run->path) : 0;
+	if (!outputs_open(&run->outputs, run->invocation, &run->settings, expected)) {
+		measurement_file_close(file);
+		return EXIT_REFUSED;
 	}
 	json_t *slice = NULL;
 	enum measurement_status status;
@@ -207,6 +238,7 @@ static int handle_file(struct run *run)
 			     file ? "the file has a header and no measurements" : why);
 	}
 	measurement_file_close(file);
+	run->write_failed |= !outputs_close(&run->outputs);
 	return run->write_failed ? EXIT_REFUSED : run->status;
 }
 

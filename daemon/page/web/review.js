@@ -62,7 +62,8 @@ function showMoment(moment) {
 	setText("moment-title", verdict ? `Shot ${verdict.shot} at ${whenOf(verdict)}` : "");
 	setChildren("moment-badges", [verdict?.verdict, verdict?.alarm, verdict?.alarm_cause], () =>
 		verdict?.alarm ? [badge(verdict.verdict), levelBadge(verdict)] : []);
-	setText("moment-cause", verdict ? causeOf(verdict) : moment?.error ?? "");
+	setChildren("moment-cause", verdict?.row_id ?? moment?.error ?? null, () =>
+		[verdict ? causeOf(verdict) : moment?.error ?? ""]);
 	setText("moment-sentence", verdict ? describeVerdict(verdict) : "");
 	showFigures(verdict);
 }

@@ -12,8 +12,7 @@
 /* A new reference: the settings that bear on a result. */
 json_t *html_describe_settings(const struct settings *settings);
 
-/* Consumes `about`, which has the `settings`, why a picture may be `absent` and, for a logged shot,
- * its `story`. */
+/* Consumes `about`, which has the `settings` and, for a logged shot, its `story`. */
 void html_begin(FILE *stream, json_t *about);
 void html_add_result(FILE *stream, const char *json);
 void html_end(FILE *stream);

@@ -12,6 +12,9 @@
 enum { OPTION_REPORT = 0x7000, OPTION_MODE_OUT };
 enum { REPORT_PICTURES_MAX = 300 }; /* about 70 kB each */
 
+/* Past the count that was expected, there are taken to be this many times as many as so far. */
+enum { UNCOUNTED_GUESS = 4 };
+
 /* By these a later run knows the files for its own. */
 static const char MODES_HEADING[] = "input,n,m,psi_n,q,y_real,y_imaginary",
 		  MODES_MARK[] = "margind modes";
@@ -47,11 +50,6 @@ static bool is_csv(const struct output *output)
 	return ending && strcasecmp(ending, ".csv") == 0;
 }
 
-static bool is_thinned(const struct outputs *outputs, int mode_count)
-{
-	return (int64_t)outputs->input_count * mode_count > REPORT_PICTURES_MAX;
-}
-
 bool outputs_open(struct outputs *outputs, const struct invocation *invocation,
 		  const struct settings *settings, long input_count)
 {
@@ -71,12 +69,8 @@ bool outputs_open(struct outputs *outputs, const struct invocation *invocation,
 		return false;
 	}
 	if (outputs->report.file.stream) {
-		const char *absent = is_thinned(outputs, settings->solver.n_count)
-					     ? "Left out to keep this long report small"
-					     : NULL;
 		html_begin(outputs->report.file.stream,
-			   json_pack("{so ss?}", "settings", html_describe_settings(settings),
-				     "absent", absent));
+			   json_pack("{so}", "settings", html_describe_settings(settings)));
 	}
 	if (outputs->modes.file.stream && is_csv(&outputs->modes)) {
 		fprintf(outputs->modes.file.stream, "%s\n", MODES_HEADING);
@@ -84,14 +78,16 @@ bool outputs_open(struct outputs *outputs, const struct invocation *invocation,
 	return true;
 }
 
-/* A long scan keeps only each file's least stable mode, and a longer one only every few files. */
+/* A long scan keeps only each file's deciding mode, and a longer one only every few files. */
 static bool is_in_report(const struct outputs *outputs, long index,
 			 const struct margin_verdict *verdict, int mode)
 {
-	long stride = (outputs->input_count + REPORT_PICTURES_MAX - 1) / REPORT_PICTURES_MAX;
+	long count =
+		index < outputs->input_count ? outputs->input_count : UNCOUNTED_GUESS * (index + 1);
+	long stride = (count + REPORT_PICTURES_MAX - 1) / REPORT_PICTURES_MAX;
+	bool all_fit = count * verdict->mode_count <= REPORT_PICTURES_MAX;
 	return outputs->report.file.stream &&
-	       (!is_thinned(outputs, verdict->mode_count) ||
-		(index % stride == 0 && mode == picture_choose_mode(verdict)));
+	       (all_fit || (index % stride == 0 && mode == picture_choose_mode(verdict)));
 }
 
 static void print_csv(FILE *stream, long index, const struct margin_picture *picture)
@@ -131,6 +127,11 @@ struct output_texts outputs_prepare(const struct outputs *outputs, long index, c
 	struct margin_picture *picture = command_need(malloc(sizeof *picture));
 	for (int mode = 0; mode < message->result.mode_count; mode++) {
 		bool in_report = is_in_report(outputs, index, &message->result, mode);
+		if (!in_report) {
+			json_object_set_new(
+				shown, "absent",
+				json_string("Left out to keep this long report small."));
+		}
 		if ((!in_report && !outputs->modes.file.stream) ||
 		    !margin_solver_picture(solver, mode, NULL, picture)) {
 			continue;
