@@ -9,6 +9,14 @@ const rem = () => parseFloat(getComputedStyle(document.documentElement).fontSize
 const lineColour = index => themed(`--line-${index % LINE_COLOURS}`);
 const tick = value => String(+value.toPrecision(6)).replace("-", "\u2212");
 
+// The multiples of a round step, of at least that size, within a range.
+function roundValues(low, high, least) {
+	const decade = 10 ** Math.floor(Math.log10(least));
+	const step = decade * [1, 2, 5, 10].find(factor => factor * decade >= least);
+	const first = Math.ceil(low / step);
+	return Array.from({length: Math.floor(high / step) - first + 1}, (_, i) => (first + i) * step);
+}
+
 // plot: {rows, labels, options, empty, xLabel, yLabel, y2Label, xAxis, yAxis, y2Axis,
 //        paint(context, area, graph)}
 function drawChart(container, plot) {

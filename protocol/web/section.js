@@ -100,11 +100,7 @@ function fitView(canvas, shape, size) {
 
 function paintAxes(context, view, size) {
 	const left = view.x(view.r[0]) - 0.8 * size, bottom = view.y(view.z[0]) + 0.8 * size;
-	const least = 3.5 * size / view.scale, decade = 10 ** Math.floor(Math.log10(least));
-	const step = decade * [1, 2, 5, 10].find(factor => factor * decade >= least);
-	const ticks = ([low, high]) => Array.from(
-		{length: Math.floor(high / step) - Math.ceil(low / step) + 1},
-		(_, i) => (Math.ceil(low / step) + i) * step);
+	const ticks = ([low, high]) => roundValues(low, high, 3.5 * size / view.scale);
 	context.font = `${0.9 * size}px ${themed("--font")}`;
 	context.fillStyle = themed("--faint");
 	context.fillRect(left, view.y(view.z[1]), 1, bottom - view.y(view.z[1]));
@@ -154,6 +150,10 @@ function drawMode(shape, label, absent = "No mode to draw") {
 	setText("harmonics-note", shape ? [`n = ${shape.n}`, label].filter(Boolean).join(", ") : "");
 	setText("section-absent", shape ? "" : absent);
 	byId("section-key").style.visibility = shape ? "" : "hidden";
-	drawSection(byId("section"), shape);
-	drawHarmonics(byId("harmonics"), shape);
+	const canvas = byId("section"), size = [canvas, byId("harmonics")].map(node => [node.clientWidth, node.clientHeight]).join();
+	if (canvas.drawn?.shape !== shape || canvas.drawn?.size !== size) {
+		canvas.drawn = {shape, size};
+		drawSection(canvas, shape);
+		drawHarmonics(byId("harmonics"), shape);
+	}
 }

@@ -73,6 +73,16 @@ function rowsOf(lines) {
 		.sort((a, b) => a[0] - b[0]);
 }
 
+// The library's own choice can leave a low chart with one tick, and so with no scale.
+function twoTicksAtLeast(low, high, pixels) {
+	for (let least = (high - low) * 1.8 * rem() / Math.max(pixels, 1); ; least /= 2) {
+		const values = roundValues(low, high, least);
+		if (values.length >= 2 || !(high > low)) {
+			return values.map(v => ({v, label: tick(v)}));
+		}
+	}
+}
+
 function valueRange(rows, [from, to], {includes = [], floor = -Infinity, ceiling = Infinity}) {
 	const values = rows.filter(([x]) => x >= from && x <= to)
 		.flatMap(row => row.slice(1).map(cell => cell?.[1])).filter(Number.isFinite).concat(includes);
@@ -82,16 +92,39 @@ function valueRange(rows, [from, to], {includes = [], floor = -Infinity, ceiling
 	return [low - room, high + room];
 }
 
+// One outline for each unbroken stretch. The library fills each step apart, which is ten times slower.
+function paintBand({drawingContext: context, plotArea: area, points, color}) {
+	const y = share => area.y + area.h * Math.min(Math.max(share, 0), 1);
+	const stretches = [[]];
+	for (const point of points.filter(({yval}) => yval !== null)) {
+		if (Number.isNaN(point.yval)) {
+			stretches.push([]);
+		} else {
+			stretches.at(-1).push(point);
+		}
+	}
+	context.save();
+	Object.assign(context, {fillStyle: color, globalAlpha: 0.15});
+	for (const stretch of stretches.filter(each => each.some(point => point.y_top !== point.y_bottom))) {
+		context.beginPath();
+		stretch.forEach(point => context.lineTo(point.canvasx, y(point.y_top)));
+		stretch.reverse().forEach(point => context.lineTo(point.canvasx, y(point.y_bottom)));
+		context.fill();
+	}
+	context.restore();
+}
+
 // plot: {lines: [{label, points, value(point), error(point), colour, dash, unlabelled}], yLabel,
 //        range, last, paint(context, area, graph)}
 function drawAgainstTime(id, trace, plot) {
 	const {lines} = plot, rows = trace.points.length ? rowsOf(lines) : [];
 	drawChart(byId(id), {
 		rows, labels: ["x", ...lines.map(line => line.label)], empty: plot.empty ?? "",
-		yLabel: plot.yLabel, xLabel: plot.last && trace.xLabel, yAxis: plot.yAxis,
+		yLabel: plot.yLabel, xLabel: plot.last && trace.xLabel, yAxis: plot.yAxis ?? {ticker: twoTicksAtLeast},
 		xAxis: {drawAxis: Boolean(plot.last), drawGrid: !plot.yAxis},
 		options: {
-			customBars: true, connectSeparatedPoints: true, fillAlpha: 0.14, strokeWidth: 0.13 * rem(),
+			customBars: true, connectSeparatedPoints: true, plotter: [paintBand, Dygraph.Plotters.linePlotter],
+			strokeWidth: 0.13 * rem(),
 			dateWindow: trace.window, valueRange: valueRange(rows, trace.window, plot.range ?? {}),
 			drawPoints: trace.points.length <= DOTTED_UP_TO, pointSize: 0.18 * rem(),
 			colors: lines.map(line => line.colour), labelsSeparateLines: false,

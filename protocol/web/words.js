@@ -6,7 +6,7 @@ const SYMBOLS = {
 };
 const REASONS = {
 	late: "Not solved by the deadline",
-	marginal: "Too close to the limit to tell",
+	marginal: "Within its error of the limit",
 	unresolved: "The mode could not be resolved",
 	bad_input: "The input was refused",
 	no_plasma: "No plasma",

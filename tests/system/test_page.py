@@ -69,6 +69,14 @@ def test_the_live_shot_with_its_bands_and_limits(margind, browser, open_page):
     assert browser.complaints() == []
 
 
+def test_a_long_live_shot_is_thinned_and_keeps_its_worst(margind, browser, open_page):
+    open_page()
+    send_scripted(margind.producer(), 9, [0.5] * 500 + [0.375] + [0.5] * 400 + [-0.25])
+    wire.wait_until(lambda: browser.lines("margins")[-1:] == [[901, -0.25]])
+    drawn = browser.lines("margins")
+    assert len(drawn) == 451 and [500, 0.375] in drawn
+
+
 def test_an_address_opens_a_moment_and_draws_its_mode_from_the_recording(margind, browser,
                                                                          open_page):
     port = open_page("--wall", "conformal:0.3", "--n", "1,2")

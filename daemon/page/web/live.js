@@ -5,6 +5,7 @@ const POLL_MS = 200;
 const SILENCE_MS = 2000; // the longest that any answer is believed
 const PICTURE_BEHIND_MS = 1500;
 const SAMPLES_KEPT = 12000;
+const POINTS_DRAWN = 800;
 const CLOCK_WINDOW_MS = 120000;
 const RESTARTED_SHOT_SAMPLES = 10;
 
@@ -127,17 +128,30 @@ function risingRun(samples) {
 	return run.length ? run.reverse() : null;
 }
 
+// The worst of each few, by the rule for a shot from the log. Redrawing all would hold up the banner.
+function thinned(points) {
+	const stride = 2 ** Math.ceil(Math.log2(Math.max(points.length / POINTS_DRAWN, 1))), kept = [];
+	const rank = ({alarm, verdict}) =>
+		3 * ["ok", "warning", "alarm"].indexOf(alarm) + ["stable", "unknown", "unstable"].indexOf(verdict);
+	points.forEach((point, i) => {
+		const worst = kept[Math.floor(i / stride)];
+		const latency_ms = Math.max(point.latency_ms, worst?.latency_ms ?? 0);
+		const worse = !worst || (rank(point) - rank(worst) || worst.margin - point.margin) > 0;
+		kept[Math.floor(i / stride)] = {...(worse ? point : worst), latency_ms};
+	});
+	return kept;
+}
+
 function liveTrace(samples) {
 	const run = risingRun(samples);
 	if (run) {
 		return {
-			points: run.map(sample => ({...sample, x: sample.time_s})), timed: true,
+			points: thinned(run).map(sample => ({...sample, x: sample.time_s})), timed: true,
 			xLabel: "time in the shot (s)", note: run[0].shot ? `shot ${run[0].shot}` : "",
 		};
 	}
 	const end_ms = samples.findLast(sample => sample.reason !== "stale")?.unix_ms;
-	const points = samples
-		.filter(({unix_ms}) => unix_ms <= end_ms && unix_ms > end_ms - CLOCK_WINDOW_MS)
+	const points = thinned(samples.filter(({unix_ms}) => unix_ms <= end_ms && unix_ms > end_ms - CLOCK_WINDOW_MS))
 		.map(sample => ({...sample, x: (sample.unix_ms - end_ms) / 1000}))
 		.sort((a, b) => a.x - b.x);
 	return {
