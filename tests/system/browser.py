@@ -1,5 +1,6 @@
 """Headless Chromium, for the status page and the report."""
 import contextlib
+import re
 import shutil
 
 from selenium import webdriver
@@ -70,9 +71,11 @@ class Browser:
                           "0, 0, byId('section').width, byId('section').height).data.buffer)).size")
 
     def complaints(self):
-        """Script errors, refused loads and breaches of the content security policy."""
+        """Script errors, refused loads and breaches of the content security policy. Debian 13's
+        dygraphs also remarks on points beyond an axis, which a zoom or a wild margin puts there."""
         return [entry["message"] for entry in self.driver.get_log("browser")
-                if entry["source"] != "rendering"]
+                if entry["source"] != "rendering"
+                and not re.search("points out of [XY] bounds", entry["message"])]
 
 
 @contextlib.contextmanager

@@ -41,6 +41,7 @@ def test_history_filters(logged):
     assert len(sequences("--since", "10m")) == 65
 
     table = logged.ctl("history")
+    assert table.stdout.splitlines()[-2].split()[5:8] == ["unstable", "alarm", "unstable"]
     assert len(table.stdout.splitlines()) == 51 and "--limit 0" in table.stderr
 
 

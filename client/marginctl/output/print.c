@@ -88,19 +88,20 @@ void print_modes_briefly(const struct margin_verdict *verdict)
 
 void print_heading(void)
 {
-	printf("%-23s %8s %7s %7s  %-8s  %-7s %7s  %s\n", "RECEIVED", "SEQUENCE", "SHOT", "TIME_S",
-	       "VERDICT", "ALARM", "MS", "MARGINS");
+	printf("%-23s %8s %7s %7s  %-8s  %-7s  %-10s %7s  %s\n", "RECEIVED", "SEQUENCE", "SHOT",
+	       "TIME_S", "VERDICT", "ALARM", "CAUSE", "MS", "MARGINS");
 }
 
 void print_row(const struct verdict_message *message)
 {
 	int64_t unix_ns =
 		message->received_unix_ns ? message->received_unix_ns : message->published_unix_ns;
-	printf("%-23s %8s %7s %7s  %-8s  %-7s %7s", cell_time(unix_ns).text,
+	printf("%-23s %8s %7s %7s  %-8s  %-7s  %-10s %7s", cell_time(unix_ns).text,
 	       message->early ? "early" : cell_count(message->sequence).text,
 	       cell_count(message->label.shot).text, cell_real("%.3f", message->label.time_s).text,
 	       cell_word(&outcome_names, message->result.verdict),
 	       cell_word(&alarm_names, message->alarm),
+	       cell_word(&alarm_cause_names, message->alarm_cause),
 	       cell_real("%.2f", message->latency_ms).text);
 	print_modes_briefly(&message->result);
 }
