@@ -118,6 +118,7 @@ static void conclude(struct control *control)
 		journal_say(service->journal, LOG_WARNING, "the old configuration stays: %s",
 			    control->why);
 	} else {
+		sockets_revoke_keys(&service->sockets, &control->next);
 		service->configuration = control->next;
 		service->solver_facts = control->facts;
 		service->files_stamp = control->files_stamp;

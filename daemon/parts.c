@@ -10,7 +10,7 @@ void service_describe(struct service *service, struct status *status)
 	const struct settings *settings = &service->configuration.settings;
 	logger_watch(service->logger, &service->counters);
 	service->counters.recorded = recorder_written(service->recorder);
-	service->counters.peers_refused = service->sockets.peers_refused;
+	service->counters.peers_refused = service->sockets.gate.peers_refused;
 	*status = (struct status){
 		.release = MARGIND_VERSION,
 		.pid = getpid(),

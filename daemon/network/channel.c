@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Timers get their turn between batches, however fast messages come. */
 enum { BATCH_MESSAGES = 32 };
@@ -93,6 +94,13 @@ void channel_answer(struct channel *channel, const struct peer *peer, struct wir
 	channel_send(channel, frame.bytes, frame.size, false);
 }
 
+/* A descriptor's number is soon used again; its inode is not. */
+static ino_t inode_of(int descriptor)
+{
+	struct stat facts;
+	return fstat(descriptor, &facts) == 0 ? facts.st_ino : 0;
+}
+
 int channel_receive_from(struct channel *channel, struct peer *peer, zmq_msg_t *frame)
 {
 	if (!channel_receive(channel, frame)) {
@@ -105,6 +113,8 @@ int channel_receive_from(struct channel *channel, struct peer *peer, zmq_msg_t *
 	if (peer->delimited) {
 		channel_receive(channel, frame);
 	}
+	peer->descriptor = zmq_msg_get(frame, ZMQ_SRCFD);
+	peer->inode = inode_of(peer->descriptor);
 	int count = 1;
 	zmq_msg_t extra;
 	zmq_msg_init(&extra);
@@ -118,4 +128,9 @@ int channel_receive_from(struct channel *channel, struct peer *peer, zmq_msg_t *
 bool peer_equals(const struct peer *a, const struct peer *b)
 {
 	return a->size == b->size && memcmp(a->identity, b->identity, a->size) == 0;
+}
+
+bool peer_has_left(const struct peer *peer)
+{
+	return peer->descriptor >= 0 && (!peer->inode || inode_of(peer->descriptor) != peer->inode);
 }

@@ -5,6 +5,7 @@
 #include "daemon/system/loop.h"
 #include "protocol/wire.h"
 
+#include <sys/types.h>
 #include <zmq.h>
 
 /* Who sent a message to a ROUTER, and so where its answer goes. */
@@ -12,6 +13,10 @@ struct peer {
 	unsigned char size;
 	bool delimited; /* a REQ socket, which wants an empty frame before the answer */
 	char identity[255];
+
+	/* Its connection, as ZeroMQ holds it: never to be read, written or closed. */
+	int descriptor;
+	ino_t inode; /* 0 if it had already ended */
 };
 
 struct channel_reader {
@@ -44,5 +49,8 @@ void channel_answer(struct channel *channel, const struct peer *peer, struct wir
 int channel_receive_from(struct channel *channel, struct peer *peer, zmq_msg_t *frame);
 
 bool peer_equals(const struct peer *a, const struct peer *b);
+
+/* False unless its connection is known to have ended. */
+bool peer_has_left(const struct peer *peer);
 
 #endif

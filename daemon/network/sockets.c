@@ -12,120 +12,22 @@ enum {
 	UNREAD_MESSAGES_MAX = 4096, /* queued for one peer */
 	/* Between the two limits a snapshot is refused in words; above, its sender is cut off. */
 	TRANSPORT_BYTES_MAX = 2 * WIRE_SNAPSHOT_BYTES_MAX,
-	KEY_BYTES = 32,
+	REBIND_TRIES = 20,
 };
 
-static const int64_t TELL_PERIOD_NS = 10 * SECOND;
 enum { NO_LIMIT = -1 };
 
 /* A local producer is let in by the file's permissions, and could exhaust memory with a multipart
  * message whatever the limit. So it has none, and each of its frames gets an answer and a row. */
 static const struct socket_kind {
 	int type;
-	const char *role; /* also its ZAP domain */
 	int64_t local_bytes_max, tcp_bytes_max;
 	int incoming_max;
 } kinds[WIRE_SOCKET_COUNT] = {
-	[WIRE_SUBMIT] = {ZMQ_ROUTER, "submit", NO_LIMIT, TRANSPORT_BYTES_MAX, 16},
-	[WIRE_PUBLISH] = {ZMQ_XPUB, "subscribe", 1024, 1024, 64},
-	[WIRE_CONTROL] = {ZMQ_ROUTER, "control", WIRE_MESSAGE_BYTES_MAX, WIRE_MESSAGE_BYTES_MAX,
-			  16},
+	[WIRE_SUBMIT] = {ZMQ_ROUTER, NO_LIMIT, TRANSPORT_BYTES_MAX, 16},
+	[WIRE_PUBLISH] = {ZMQ_XPUB, 1024, 1024, 64},
+	[WIRE_CONTROL] = {ZMQ_ROUTER, WIRE_MESSAGE_BYTES_MAX, WIRE_MESSAGE_BYTES_MAX, 16},
 };
-
-/* A ZAP domain cannot be unset, so a local socket that is bound after a TCP one needs its own. */
-static const char local_domain[] = "local";
-
-/* The frames of a request (ZeroMQ RFC 27). */
-enum {
-	ZAP_VERSION,
-	ZAP_REQUEST,
-	ZAP_DOMAIN,
-	ZAP_ADDRESS,
-	ZAP_IDENTITY,
-	ZAP_MECHANISM,
-	ZAP_KEY,
-	ZAP_FRAMES
-};
-
-static bool frame_is(zmq_msg_t *frame, const char *text)
-{
-	return zmq_msg_size(frame) == strlen(text) &&
-	       memcmp(zmq_msg_data(frame), text, strlen(text)) == 0;
-}
-
-static bool is_listed(const struct sockets *sockets, zmq_msg_t *domain, const char *key)
-{
-	for (int socket = 0; socket < WIRE_SOCKET_COUNT; socket++) {
-		const struct key_list *list = &sockets->configuration->client_keys[socket];
-		for (int i = 0; frame_is(domain, kinds[socket].role) && i < list->count; i++) {
-			if (strcmp(list->keys[i], key) == 0) {
-				return true;
-			}
-		}
-	}
-	return false;
-}
-
-static bool is_time_to_tell(int64_t *told_mono_ns)
-{
-	int64_t now = clock_mono_ns();
-	if (*told_mono_ns && now < *told_mono_ns + TELL_PERIOD_NS) {
-		return false;
-	}
-	*told_mono_ns = now;
-	return true;
-}
-
-static bool admit(struct sockets *sockets, zmq_msg_t request[ZAP_FRAMES])
-{
-	char key[KEY_TEXT_SIZE] = "";
-	if (frame_is(&request[ZAP_MECHANISM], "CURVE") &&
-	    zmq_msg_size(&request[ZAP_KEY]) == KEY_BYTES) {
-		zmq_z85_encode(key, zmq_msg_data(&request[ZAP_KEY]), KEY_BYTES);
-	}
-	if (frame_is(&request[ZAP_DOMAIN], local_domain) ||
-	    is_listed(sockets, &request[ZAP_DOMAIN], key)) {
-		return true;
-	}
-	sockets->peers_refused++;
-	if (is_time_to_tell(&sockets->refusal_told_mono_ns)) {
-		journal_say(sockets->journal, LOG_WARNING,
-			    "refused %.*s: its key %s is not in %.*s-keys",
-			    (int)zmq_msg_size(&request[ZAP_ADDRESS]),
-			    (char *)zmq_msg_data(&request[ZAP_ADDRESS]), key,
-			    (int)zmq_msg_size(&request[ZAP_DOMAIN]),
-			    (char *)zmq_msg_data(&request[ZAP_DOMAIN]));
-	}
-	return false;
-}
-
-static bool answer_gate(void *context)
-{
-	struct sockets *sockets = context;
-	struct channel *gate = &sockets->gate;
-	zmq_msg_t request[ZAP_FRAMES];
-	bool asked = false, more = true;
-	for (int i = 0; i < ZAP_FRAMES; i++) {
-		zmq_msg_init(&request[i]);
-		bool received = more && channel_receive(gate, &request[i]);
-		asked |= received;
-		more = received && zmq_msg_more(&request[i]);
-	}
-	if (asked) {
-		const char *code = admit(sockets, request) ? "200" : "400";
-		channel_send(gate, "1.0", 3, true);
-		channel_send(gate, zmq_msg_data(&request[ZAP_REQUEST]),
-			     zmq_msg_size(&request[ZAP_REQUEST]), true);
-		channel_send(gate, code, strlen(code), true);
-		channel_send(gate, "", 0, true);  /* the status in words */
-		channel_send(gate, "", 0, true);  /* the user */
-		channel_send(gate, "", 0, false); /* metadata */
-	}
-	for (int i = 0; i < ZAP_FRAMES; i++) {
-		zmq_msg_close(&request[i]);
-	}
-	return asked;
-}
 
 static bool set_limits(void *socket, const struct socket_kind *kind)
 {
@@ -134,7 +36,9 @@ static bool set_limits(void *socket, const struct socket_kind *kind)
 		    socket_set_number(socket, ZMQ_RCVHWM, kind->incoming_max) &&
 		    socket_set_number(socket, ZMQ_TCP_KEEPALIVE, 1) &&
 		    socket_set_number(socket, ZMQ_TCP_KEEPALIVE_IDLE, 30);
-	return good && (kind->type != ZMQ_XPUB || socket_set_number(socket, ZMQ_XPUB_VERBOSE, 1));
+	/* A peer that comes back under its old routing id must not be shut out by its own ghost. */
+	int option = kind->type == ZMQ_XPUB ? ZMQ_XPUB_VERBOSE : ZMQ_ROUTER_HANDOVER;
+	return good && socket_set_number(socket, option, 1);
 }
 
 static bool limit_frames(void *socket, int64_t bytes)
@@ -153,13 +57,16 @@ static bool bind_tcp(struct sockets *sockets, enum wire_socket which, char why[M
 	bool good = socket_set_number(socket, ZMQ_IPV6, address[0] == '[') &&
 		    limit_frames(socket, kinds[which].tcp_bytes_max);
 	if (*configuration->settings.secret_key) {
-		good = good && socket_set_text(socket, ZMQ_ZAP_DOMAIN, kinds[which].role) &&
+		good = good && socket_set_text(socket, ZMQ_ZAP_DOMAIN, socket_roles[which]) &&
 		       socket_set_number(socket, ZMQ_CURVE_SERVER, 1) &&
 		       socket_set_text(socket, ZMQ_CURVE_SECRETKEY,
 				       configuration->own_key.secret_key);
 	}
-	return (good && zmq_bind(socket, endpoint) == 0) ||
-	       text_fail(why, "%s-tcp: cannot listen on %s: %s", kinds[which].role, address,
+	char *bound = sockets->tcp_endpoints[which];
+	size_t size = WIRE_ENDPOINT_SIZE;
+	return (good && zmq_bind(socket, endpoint) == 0 &&
+		zmq_getsockopt(socket, ZMQ_LAST_ENDPOINT, bound, &size) == 0) ||
+	       text_fail(why, "%s-tcp: cannot listen on %s: %s", socket_roles[which], address,
 			 zmq_strerror(errno));
 }
 
@@ -179,12 +86,26 @@ static bool bind_local(struct sockets *sockets, enum wire_socket which,
 	void *socket = sockets->channels[which].socket;
 	const char *endpoint = sockets->endpoints[which];
 	bool has_keys = *sockets->configuration->settings.secret_key;
-	bool good = (!has_keys || socket_set_text(socket, ZMQ_ZAP_DOMAIN, local_domain)) &&
+	bool good = (!has_keys || socket_set_text(socket, ZMQ_ZAP_DOMAIN, GATE_LOCAL_DOMAIN)) &&
 		    socket_set_number(socket, ZMQ_CURVE_SERVER, 0) &&
 		    limit_frames(socket, kinds[which].local_bytes_max) &&
 		    zmq_bind(socket, endpoint) == 0 &&
 		    stat(path_of(sockets, which), &sockets->files[which]) == 0;
 	return good || text_fail(why, "cannot listen on %s: %s", endpoint, zmq_strerror(errno));
+}
+
+static bool lacks_tcp(const struct sockets *sockets, enum wire_socket which)
+{
+	return *sockets->configuration->settings.tcp[which] && !*sockets->tcp_endpoints[which];
+}
+
+/* Unbinding a removed file would cut the connections that were made through it, so it stays bound.
+ */
+static bool bind_what_is_missing(struct sockets *sockets, enum wire_socket which,
+				 char why[MARGIN_DETAIL_SIZE])
+{
+	return (is_in_place(sockets, which) || bind_local(sockets, which, why)) &&
+	       (!lacks_tcp(sockets, which) || bind_tcp(sockets, which, why));
 }
 
 static bool open_socket(struct sockets *sockets, struct event_base *loop, enum wire_socket which,
@@ -199,8 +120,7 @@ static bool open_socket(struct sockets *sockets, struct event_base *loop, enum w
 	    !set_limits(channel->socket, &kinds[which])) {
 		return text_fail(why, "cannot make a socket: %s", zmq_strerror(errno));
 	}
-	return bind_local(sockets, which, why) &&
-	       (!*settings->tcp[which] || bind_tcp(sockets, which, why));
+	return bind_what_is_missing(sockets, which, why);
 }
 
 bool sockets_open(struct sockets *sockets, struct event_base *loop,
@@ -209,16 +129,12 @@ bool sockets_open(struct sockets *sockets, struct event_base *loop,
 {
 	sockets->zmq = zmq_ctx_new();
 	sockets->configuration = configuration;
-	sockets->journal = journal;
 
 	/* Without the gate ZeroMQ would accept any key, so it comes first and goes last. */
-	struct channel *gate = &sockets->gate;
-	if (!sockets->zmq || !channel_open(gate, loop, sockets->zmq, ZMQ_REP) ||
-	    !socket_set_number(gate->socket, ZMQ_LINGER, 0) ||
-	    zmq_bind(gate->socket, "inproc://zeromq.zap.01") != 0) {
+	if (!sockets->zmq ||
+	    !gate_open(&sockets->gate, loop, sockets->zmq, configuration, journal)) {
 		return text_fail(why, "cannot start ZeroMQ: %s", zmq_strerror(errno));
 	}
-	channel_listen(gate, (struct channel_reader){.read_one = answer_gate, .context = sockets});
 	for (int which = 0; which < WIRE_SOCKET_COUNT; which++) {
 		if (!open_socket(sockets, loop, which, why)) {
 			return false;
@@ -267,14 +183,13 @@ bool sockets_watch_producers(struct sockets *sockets, struct event_base *loop,
 bool sockets_are_in_place(const struct sockets *sockets)
 {
 	for (int which = 0; which < WIRE_SOCKET_COUNT; which++) {
-		if (!is_in_place(sockets, which)) {
+		if (!is_in_place(sockets, which) || lacks_tcp(sockets, which)) {
 			return false;
 		}
 	}
 	return true;
 }
 
-/* Unbinding would cut the connections that were made through the old file, so it stays bound. */
 bool sockets_restore(struct sockets *sockets, char why[MARGIN_DETAIL_SIZE])
 {
 	const char *directory = sockets->configuration->settings.runtime_dir;
@@ -282,11 +197,40 @@ bool sockets_restore(struct sockets *sockets, char why[MARGIN_DETAIL_SIZE])
 		return false;
 	}
 	for (int which = 0; which < WIRE_SOCKET_COUNT; which++) {
-		if (!is_in_place(sockets, which) && !bind_local(sockets, which, why)) {
+		if (!bind_what_is_missing(sockets, which, why)) {
 			return false;
 		}
 	}
 	return true;
+}
+
+/* ZeroMQ cannot drop one peer, but unbinding drops them all, and the listed ones come back. The
+ * port is freed by another thread a moment later; if that takes longer, sockets_restore() binds it.
+ */
+static void cut_tcp_connections(struct sockets *sockets, enum wire_socket which)
+{
+	char why[MARGIN_DETAIL_SIZE];
+	TEMP_FAILURE_RETRY(
+		zmq_unbind(sockets->channels[which].socket, sockets->tcp_endpoints[which]));
+	sockets->tcp_endpoints[which][0] = '\0';
+	for (int tries = REBIND_TRIES; tries && !bind_tcp(sockets, which, why); tries--) {
+		sleep_for(MILLISECOND / 4);
+	}
+	timer_set(sockets->channels[which].again, 0);
+}
+
+void sockets_revoke_keys(struct sockets *sockets, const struct configuration *next)
+{
+	for (int which = 0; which < WIRE_SOCKET_COUNT; which++) {
+		const struct key_list *now = &sockets->configuration->client_keys[which];
+		bool revoked = false;
+		for (int i = 0; i < now->count; i++) {
+			revoked |= !key_is_in(&next->client_keys[which], now->keys[i]);
+		}
+		if (revoked && *sockets->tcp_endpoints[which]) {
+			cut_tcp_connections(sockets, which);
+		}
+	}
 }
 
 void sockets_close(struct sockets *sockets)
@@ -302,7 +246,7 @@ void sockets_close(struct sockets *sockets)
 			unlink(path_of(sockets, which));
 		}
 	}
-	channel_close(&sockets->gate);
+	channel_close(&sockets->gate.channel);
 	while (sockets->zmq && zmq_ctx_term(sockets->zmq) != 0 && errno == EINTR) {
 	}
 }

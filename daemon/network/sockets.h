@@ -2,22 +2,18 @@
 #ifndef DAEMON_NETWORK_SOCKETS_H
 #define DAEMON_NETWORK_SOCKETS_H
 
-#include "daemon/network/channel.h"
-#include "daemon/system/configuration.h"
+#include "daemon/network/gate.h"
 #include "daemon/system/directory_lock.h"
-#include "daemon/system/journal.h"
 
 struct sockets {
 	struct channel channels[WIRE_SOCKET_COUNT];
-	int64_t peers_refused;
 	struct directory_lock lock; /* of the runtime directory */
 
 	void *zmq;
-	struct channel gate; /* answers ZeroMQ's questions about client keys (ZAP) */
+	struct gate gate;
 	const struct configuration *configuration;
-	struct journal *journal;
-	int64_t refusal_told_mono_ns;
 	char endpoints[WIRE_SOCKET_COUNT][WIRE_ENDPOINT_SIZE];
+	char tcp_endpoints[WIRE_SOCKET_COUNT][WIRE_ENDPOINT_SIZE]; /* empty unless bound */
 	struct stat files[WIRE_SOCKET_COUNT];
 
 	struct channel monitor; /* of the socket for snapshots */
@@ -40,6 +36,9 @@ bool sockets_watch_producers(struct sockets *sockets, struct event_base *loop,
 /* Whether the files are still there, and making them again. Connections are not disturbed. */
 bool sockets_are_in_place(const struct sockets *sockets);
 bool sockets_restore(struct sockets *sockets, char why[MARGIN_DETAIL_SIZE]);
+
+/* Before that configuration takes effect: cuts off clients whose keys it no longer lists. */
+void sockets_revoke_keys(struct sockets *sockets, const struct configuration *next);
 
 /* Gives what has been sent a moment to leave. */
 void sockets_close(struct sockets *sockets);

@@ -96,13 +96,6 @@ static struct job *take_waiting(struct dispatcher *dispatcher, int index)
 	return job;
 }
 
-static const struct margin_verdict *solvers_own(struct job *job,
-						const struct margin_verdict *verdict)
-{
-	job->arrival.solved_with = &job->task.solved_with;
-	return verdict;
-}
-
 /* Even when the process itself was held up, a `stable` past its deadline is not sent. */
 static bool is_too_late(const struct job *job, const struct margin_verdict *verdict)
 {
@@ -116,7 +109,7 @@ static void finish_running(struct dispatcher *dispatcher, struct job *job)
 		answer(dispatcher, job,
 		       is_too_late(job, verdict) ? unknown(dispatcher, MARGIN_REASON_LATE,
 							   "the solve finished after the deadline")
-						 : solvers_own(job, verdict));
+						 : job_solved(job, verdict));
 	}
 	producer_judge(producers_find(&dispatcher->admission.producers, &job->arrival.peer),
 		       verdict->reason);
@@ -130,10 +123,10 @@ static const struct margin_verdict *best_so_far(struct dispatcher *dispatcher, s
 {
 	struct task *task = &job->task;
 	if (atomic_load(&task->solved) && !is_too_late(job, &task->unchecked)) {
-		return solvers_own(job, &task->unchecked);
+		return job_solved(job, &task->unchecked);
 	}
 	return atomic_load(&task->found_unstable)
-		       ? solvers_own(job, &task->so_far)
+		       ? job_solved(job, &task->so_far)
 		       : unknown(dispatcher, MARGIN_REASON_LATE,
 				 "the solver had not finished by the deadline");
 }
@@ -151,7 +144,7 @@ static int64_t watch_running(struct dispatcher *dispatcher, struct job *job)
 	if (unstable && !job->answered && !job->told_early) {
 		job->told_early = true;
 		publisher_tell_early(dispatcher->parts.publisher, &job->arrival,
-				     solvers_own(job, &task->so_far));
+				     job_solved(job, &task->so_far));
 	}
 	if (clock_mono_ns() < job->answer_by_mono_ns) {
 		return job->answer_by_mono_ns;
@@ -234,20 +227,15 @@ static void on_pulse(evutil_socket_t descriptor, short what, void *context)
 	timer_set(dispatcher->pulse_timer, note_running(dispatcher, clock_mono_ns()));
 }
 
-static bool gives_way(const struct job *job)
-{
-	return job->arrival.label.replayed && !job->task.snapshot.force;
-}
-
 /* A live snapshot neither waits for a replay nor has its verdict replaced by one. */
 static void drop_replays(struct dispatcher *dispatcher)
 {
 	struct job *running = dispatcher->running;
-	if (running && !running->answered && gives_way(running)) {
+	if (running && !running->answered && job_gives_way(running)) {
 		abandon(dispatcher, running, skipped(dispatcher, WIRE_REPLAY_GAVE_WAY));
 	}
 	for (int i = dispatcher->waiting_count - 1; i >= 0; i--) {
-		if (gives_way(dispatcher->waiting[i])) {
+		if (job_gives_way(dispatcher->waiting[i])) {
 			dismiss(dispatcher, take_waiting(dispatcher, i),
 				skipped(dispatcher, WIRE_REPLAY_GAVE_WAY));
 		}

@@ -60,6 +60,17 @@ void job_set_deadlines(struct job *job, int64_t allowed_ns)
 	job->task.deadline_mono_ns = job->answer_by_mono_ns - reserve_ns / 2;
 }
 
+bool job_gives_way(const struct job *job)
+{
+	return job->arrival.label.replayed && !job->task.snapshot.force;
+}
+
+const struct margin_verdict *job_solved(struct job *job, const struct margin_verdict *verdict)
+{
+	job->arrival.solved_with = &job->task.solved_with;
+	return verdict;
+}
+
 void job_take(struct job *job)
 {
 	job->taken = true;

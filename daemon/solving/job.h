@@ -30,6 +30,12 @@ bool job_decode(struct job *job, int frames, char why[MARGIN_DETAIL_SIZE]);
 /* The time allowed runs from its arrival. */
 void job_set_deadlines(struct job *job, int64_t allowed_ns);
 
+/* It is a replay that must make way for a live snapshot. */
+bool job_gives_way(const struct job *job);
+
+/* Returns the verdict, which is its task's, and notes the settings that it was solved with. */
+const struct margin_verdict *job_solved(struct job *job, const struct margin_verdict *verdict);
+
 /* It is kept, to be solved; and it is free again. */
 void job_take(struct job *job);
 void job_release(struct job *job);

@@ -54,12 +54,21 @@ static bool begins_discharge(const struct producer *producer, const struct arriv
 	       (producer->accepted >= DISCHARGE_SNAPSHOTS_MIN && time_s <= near_start_s);
 }
 
+/* A producer with a routing id of its own keeps its identity through a restart. */
+static bool counts_anew(const struct producer *producer, const struct arrival *arrival)
+{
+	const struct snapshot_label *label = &arrival->label, *last = &producer->last;
+	bool later_shot = last->shot && label->shot > last->shot;
+	bool restarted =
+		label->id == 1 && last->id > 1 && arrival->mono_ns > producer->last_expires_mono_ns;
+	return later_shot || restarted;
+}
+
 static bool follows_own(const struct producer *producer, const struct arrival *arrival,
 			char why[MARGIN_DETAIL_SIZE])
 {
 	const struct snapshot_label *label = &arrival->label, *last = &producer->last;
-	bool later_shot = last->shot && label->shot > last->shot;
-	if (label->id && last->id && label->id <= last->id && !later_shot) {
+	if (label->id && last->id && label->id <= last->id && !counts_anew(producer, arrival)) {
 		return text_fail(why, "%s: id %" PRId64 " came after id %" PRId64,
 				 label->id == last->id ? "a duplicate" : "out of order", label->id,
 				 last->id);
@@ -78,7 +87,8 @@ static bool is_live(const struct producer *producer, int64_t now_mono_ns)
 	return !producer->last.replayed && now_mono_ns < producer->last_expires_mono_ns;
 }
 
-/* Time within a shot says most. A stamp tells only when the producer had finished with it. */
+/* Time within a shot says most: a stamp tells only when its producer had finished with it. But what
+ * is sent after the other has left is the shot being run again, not a slower view of it. */
 static bool follows_other(const struct producer *other, const struct arrival *arrival,
 			  char why[MARGIN_DETAIL_SIZE])
 {
@@ -87,7 +97,8 @@ static bool follows_other(const struct producer *other, const struct arrival *ar
 		if (label->time_s > last->time_s) {
 			return true;
 		}
-		if (label->time_s < last->time_s) {
+		if (label->time_s < last->time_s &&
+		    !(arrival->sent_unix_ns && peer_has_left(&other->peer))) {
 			return text_fail(why,
 					 "out of order: time %.9g s came after another producer's "
 					 "%.9g s of the same shot",
@@ -129,6 +140,7 @@ bool producers_accept(struct producers *producers, struct producer *producer,
 		producer->first_time_s = label->time_s;
 		producer->accepted = 0;
 	}
+	producer->peer = arrival->peer;
 	producer->accepted++;
 	producer->refused_in_a_row = 0;
 	producer->last = *label;

@@ -119,6 +119,13 @@ void log_writer_close(struct log_writer *writer)
 	writer->add_verdict = writer->add_mode = writer->add_event = NULL;
 }
 
+void log_writer_settle(struct log_writer *writer)
+{
+	if (writer->database && writer->state == LOG_CURRENT) {
+		sqlite3_wal_checkpoint(writer->database, "main");
+	}
+}
+
 bool log_writer_has_moved(struct log_writer *writer)
 {
 	int moved = 0;

@@ -16,6 +16,9 @@ struct log_writer {
 bool log_writer_open(struct log_writer *writer, const char *path);
 void log_writer_close(struct log_writer *writer);
 
+/* Moves what has been committed from the -wal file into the log's own, as far as readers allow. */
+void log_writer_settle(struct log_writer *writer);
+
 /* The file has been renamed or deleted since it was opened. */
 bool log_writer_has_moved(struct log_writer *writer);
 

@@ -17,7 +17,7 @@ enum { PARCEL_ROW, PARCEL_EVENT };
  * 100 ms. The short pause lets a verdict reach its subscribers before we want a processor. */
 static const int64_t COMMIT_PERIOD_NS = 40 * MILLISECOND, PAUSE_NS = MILLISECOND / 4;
 static const int64_t RETRY_NS = 100 * MILLISECOND, STALLED_AFTER_NS = SECOND;
-static const int64_t GIVE_UP_AFTER_NS = 5 * SECOND, IDLE_NS = 60 * SECOND;
+static const int64_t GIVE_UP_AFTER_NS = 5 * SECOND, IDLE_NS = SECOND;
 
 struct logger {
 	pthread_t thread;
@@ -162,6 +162,16 @@ static void finish(struct logger *logger)
 	}
 }
 
+/* Between shots, so that whoever copies or moves the one file has every row. */
+static void idle(struct logger *logger)
+{
+	int64_t until = clock_mono_ns() + IDLE_NS;
+	mailbox_wait(&logger->mailbox, until);
+	if (clock_mono_ns() >= until) {
+		log_writer_settle(&logger->writer);
+	}
+}
+
 static void *run_logger(void *argument)
 {
 	struct logger *logger = argument;
@@ -169,7 +179,7 @@ static void *run_logger(void *argument)
 	int64_t next_mono_ns = 0;
 	while (!atomic_load(&logger->stopping)) {
 		if (!mailbox_next(&logger->mailbox, NULL) && !has_rows_to_expire(logger)) {
-			mailbox_wait(&logger->mailbox, clock_mono_ns() + IDLE_NS);
+			idle(logger);
 			continue;
 		}
 		sleep_for(greater_ns(next_mono_ns - clock_mono_ns(), PAUSE_NS));

@@ -6,6 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+const char *const socket_roles[WIRE_SOCKET_COUNT] = {"submit", "subscribe", "control"};
+
 static error_t on_option(int key, char *value, struct argp_state *state)
 {
 	(void)value;
@@ -82,9 +84,8 @@ static bool complete(struct settings *settings, char why[MARGIN_DETAIL_SIZE])
 static bool read_socket_keys(struct configuration *configuration, enum wire_socket socket,
 			     char why[MARGIN_DETAIL_SIZE])
 {
-	static const char *const roles[] = {"submit", "subscribe", "control"};
 	const struct settings *settings = &configuration->settings;
-	const char *role = roles[socket], *address = settings->tcp[socket];
+	const char *role = socket_roles[socket], *address = settings->tcp[socket];
 	const char *list = settings->client_keys[socket];
 	if (*list && !*settings->secret_key) {
 		return text_fail(why, "%s-keys needs secret-key; `marginctl keygen` makes one",

@@ -21,4 +21,7 @@ struct command_line {
 bool configuration_load(struct configuration *configuration, struct command_line command_line,
 			char why[MARGIN_DETAIL_SIZE]);
 
+/* As in the settings' names: "submit" and so on. */
+extern const char *const socket_roles[WIRE_SOCKET_COUNT];
+
 #endif

@@ -5,6 +5,7 @@
 #include "solver/support/clock.h"
 
 #include <errno.h>
+#include <stdbool.h>
 
 #define MILLISECOND INT64_C(1000000)
 #define SECOND INT64_C(1000000000)
@@ -35,6 +36,17 @@ static inline int64_t lesser_ns(int64_t a, int64_t b)
 static inline int64_t greater_ns(int64_t a, int64_t b)
 {
 	return a > b ? a : b;
+}
+
+/* For what could flood the journal: true at most once in ten seconds. *told starts as 0. */
+static inline bool is_time_to_tell(int64_t *told_mono_ns)
+{
+	int64_t now = clock_mono_ns();
+	if (*told_mono_ns && now < *told_mono_ns + 10 * SECOND) {
+		return false;
+	}
+	*told_mono_ns = now;
+	return true;
 }
 
 static inline struct timespec timespec_of(int64_t ns)

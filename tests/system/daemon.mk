@@ -15,6 +15,7 @@ test-system: $(RIGGED) $(RIG_CLIENTS)
 # Parts of the daemon that unit tests and benchmarks use by themselves.
 $(BUILD)/tests/daemon/verdicts/trend_test $(BUILD)/tests/daemon/verdicts/alarm_test: \
 	$(call objects,$(wildcard daemon/verdicts/trend*.c daemon/verdicts/alarm*.c))
+$(BUILD)/tests/daemon/solving/holdups_test: $(call objects,daemon/solving/holdups.c)
 $(BUILD)/tests/protocol/store/log_test: $(call objects,daemon/storage/log_writer.c protocol/store/log_migration.c)
 
 $(BUILD)/tests/bench/log_bench: $(call objects,tests/bench/log_bench.c daemon/storage/log_writer.c) \

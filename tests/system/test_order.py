@@ -26,6 +26,17 @@ def test_an_older_snapshot_from_another_connection_is_skipped(margind, timed, st
     assert other.ask(at(3, 0.5))["verdict"] == "stable"
 
 
+def test_a_slower_producer_is_skipped_but_a_shot_may_be_run_again(margind):
+    def fresh(seconds, margin):
+        return scripted(margin, shot=1, time_s=seconds, sent_unix_ns=time.time_ns())
+    margind.start(rigged=True)
+    fast, slow = margind.producer(), margind.producer()
+    fast.ask(fresh(2, -0.1))
+    assert slow.ask(fresh(1, 0.5))["verdict"] == "skipped"
+    fast.socket.close()
+    wait_until(lambda: slow.ask(fresh(1, 0.5))["verdict"] == "stable")
+
+
 def test_an_older_snapshot_does_not_overtake_a_newer_one_in_hand(margind):
     first = margind.start(rigged=True).producer()
     first.send(scripted(hangs=True, shot=1, time_s=1))
@@ -68,6 +79,13 @@ def test_ids_may_start_again_with_a_later_shot_and_are_otherwise_a_fault(margind
     answers = [producer.ask(scripted(shot=2, id=number, source="efit")) for number in (1, 2, 3)]
     assert [each["faults"] for each in answers] == [[], [], ["out_of_order"]]
     assert "3 snapshots in a row from efit" in margind.status()["fault_details"]["out_of_order"]
+
+
+def test_a_producer_with_a_routing_id_may_restart(margind):
+    margind.start("--deadline-ms", "200", "--stale-ms", "250", rigged=True)
+    margind.producer(routing_id=b"efit").ask(scripted(id=50))
+    time.sleep(0.3)
+    assert margind.producer(routing_id=b"efit").ask(scripted(id=1))["verdict"] != "skipped"
 
 
 def test_interleaved_shots_keep_their_trends_and_are_a_fault(margind):

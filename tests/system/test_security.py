@@ -70,10 +70,19 @@ def test_each_socket_admits_only_its_own_list(margind, free_port):
     assert not any(link.poll(0) for link in strangers)
     assert margind.status()["counters"]["received"] == 1
 
+    revoked = margind.links[len(strangers)]
+    revoked.receive()
     (margind.folder / "stranger").replace(margind.folder / "submit")
     assert margind.control("reload")["error"] is None
     assert is_served(margind, "submit", ports["submit"], 60, **keys["stranger"])
     assert not is_served(margind, "submit", ports["submit"], 0.2, **keys["submit"])
+    with contextlib.suppress(zmq.Again):
+        revoked.send(scripted())
+    assert not revoked.poll(0.2), "a connection that was already made must end too"
+
+    margind.runtime_dir.rename(margind.folder / "removed")
+    assert margind.status()["healthy"], "the local sockets come back, and without CURVE"
+    assert not is_served(margind, "submit", ports["submit"], 0.2)
 
 
 def test_text_stays_text(margind):

@@ -29,6 +29,11 @@ def test_a_clock_far_ahead_costs_no_rows_however_often_the_daemon_starts(margind
     assert "365.00 days" in told
 
 
+def test_between_shots_a_copy_of_the_one_file_has_every_row(margind):
+    margind.start(rigged=True).producer().ask(scripted(source="to be copied"))
+    wait_until(lambda: b"to be copied" in margind.log_path.read_bytes())
+
+
 def test_a_removed_runtime_directory_is_made_again(margind):
     margind.runtime_dir.mkdir(mode=0o750)
     producer = margind.start(rigged=True).producer()
