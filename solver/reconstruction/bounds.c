@@ -1,6 +1,6 @@
 #include "solver/reconstruction/bounds.h"
 
-enum { SAWTOOTH_BOUND, PEDESTAL_BOUND, PRESSURE_BOUND, PRESSURE_BOUNDS = 16 };
+enum { SAWTOOTH_BOUND, PRESSURE_BOUND, PRESSURE_BOUNDS = 17 };
 enum { BOUNDS = PRESSURE_BOUND + PRESSURE_BOUNDS, SWEEPS_MAX = 200 };
 
 /* Sawteeth flatten the current whenever q on the axis sinks below 1, and it is measured between
@@ -30,12 +30,13 @@ static struct bound sawtooth_bound(const struct model *model)
 	return bound;
 }
 
-/* They crowd at the edge, where the pressure is small. */
+/* A pressure that rises outwards is an interchange wherever q is above 1 and the shear is weak, so
+ * it does not last. The bounds crowd at the edge, where the terms are narrow. */
 static struct bound pressure_bound(const struct model *model, int index)
 {
 	struct bound bound = {0};
-	double psi_n = 1 - square(1 - (double)index / PRESSURE_BOUNDS);
-	model_tail_weights(model, PROFILE_PRESSURE, psi_n, bound.weights);
+	double psi_n = 1 - pow(1 - index / (PRESSURE_BOUNDS - 1.0), 1.5);
+	model_profile_weights(model, PROFILE_PRESSURE, psi_n, bound.weights);
 	return bound;
 }
 
@@ -54,18 +55,14 @@ static bool relax(struct bound *bound, double amplitudes[AMPLITUDES])
 	return square(push) * bound->variance > square(SETTLED_SIGMAS);
 }
 
-bool bounds_enforce(const struct model *model, bool pressure_is_positive,
+bool bounds_enforce(const struct model *model, bool pressure_falls,
 		    struct regression *regression)
 {
-	struct bound bounds[BOUNDS] = {
-		[SAWTOOTH_BOUND] = sawtooth_bound(model),
-		[PEDESTAL_BOUND] = {.weights[PROFILE_TERMS + TERM_PEDESTAL] = 1},
-	};
-	int count = pressure_is_positive ? BOUNDS : PEDESTAL_BOUND;
+	struct bound bounds[BOUNDS];
+	int count = pressure_falls ? BOUNDS : PRESSURE_BOUND;
 	for (int b = 0; b < count; b++) {
-		if (b >= PRESSURE_BOUND) {
-			bounds[b] = pressure_bound(model, b - PRESSURE_BOUND);
-		}
+		bounds[b] = b == SAWTOOTH_BOUND ? sawtooth_bound(model)
+						: pressure_bound(model, b - PRESSURE_BOUND);
 		bounds[b].variance =
 			regression_variance(regression, bounds[b].weights, bounds[b].change);
 	}

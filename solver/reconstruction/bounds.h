@@ -5,9 +5,8 @@
 #include "solver/reconstruction/model.h"
 
 /* Moves the regression's amplitudes as little as their covariance allows, to where q on the axis is
- * not far below 1 and, if asked, neither the pedestal nor the pressure is negative. The covariance
- * stays as it is. True when the pressure had to be held. */
-bool bounds_enforce(const struct model *model, bool pressure_is_positive,
-		    struct regression *regression);
+ * not far below 1 and, if asked, the pressure falls all the way to its zero on the edge. The
+ * covariance stays as it is. True when the pressure had to be held. */
+bool bounds_enforce(const struct model *model, bool pressure_falls, struct regression *regression);
 
 #endif
