@@ -15,6 +15,7 @@ struct analysis {
 	const struct margin_options *options;
 	struct team *team;
 	struct backend *backend;
+	struct backend *sketch_backend; /* for the solves that only measure a doubt */
 	struct deadline deadline;
 	bool skip_refinement;
 	bool margin_only; /* a rung finds its deciding margin, and nothing else */

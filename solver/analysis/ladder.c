@@ -59,14 +59,27 @@ static struct estimate estimate_of(const struct rung *rung)
 				 .lambda = solution->eigenvalue.lambda};
 }
 
-static struct doubts doubts_of(const struct analysis *analysis, const struct rung *first)
+/* What no resolution will remove, measured on the first rung. */
+static bool measure_doubts(struct ladder *ladder, struct analysis *analysis,
+			   const struct rung *first)
 {
-	return (struct doubts){
-		.share = analysis->equilibrium.margin_doubt,
-		.amount = core_rule_optimism(analysis->zones.core, first->deciding.margin,
-					     first->held_wider.margin),
+	struct misfit misfit = analysis->equilibrium.implied.misfit;
+	struct readings_compared readings = {.given = first->deciding.margin};
+	readings.has_implied = !analysis->skip_refinement && balance_rule_needs_implied(misfit);
+	if (readings.has_implied) {
+		enum factor_status status = rung_sketch_implied(analysis, first, &readings.implied);
+		ladder->late = status == FACTOR_LATE;
+		if (status != FACTOR_DONE) {
+			return false;
+		}
+	}
+	struct doubts doubts = {
+		.of_holding = core_rule_optimism(analysis->zones.core, first->deciding.margin,
+						 first->held_wider.margin),
 		.walled = analysis->options->wall.kind != MARGIN_WALL_NONE,
 	};
+	ladder->doubts = balance_rule_doubts(doubts, misfit, readings);
+	return true;
 }
 
 static struct rung *plan(struct ladder *ladder, struct analysis *analysis,
@@ -151,9 +164,8 @@ static void solve_opening(struct ladder *ladder, struct analysis *analysis)
 	struct rung *coarse = ladder->opening[0], *fine = ladder->opening[1];
 	ladder->late = deadline_passed(&analysis->deadline);
 	if (!ladder->late && cover(ladder, analysis, &coarse->layout.mesh, &fine->layout.mesh) &&
-	    solve(ladder, analysis, coarse)) {
+	    solve(ladder, analysis, coarse) && measure_doubts(ladder, analysis, coarse)) {
 		ladder->finest = coarse;
-		ladder->doubts = doubts_of(analysis, coarse);
 		refine(ladder, analysis, fine);
 	} else {
 		ladder->finished = true;

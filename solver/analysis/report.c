@@ -91,6 +91,8 @@ static struct mode_facts facts_of(const struct analysis *analysis, const struct 
 	bool held = facts.held_rho > 0;
 	const struct solution *free = held ? &rung->counterpart : &rung->deciding;
 	const struct solution *pinned = held ? &rung->deciding : &rung->counterpart;
+	facts.plain_cut = rung->cut.rule.m == 0;
+	facts.doubts_snapshot = balance_rule_is_to_blame(ladder->doubts, rung->deciding.margin);
 	facts.definite = rung->deciding.definite;
 	facts.has_sawtooth = facts.core_can_sawtooth && !free->definite && pinned->definite;
 	if (rung->beside_flat.definite) {

@@ -9,6 +9,7 @@ static const double LAMBDA_TOLERANCE = 5e-7, GUIDE_TOLERANCE = 1e-3;
 struct solving {
 	struct analysis *analysis;
 	struct rung *rung;
+	struct backend *backend;
 	struct pencil pencil;
 	struct arena scratch;
 	double tolerance;
@@ -66,8 +67,8 @@ static enum factor_status load(struct solving *solving, struct edge_form vacuum,
 		.parts = rung->parts,
 		.deadline = &analysis->deadline,
 	};
-	enum factor_status status = analysis->backend->load(analysis->backend, &problem,
-							    &solving->scratch, &solving->pencil);
+	enum factor_status status = solving->backend->load(solving->backend, &problem,
+							   &solving->scratch, &solving->pencil);
 	stopwatch_lap(&analysis->stopwatch, MARGIN_STAGE_DENSITY);
 	return status;
 }
@@ -88,7 +89,7 @@ static enum factor_status find_margin(struct solving *solving, struct core_pin p
 	struct factoring_request request = {.deadline = &analysis->deadline,
 					    .last_pivot = solution->pivot,
 					    .reached_last_pivot = &has_margin};
-	analysis->backend->pin(analysis->backend, pin);
+	solving->backend->pin(solving->backend, pin);
 	enum factor_status status = solving->pencil.methods->factor(solving->pencil.self, &request);
 	if (status == FACTOR_DONE || status == FACTOR_INDEFINITE) {
 		solution->definite = status == FACTOR_DONE;
@@ -214,7 +215,7 @@ static void add_effort(struct effort *effort, const struct solution *solution)
 enum factor_status rung_solve(struct analysis *analysis, struct rung *rung, struct edge_form vacuum,
 			      const struct rung *guide)
 {
-	struct solving solving = {analysis, rung, .scratch = analysis->work,
+	struct solving solving = {analysis, rung, analysis->backend, .scratch = analysis->work,
 				  .tolerance = guide ? LAMBDA_TOLERANCE : GUIDE_TOLERANCE};
 
 	analysis->stopwatch.regime = model_regime(&rung->size);
@@ -230,4 +231,40 @@ enum factor_status rung_solve(struct analysis *analysis, struct rung *rung, stru
 			 stopwatch_model(&analysis->stopwatch));
 	analysis->stopwatch.regime = MARGIN_IN_CACHE;
 	return status;
+}
+
+enum factor_status rung_sketch_implied(struct analysis *analysis, const struct rung *solved,
+				       double *margin)
+{
+	struct arena kept_before = analysis->kept;
+	struct rung rung = *solved;
+	rung.layout.mesh.surfaces = surfaces_implied(solved->layout.mesh.surfaces, &analysis->kept);
+	struct solving solving = {analysis, &rung, analysis->sketch_backend,
+				  .scratch = analysis->work};
+	bool laid_out = rung.layout.mesh.surfaces &&
+			layout_make(&rung.layout, &analysis->equilibrium, &analysis->kept);
+	enum factor_status status =
+		laid_out ? load(&solving, solved->edge.vacuum, NULL) : FACTOR_FAILED;
+	if (status == FACTOR_DONE) {
+		struct core_pin pin = sawtooth_pin(&rung.layout.mesh, analysis->zones.core.rho);
+		status = find_margin(&solving, pin, &rung.deciding);
+		*margin = rung_sketched_margin(analysis, &rung);
+	}
+	model_add_matrix(analysis->host, &rung.size, rung.parts, (struct effort){.margins = 1},
+			 stopwatch_model(&analysis->stopwatch));
+	analysis->kept = kept_before;
+	return status;
+}
+
+double rung_sketched_margin(const struct analysis *analysis, const struct rung *rung)
+{
+	const struct mesh *mesh = &rung->layout.mesh;
+	for (int node = 1; node < mesh->count; node++) {
+		double rho = mesh->rho[node];
+		if (mesh->resonant_m[node] != 0 && rho > analysis->zones.core.rho &&
+		    !(surfaces_mercier(mesh->surfaces, rho) <= 0)) {
+			return NAN;
+		}
+	}
+	return rung->deciding.margin;
 }

@@ -55,4 +55,12 @@ double rung_predict(const struct analysis *analysis, const struct rung *rung, bo
 enum factor_status rung_solve(struct analysis *analysis, struct rung *rung, struct edge_form vacuum,
 			      const struct rung *guide);
 
+/* Solves a first rung again for its margin, but with the p' and F' that the map implies.
+ * Never FACTOR_INDEFINITE. */
+enum factor_status rung_sketch_implied(struct analysis *analysis, const struct rung *solved,
+				       double *margin);
+
+/* The deciding margin or, where Mercier's criterion fails outside the held core, NaN. */
+double rung_sketched_margin(const struct analysis *analysis, const struct rung *rung);
+
 #endif

@@ -4,6 +4,7 @@
 #include "solver/analysis/report.h"
 #include "solver/cluster.h"
 #include "solver/driver/solver.h"
+#include "solver/equilibrium/admission.h"
 #include "solver/planning/memory.h"
 
 #include <cblas.h>
@@ -108,15 +109,9 @@ static void announce_if_unstable(void *context, const struct ladder *ladder)
 static bool read_equilibrium(struct analysis *analysis, const struct margin_snapshot *snapshot)
 {
 	struct margin_verdict *verdict = analysis->verdict;
-	bool built = equilibrium_build(snapshot, &analysis->kept, &analysis->equilibrium, verdict);
+	bool built = equilibrium_admit(snapshot, &analysis->kept, &analysis->equilibrium, verdict);
 	model_add_equilibrium(analysis->host, stopwatch_model(&analysis->stopwatch));
 	stopwatch_lap(&analysis->stopwatch, MARGIN_STAGE_EQUILIBRIUM);
-	if (built && !equilibrium_is_balanced(&verdict->equilibrium)) {
-		return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
-					     "the equilibrium is far from force balance: its "
-					     "Grad-Shafranov residual is %.2f",
-					     verdict->equilibrium.force_balance_error);
-	}
 	return built;
 }
 
@@ -142,6 +137,7 @@ bool solver_prepare(struct margin_solver *solver, const struct margin_snapshot *
 		.options = &solver->call_options,
 		.team = solver->team,
 		.backend = solver->backend,
+		.sketch_backend = solver->sketch_backend,
 		.deadline = deadline,
 		.verdict = verdict,
 		.kept = solver->kept,

@@ -2,19 +2,6 @@
 
 #include "solver/driver/solver.h"
 
-/* As in a verdict, Mercier's criterion overrules the matrix outside the core that is held. */
-static bool has_interchange(const struct mesh *mesh, double held_rho)
-{
-	for (int node = 1; node < mesh->count; node++) {
-		double rho = mesh->rho[node];
-		if (mesh->resonant_m[node] != 0 && rho > held_rho &&
-		    !(surfaces_mercier(mesh->surfaces, rho) <= 0)) {
-			return true;
-		}
-	}
-	return false;
-}
-
 bool solver_sketch(struct margin_solver *solver, const struct margin_snapshot *snapshot,
 		   struct deadline deadline, double margins[MARGIN_MODES_MAX])
 {
@@ -42,8 +29,7 @@ bool solver_sketch(struct margin_solver *solver, const struct margin_snapshot *s
 		if (!rung) {
 			return false;
 		}
-		bool overruled = has_interchange(&rung->layout.mesh, analysis.zones.core.rho);
-		margins[i] = overruled ? NAN : rung->deciding.margin;
+		margins[i] = rung_sketched_margin(&analysis, rung);
 	}
 	return true;
 }

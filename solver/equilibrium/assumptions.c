@@ -10,6 +10,7 @@ static void explain_source(const struct attempt *attempt, struct margin_verdict 
 		[READING_FILLER] = "the constant that fills the outside",
 		[READING_LIMITER] = "the last surface inside the limiter",
 		[READING_LAST_CLOSED] = "the map's separatrix",
+		[READING_PROFILES_END] = "where the profiles must end to balance the map",
 	};
 	enum reading_source source = attempt->reading.source;
 	if (source == READING_REPEATED) {
@@ -86,9 +87,16 @@ static void explain_profiles(const struct attempt *attempt, const struct margin_
 		margin_verdict_assume(verdict, "the profiles run from the boundary to the axis");
 		return;
 	}
+	if (attempt->profiles_end_psi_n > 0) {
+		margin_verdict_assume(
+			verdict,
+			"the profiles are used as given, but would balance the map on a "
+			"grid that ends at psi_N = %.3f",
+			attempt->profiles_end_psi_n);
+	}
 	if (profiles->from_slopes) {
 		margin_verdict_assume(verdict,
-				      "the p or F column is empty or too coarse to give a slope: "
+				      "the p or F column is empty, too coarse or out of balance: "
 				      "p' and FF' are integrated instead");
 		return;
 	}

@@ -56,11 +56,10 @@ static enum attempt_outcome follow(const struct grid *grid, struct arena *arena,
 	if (attempt->reading.source == READING_LAST_CLOSED && !attempt->equilibrium.diverted) {
 		return ATTEMPT_OPEN;
 	}
-	struct balance_nodes nodes;
-	if (!balance_gather(&region, arena, &nodes)) {
+	if (!balance_gather(&region, BALANCE_PSI_N, arena, &attempt->nodes)) {
 		return ATTEMPT_NO_MEMORY;
 	}
-	if (nodes.count < NODES_MIN) {
+	if (attempt->nodes.count < NODES_MIN) {
 		return ATTEMPT_COARSE;
 	}
 	struct equilibrium *equilibrium = &attempt->equilibrium;
@@ -69,9 +68,11 @@ static enum attempt_outcome follow(const struct grid *grid, struct arena *arena,
 		return ATTEMPT_OPEN;
 	}
 	double span = attempt->psi_boundary - attempt->psi_axis;
-	if (!profiles_choose(grid->snapshot, &nodes, span, arena, &attempt->profiles)) {
+	if (!profiles_choose(grid->snapshot, &attempt->nodes, span, attempt->reading.by_slopes,
+			     arena, &attempt->profiles)) {
 		return ATTEMPT_NO_MEMORY;
 	}
+	attempt->region = region;
 	equilibrium->f_tm = attempt->profiles.f_tm;
 	equilibrium->mu0_p = attempt->profiles.mu0_p;
 	equilibrium->psi_span = fabs(span) / (attempt->profiles.total_flux ? TAU : 1);

@@ -23,9 +23,11 @@ struct attempt {
 	/* Only when traced. */
 	struct equilibrium equilibrium;
 	struct profiles profiles;
+	struct region region;
+	struct balance_nodes nodes;
 	double psi_axis, psi_boundary; /* in the map's own sign and unit */
-	double moved_to_psi_n; /* where the boundary went, to lie on the separatrix; 1 if it stayed
-				*/
+	double moved_to_psi_n;	   /* of the boundary, to lie on the separatrix; 1 if it stayed */
+	double profiles_end_psi_n; /* where they would balance the map far better; otherwise 0 */
 };
 
 /* The result lives in the arena. */

@@ -1,17 +1,17 @@
 #include "solver/equilibrium/balance.h"
 
 enum { LINES_KEPT = 48 }; /* at least, each way, when nodes are skipped */
-#define OUTERMOST_PSI_N 0.95
 
-static bool is_evidence(const struct region *region, int node)
+static bool is_evidence(const struct region *region, int node, double psi_n)
 {
 	const bool *inside = region->inside + node;
 	int row = region->map.r_count;
-	return *inside && region->map.nodes[node] < OUTERMOST_PSI_N &&
+	return *inside && region->map.nodes[node] < psi_n &&
 	       (!region->extended || (inside[-1] && inside[1] && inside[-row] && inside[row]));
 }
 
-bool balance_gather(const struct region *region, struct arena *arena, struct balance_nodes *nodes)
+bool balance_gather(const struct region *region, double psi_n, struct arena *arena,
+		    struct balance_nodes *nodes)
 {
 	const struct flux_map *map = &region->map;
 	int row = map->r_count, r_stride = int_max(row / LINES_KEPT, 1);
@@ -29,7 +29,7 @@ bool balance_gather(const struct region *region, struct arena *arena, struct bal
 		for (int i = 1 + j / z_stride % r_stride; i < row - 1; i += r_stride) {
 			const double *at = map->nodes + i + row * j;
 			double r = map->r_min_m + i * map->r_step_m;
-			if (!is_evidence(region, i + row * j)) {
+			if (!is_evidence(region, i + row * j, psi_n)) {
 				continue;
 			}
 			nodes->psi_n[nodes->count] = *at;
@@ -44,13 +44,16 @@ bool balance_gather(const struct region *region, struct arena *arena, struct bal
 }
 
 VECTORISED struct balance balance_weigh(const struct balance_nodes *nodes,
-					const struct profile *f_tm, const struct profile *mu0_p)
+					const struct profile *f_tm, const struct profile *mu0_p,
+					double end)
 {
 	struct balance sums = {0};
+	double per_end = 1 / end;
 	for (int k = 0; k < nodes->count; k++) {
-		double psi_n = nodes->psi_n[k], map = nodes->delta_star[k];
-		double p = nodes->r_squared[k] * profile_slope(mu0_p, psi_n);
-		double f = profile_value(f_tm, psi_n) * profile_slope(f_tm, psi_n);
+		double psi_n = nodes->psi_n[k] * per_end, map = nodes->delta_star[k];
+		double steepening = psi_n < 1 ? per_end : 0;
+		double p = steepening * nodes->r_squared[k] * profile_slope(mu0_p, psi_n);
+		double f = steepening * profile_value(f_tm, psi_n) * profile_slope(f_tm, psi_n);
 		sums.map_map += map * map;
 		sums.map_p += map * p;
 		sums.map_f += map * f;
@@ -68,4 +71,14 @@ double balance_error(const struct balance *sums, double psi_span, double pressur
 			      p * p * sums->p_p + f * f * sums->f_f) /
 				     sums->map_map;
 	return isfinite(squared) ? sqrt(fmax(squared, 0)) : INFINITY;
+}
+
+/* Least squares in the two factors, by Gram and Schmidt. Either term may be absent. */
+double balance_error_rescaled(const struct balance *sums)
+{
+	double p_share = sums->p_p > 0 ? sums->p_f / sums->p_p : 0;
+	double f_f = sums->f_f - p_share * sums->p_f, map_f = sums->map_f - p_share * sums->map_p;
+	double explained = (sums->p_p > 0 ? square(sums->map_p) / sums->p_p : 0) +
+			   (f_f > 0 ? square(map_f) / f_f : 0);
+	return sqrt(fmax(1 - explained / sums->map_map, 0));
 }

@@ -4,9 +4,6 @@
 
 #include <float.h>
 
-/* Rogowski coils read about this much in an empty vessel. */
-#define STRAY_CURRENT_A 1e3
-
 /* The index of the first infinity, or NaN unless those are allowed; count when there is none. */
 VECTORISED static int first_not_finite(const double *values, int count, bool allow_nan)
 {
@@ -94,18 +91,14 @@ static bool check_finite(const struct margin_snapshot *s, struct margin_verdict 
 	return true;
 }
 
-static bool check_plasma(const struct margin_snapshot *s, struct margin_verdict *verdict)
+bool checks_profiles_are_flat(const struct margin_snapshot *s)
 {
-	bool flat = column_range(s->f_tm, s->profile_count) == 0 &&
-		    column_range(s->pressure_pa, s->profile_count) == 0;
-	bool no_flux = s->psi_axis == s->psi_boundary;
-	if (flat && (no_flux || fabs(s->ip_a) < STRAY_CURRENT_A)) {
-		return margin_verdict_refuse(
-			verdict, MARGIN_REASON_NO_PLASMA,
-			"there is no plasma: F and the pressure are constant, and %s",
-			no_flux ? "the flux is the same on the axis and the boundary"
-				: "no current flows");
-	}
+	return column_range(s->f_tm, s->profile_count) == 0 &&
+	       column_range(s->pressure_pa, s->profile_count) == 0;
+}
+
+static bool check_field(const struct margin_snapshot *s, struct margin_verdict *verdict)
+{
 	for (int i = 0; i < s->profile_count; i++) {
 		if (s->f_tm[i] == 0 || (s->f_tm[i] > 0) != (s->f_tm[0] > 0)) {
 			return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
@@ -125,5 +118,5 @@ bool checks_pass(const struct margin_snapshot *snapshot, struct margin_verdict *
 					     "the flux map, F or the pressure is missing");
 	}
 	return check_shape(snapshot, verdict) && check_finite(snapshot, verdict) &&
-	       check_plasma(snapshot, verdict);
+	       (checks_profiles_are_flat(snapshot) || check_field(snapshot, verdict));
 }

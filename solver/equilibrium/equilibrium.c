@@ -3,14 +3,14 @@
 #include "solver/equilibrium/attempt.h"
 #include "solver/equilibrium/checks.h"
 #include "solver/equilibrium/figures.h"
+#include "solver/geometry/polygon.h"
 
 enum { EXTREMA_TRIED = 4 }; /* when the header does not lead to a sound equilibrium */
 #define Q_MIN 1e-3
 #define Q_MAX 1e3
 
-/* A map that ends at the boundary hides the current in its last cell. Clamping sound maps there
- * raised their margin by up to 0.04. */
-#define EXTENDED_MAP_DOUBT 0.05
+/* Rogowski coils read about this much in an empty vessel. */
+#define STRAY_CURRENT_A 1e3
 
 struct contest {
 	struct attempt best;
@@ -31,15 +31,15 @@ static bool wins(const struct attempt *trial, const struct attempt *best)
 			reading_is_stated(&best->reading) &&
 			fabs(trial->equilibrium.saddle_psi_n - 1) < 0.003 &&
 			best->equilibrium.saddle_psi_n > 1.01;
-	double to_beat =
-		seconded ? error_of(best) / CLEARLY_BETTER : error_of(best) * CLEARLY_BETTER;
-	return best->outcome == ATTEMPT_NONE || error_of(trial) < fmin(to_beat, BALANCE_LIMIT);
+	double to_beat = seconded ? error_of(best) / BALANCE_CLEARLY_BETTER
+				  : error_of(best) * BALANCE_CLEARLY_BETTER;
+	return best->outcome == ATTEMPT_NONE || error_of(trial) < fmin(to_beat, BALANCE_CONVINCING);
 }
 
 static bool ties(const struct attempt *trial, const struct attempt *best)
 {
-	return reading_is_stated(&trial->reading) && error_of(trial) < BALANCE_LIMIT &&
-	       CLEARLY_BETTER * error_of(trial) < error_of(best) &&
+	return reading_is_stated(&trial->reading) && error_of(trial) < BALANCE_CONVINCING &&
+	       BALANCE_CLEARLY_BETTER * error_of(trial) < error_of(best) &&
 	       fabs(trial->psi_boundary - best->psi_boundary) >
 		       0.005 * fabs(best->psi_boundary - best->psi_axis);
 }
@@ -85,6 +85,80 @@ static void hold_contest(const struct grid *grid, struct arena *arena, struct co
 	}
 }
 
+/* The last resort, since constant slopes would balance the map inside any boundary. */
+static void try_slopes(const struct grid *grid, struct arena *arena, struct attempt *best)
+{
+	const struct margin_snapshot *s = grid->snapshot;
+	if (best->outcome != ATTEMPT_TRACED || error_of(best) < BALANCE_SOUND ||
+	    !(s->p_prime || s->ff_prime)) {
+		return;
+	}
+	struct reading reading = best->reading;
+	reading.by_slopes = true;
+	struct attempt trial;
+	attempt_make(grid, &reading, arena, &trial);
+	if (error_of(&trial) < balance_rule_to_beat(error_of(best))) {
+		*best = trial;
+	}
+}
+
+/* A boundary flux that is a little off stretches the profiles against the map, and is put right.
+ * But if the outline bears the boundary out, it is the profiles' grid that is off. */
+static void match_profiles_end(const struct grid *grid, struct arena *arena, struct attempt *best)
+{
+	double end = profiles_better_end(&best->profiles, &best->nodes, best->equilibrium.psi_span);
+	if (end == 1) {
+		return;
+	}
+	struct reading reading = best->reading;
+	reading.source = READING_PROFILES_END;
+	reading.psi_boundary = best->psi_axis + end * (best->psi_boundary - best->psi_axis);
+	double outline = readings_outline_flux(grid);
+	if (!(fabs(outline - best->psi_boundary) < fabs(outline - reading.psi_boundary))) {
+		struct attempt trial;
+		attempt_make(grid, &reading, arena, &trial);
+		if (error_of(&trial) < BALANCE_CLEARLY_BETTER * error_of(best)) {
+			*best = trial;
+			return;
+		}
+	}
+	best->profiles_end_psi_n = end;
+}
+
+/* Closed surfaces mean a current, unless they ring a coil: so they count only where the header or
+ * the limiter says that the plasma is. */
+static bool map_carries_current(const struct grid *grid)
+{
+	struct extremum extrema[EXTREMA_MAX];
+	int count = grid_extrema(grid, extrema);
+	const struct margin_snapshot *s = grid->snapshot;
+	bool found = readings_stated(grid, extrema, count).count > 0;
+	for (int k = 0; k < count && s->limiter.count > 2; k++) {
+		struct point place = {s->r_min_m + extrema[k].i * grid->r_step_m,
+				      s->z_min_m + extrema[k].j * grid->z_step_m};
+		found |= outline_encloses(s->limiter, place);
+	}
+	return found;
+}
+
+/* With F and p constant there is no plasma, unless something else shows one. */
+static bool check_plasma(const struct grid *grid, const struct contest *contest,
+			 struct margin_verdict *verdict)
+{
+	if (!checks_profiles_are_flat(grid->snapshot) || error_of(&contest->best) < BALANCE_LIMIT) {
+		return true;
+	}
+	if (fabs(grid->snapshot->ip_a) >= STRAY_CURRENT_A || map_carries_current(grid)) {
+		return margin_verdict_refuse(
+			verdict, MARGIN_REASON_BAD_INPUT,
+			"a current flows, but the profiles are empty: F and the "
+			"pressure are constant");
+	}
+	return margin_verdict_refuse(verdict, MARGIN_REASON_NO_PLASMA,
+				     "there is no plasma: F and the pressure are constant, and no "
+				     "current flows");
+}
+
 static bool refuse_open(struct margin_verdict *verdict, double psi_boundary)
 {
 	return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
@@ -122,7 +196,7 @@ static bool check_winner(const struct contest *contest, const struct margin_snap
 		if (!check_stated(best, verdict)) {
 			return false;
 		}
-	} else if (!(error_of(best) < BALANCE_LIMIT)) {
+	} else if (!(error_of(best) < BALANCE_CONVINCING)) {
 		if (s->ip_a == 0 && best->outcome != ATTEMPT_TRACED) {
 			return margin_verdict_refuse(
 				verdict, MARGIN_REASON_NO_PLASMA,
@@ -179,17 +253,25 @@ bool equilibrium_build(const struct margin_snapshot *snapshot, struct arena *are
 	}
 	struct grid grid = grid_view(snapshot);
 	struct contest contest = {.rival_boundary = NAN};
-	hold_contest(&grid, arena, &contest);
-	if (!check_winner(&contest, snapshot, verdict) ||
-	    !describe(&contest.best, &grid, verdict)) {
+	if (!checks_profiles_are_flat(snapshot) || map_carries_current(&grid)) {
+		hold_contest(&grid, arena, &contest);
+	}
+	if (!check_plasma(&grid, &contest, verdict) || !check_winner(&contest, snapshot, verdict)) {
+		return false;
+	}
+	match_profiles_end(&grid, arena, &contest.best);
+	try_slopes(&grid, arena, &contest.best);
+	if (!describe(&contest.best, &grid, verdict)) {
 		return false;
 	}
 	*equilibrium = contest.best.equilibrium;
-	equilibrium->margin_doubt = grid.has_gaps ? EXTENDED_MAP_DOUBT : 0;
+	struct arena scratch = *arena;
+	struct balance_nodes nodes;
+	if (!balance_gather(&contest.best.region, IMPLIED_OUTERMOST_PSI_N, &scratch, &nodes)) {
+		return equilibrium_refuse_memory(verdict);
+	}
+	equilibrium->implied =
+		implied_fit(&nodes, &equilibrium->f_tm, &equilibrium->mu0_p, equilibrium->psi_span);
+	equilibrium->implied.misfit.map_ends_at_boundary = grid.has_gaps;
 	return true;
-}
-
-bool equilibrium_is_balanced(const struct margin_equilibrium *figures)
-{
-	return figures->force_balance_error < BALANCE_LIMIT;
 }

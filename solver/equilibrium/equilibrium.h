@@ -3,6 +3,7 @@
 #define SOLVER_EQUILIBRIUM_EQUILIBRIUM_H
 
 #include "solver/equilibrium/contour.h"
+#include "solver/equilibrium/implied.h"
 #include "solver/support/arena.h"
 #include "solver/support/team.h"
 #include "solver/verdict.h"
@@ -13,20 +14,16 @@ struct equilibrium {
 	bool diverted;
 	double saddle_psi_n; /* of the nearest X-point; INFINITY when none is near */
 
-	double margin_doubt; /* from what the snapshot leaves out; a share of 1 + |margin| */
-
 	struct flux_map psi_n;
 	struct profile f_tm, mu0_p;
 	struct pilot pilot;
+	struct implied implied;
 };
 
 /* Settles signs and units by physics, and fills verdict->equilibrium. The result lives in the
  * arena. False, with the cause in the verdict, when the snapshot cannot be used. */
 bool equilibrium_build(const struct margin_snapshot *snapshot, struct arena *arena,
 		       struct equilibrium *equilibrium, struct margin_verdict *verdict);
-
-/* False when the equilibrium is too far from force balance for any verdict to be trusted. */
-bool equilibrium_is_balanced(const struct margin_equilibrium *figures);
 
 /* Borrows FAN_ARRAYS * count numbers. */
 static inline struct fan equilibrium_fan(const struct equilibrium *equilibrium, int count,

@@ -42,19 +42,28 @@ double profiles_column_factor(const struct margin_snapshot *snapshot, bool press
 	return compare(snapshot, pressure, &both) ? best_factor(&both) : NAN;
 }
 
-/* A slope column may stand in for a table that is empty, or that is the same curve rounded. One
- * that says something else must not overrule it: nothing shows which of them is meant. */
-static void integrate_slope(const struct margin_snapshot *s, bool pressure, double span,
-			    double *values)
+/* How the profiles might be stored. */
+struct storage {
+	bool reversed;
+	int slope_sign; /* 0: the tables as they are; otherwise the slope columns, integrated */
+	bool tables_are_wrong; /* and not only empty or rounded */
+};
+
+/* A table that is within this share of its range of the integrated slope is that curve, rounded. */
+static const double SAME_CURVE = 0.05;
+
+/* The scale of a slope column is often off, so it is taken from a table that is only rounded. */
+static void integrate_slope(const struct margin_snapshot *s, bool pressure, struct storage storage,
+			    double span, double *values)
 {
 	struct comparison both;
 	if (!compare(s, pressure, &both)) {
 		return;
 	}
-	double range = column_range(both.table, both.count);
-	double factor = range > 0 ? best_factor(&both) : span;
+	double range = storage.tables_are_wrong ? 0 : column_range(both.table, both.count);
+	double factor = range > 0 ? best_factor(&both) : storage.slope_sign * span;
 	for (int i = 0; range > 0 && i < both.count; i++) {
-		if (!(fabs(factor * both.integral[i] - both.table[i]) < 0.05 * range)) {
+		if (!(fabs(factor * both.integral[i] - both.table[i]) < SAME_CURVE * range)) {
 			return;
 		}
 	}
@@ -64,24 +73,19 @@ static void integrate_slope(const struct margin_snapshot *s, bool pressure, doub
 	}
 }
 
-struct layout {
-	bool reversed;
-	int slope_sign; /* 0: the tables as they are */
-};
-
-static bool fit(const struct margin_snapshot *s, struct layout layout, double span,
+static bool fit(const struct margin_snapshot *s, struct storage storage, double span,
 		struct arena *arena, struct profiles *profiles)
 {
 	*profiles =
-		(struct profiles){.reversed = layout.reversed, .from_slopes = layout.slope_sign};
+		(struct profiles){.reversed = storage.reversed, .from_slopes = storage.slope_sign};
 	for (int pressure = 0; pressure < 2; pressure++) {
 		double values[MARGIN_GRID_MAX];
 		for (int i = 0; i < s->profile_count; i++) {
-			int from = layout.reversed ? s->profile_count - 1 - i : i;
+			int from = storage.reversed ? s->profile_count - 1 - i : i;
 			values[i] = pressure ? s->pressure_pa[from] : fabs(s->f_tm[from]);
 		}
-		if (layout.slope_sign) {
-			integrate_slope(s, pressure, layout.slope_sign * span, values);
+		if (storage.slope_sign) {
+			integrate_slope(s, pressure, storage, span, values);
 		}
 		if (!profile_fit(pressure ? &profiles->mu0_p : &profiles->f_tm, values,
 				 s->profile_count, arena)) {
@@ -99,7 +103,7 @@ static void choose_units(const struct balance_nodes *nodes, double span, struct 
 		const char *name;
 		double pascals;
 	} units[] = {{NULL, 1}, {"kPa", 1e3}, {"bar", 1e5}, {"MPa", 1e6}, {"T^2 (mu0 p)", 1 / MU0}};
-	struct balance sums = balance_weigh(nodes, &profiles->f_tm, &profiles->mu0_p);
+	struct balance sums = balance_weigh(nodes, &profiles->f_tm, &profiles->mu0_p, 1);
 	double pascals = 1, to_beat = INFINITY;
 	profiles->error = INFINITY;
 	for (size_t unit = 0; unit < sizeof units / sizeof *units; unit++) {
@@ -113,31 +117,38 @@ static void choose_units(const struct balance_nodes *nodes, double span, struct 
 				pascals = units[unit].pascals;
 			}
 		}
-		to_beat = unit ? to_beat : fmin(CLEARLY_BETTER * to_beat, BALANCE_LIMIT);
+		to_beat =
+			unit ? to_beat : fmin(BALANCE_CLEARLY_BETTER * to_beat, BALANCE_CONVINCING);
 	}
 	profile_scale(&profiles->mu0_p, pascals);
 }
 
 bool profiles_choose(const struct margin_snapshot *s, const struct balance_nodes *nodes,
-		     double map_span, struct arena *arena, struct profiles *profiles)
+		     double map_span, bool by_slopes, struct arena *arena,
+		     struct profiles *profiles)
 {
-	static const struct layout layouts[] = {{false, 0}, {true, 0}, {false, 1}, {false, -1}};
+	const struct storage storages[] = {
+		{0},
+		{.reversed = true},
+		{.slope_sign = 1, .tables_are_wrong = by_slopes},
+		{.slope_sign = -1, .tables_are_wrong = by_slopes},
+	};
 	bool has_empty_table =
 		(s->p_prime && column_range(s->pressure_pa, s->profile_count) == 0) ||
 		(s->ff_prime && column_range(s->f_tm, s->profile_count) == 0);
-	for (size_t k = 0; k < sizeof layouts / sizeof *layouts; k++) {
+	for (size_t k = 0; k < sizeof storages / sizeof *storages; k++) {
 		/* A negated pressure has the slope of a reversed one, but does not peak at the far
 		 * end. */
-		if (layouts[k].reversed &&
+		if (storages[k].reversed &&
 		    s->pressure_pa[s->profile_count - 1] < fabs(s->pressure_pa[0])) {
 			continue;
 		}
 		struct profiles trial;
-		if (!fit(s, layouts[k], map_span, arena, &trial)) {
+		if (!fit(s, storages[k], map_span, arena, &trial)) {
 			return false;
 		}
 		choose_units(nodes, map_span, &trial);
-		if (k == 0 || trial.error < fmin(0.5 * profiles->error, BALANCE_LIMIT)) {
+		if (k == 0 || trial.error < balance_rule_to_beat(profiles->error)) {
 			*profiles = trial;
 		}
 		if (profiles->error < (has_empty_table ? 1e-3 : BALANCE_SOUND)) {
@@ -145,4 +156,35 @@ bool profiles_choose(const struct margin_snapshot *s, const struct balance_nodes
 		}
 	}
 	return true;
+}
+
+static double error_ending_at(const struct profiles *profiles, const struct balance_nodes *nodes,
+			      double psi_span, double end)
+{
+	struct balance sums = balance_weigh(nodes, &profiles->f_tm, &profiles->mu0_p, end);
+	return balance_error(&sums, psi_span, 1);
+}
+
+/* The squared error is nearly a parabola in the end, and is fitted with one twice. */
+double profiles_better_end(const struct profiles *profiles, const struct balance_nodes *nodes,
+			   double psi_span)
+{
+	static const double STEPS[] = {0.02, 0.004};
+	static const double MOVE_LEAST = 0.004, MOVE_MOST = 0.1;
+	if (profiles->error < MOVE_LEAST) {
+		return 1;
+	}
+	double end = 1, error = profiles->error;
+	for (size_t k = 0; k < sizeof STEPS / sizeof *STEPS; k++) {
+		double before = square(error_ending_at(profiles, nodes, psi_span, end - STEPS[k]));
+		double after = square(error_ending_at(profiles, nodes, psi_span, end + STEPS[k]));
+		end += STEPS[k] * (before - after) / (2 * (before + after - 2 * square(error)));
+		if (!(fabs(end - 1) > MOVE_LEAST && fabs(end - 1) < MOVE_MOST)) {
+			return 1;
+		}
+		error = error_ending_at(profiles, nodes, psi_span, end);
+	}
+	struct balance sums = balance_weigh(nodes, &profiles->f_tm, &profiles->mu0_p, 1);
+	bool beats_rescaling = error < BALANCE_CLEARLY_BETTER * balance_error_rescaled(&sums);
+	return beats_rescaling && error < balance_rule_to_beat(profiles->error) ? end : 1;
 }

@@ -13,10 +13,16 @@ struct profiles {
 	bool from_slopes;	   /* integrated from the p' and FF' columns */
 };
 
-/* map_span is the map's flux from the axis to the boundary, as written. The result lives in the
- * arena. False when that is full. */
+/* map_span is the map's flux from the axis to the boundary, as written. `by_slopes` is as in struct
+ * reading. The result lives in the arena. False when that is full. */
 bool profiles_choose(const struct margin_snapshot *snapshot, const struct balance_nodes *nodes,
-		     double map_span, struct arena *arena, struct profiles *profiles);
+		     double map_span, bool by_slopes, struct arena *arena,
+		     struct profiles *profiles);
+
+/* The psi_N at which the profiles would have to end to balance the map far better than they do, or
+ * than any rescaling of them would. 1 if there is none. */
+double profiles_better_end(const struct profiles *profiles, const struct balance_nodes *nodes,
+			   double psi_span);
 
 /* The factor that best turns the snapshot's p' column, or else its FF' column, into the slope of
  * its own table against psi_N. NaN when either is absent or empty. */

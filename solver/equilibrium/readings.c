@@ -24,8 +24,7 @@ static void add(struct readings *readings, struct reading reading, double distin
 	readings->list[readings->count++] = reading;
 }
 
-/* The median flux on the boundary outline, which ignores stray points and divertor legs. */
-static double outline_flux(const struct grid *grid)
+double readings_outline_flux(const struct grid *grid)
 {
 	enum { POINTS_MIN = 5, POINTS_MAX = 31 };
 	struct margin_outline outline = grid->snapshot->boundary;
@@ -65,7 +64,8 @@ static void add_stated(struct readings *readings, const struct margin_snapshot *
 			if (fabs(stated - axis.psi) <
 			    AXIS_TOLERANCE * axis.rise * (boundary - stated)) {
 				add(readings,
-				    (struct reading){axis, boundary, pairs[k].source, factors[f]},
+				    (struct reading){axis, boundary, pairs[k].source, factors[f],
+						     false},
 				    SAME_BOUNDARY);
 			}
 		}
@@ -80,10 +80,10 @@ struct readings readings_stated(const struct grid *grid, const struct extremum *
 	}
 	if (readings.count) {
 		struct reading first = readings.list[0];
-		double outline = outline_flux(grid);
+		double outline = readings_outline_flux(grid);
 		readings.confirmed = fabs(outline - first.psi_boundary) <
 				     OUTLINE_TOLERANCE * fabs(outline - first.axis.psi);
-		add(&readings, (struct reading){first.axis, outline, READING_OUTLINE, 1},
+		add(&readings, (struct reading){first.axis, outline, READING_OUTLINE, 1, false},
 		    OUTLINE_TOLERANCE);
 	}
 	return readings;
@@ -93,16 +93,16 @@ struct readings readings_inferred(const struct grid *grid, struct extremum axis)
 {
 	const struct margin_snapshot *s = grid->snapshot;
 	const struct reading all[] = {
-		{axis, s->psi_boundary, READING_BOUNDARY_ALONE, 1},
-		{axis, s->psi_boundary_repeated, READING_BOUNDARY_ALONE, 1},
-		{axis, -s->psi_boundary, READING_BOUNDARY_ALONE, -1},
-		{axis, outline_flux(grid), READING_OUTLINE, 1},
+		{axis, s->psi_boundary, READING_BOUNDARY_ALONE, 1, false},
+		{axis, s->psi_boundary_repeated, READING_BOUNDARY_ALONE, 1, false},
+		{axis, -s->psi_boundary, READING_BOUNDARY_ALONE, -1, false},
+		{axis, readings_outline_flux(grid), READING_OUTLINE, 1, false},
 		{axis, axis.psi + axis.rise * fabs(s->psi_boundary - s->psi_axis),
-		 READING_SPAN_ALONE, 1},
-		{axis, grid->has_gaps ? grid->filler : NAN, READING_FILLER, 1},
+		 READING_SPAN_ALONE, 1, false},
+		{axis, grid->has_gaps ? grid->filler : NAN, READING_FILLER, 1, false},
 		{axis, grid_last_closed(grid, axis, (struct margin_outline){0}),
-		 READING_LAST_CLOSED, 1},
-		{axis, grid_last_closed(grid, axis, s->limiter), READING_LIMITER, 1},
+		 READING_LAST_CLOSED, 1, false},
+		{axis, grid_last_closed(grid, axis, s->limiter), READING_LIMITER, 1, false},
 	};
 	struct readings readings = {0};
 	for (size_t k = 0; k < sizeof all / sizeof *all; k++) {

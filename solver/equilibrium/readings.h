@@ -18,6 +18,7 @@ enum reading_source {
 	READING_FILLER,
 	READING_LIMITER,
 	READING_LAST_CLOSED,
+	READING_PROFILES_END,
 };
 
 struct reading {
@@ -25,6 +26,7 @@ struct reading {
 	double psi_boundary; /* in the map's own sign and unit */
 	enum reading_source source;
 	double header_factor; /* the map's flux over the header's */
+	bool by_slopes;	      /* the p' and FF' columns may overrule p and F */
 };
 
 enum { READINGS_MAX = 8 };
@@ -38,6 +40,10 @@ static inline bool reading_is_stated(const struct reading *reading)
 {
 	return reading->source >= READING_HEADER && reading->source <= READING_SWAPPED;
 }
+
+/* The median flux on the boundary outline, which ignores stray points and divertor legs; NaN if
+ * there is none. */
+double readings_outline_flux(const struct grid *grid);
 
 /* Those that the header states, and the boundary outline's when that disputes them. */
 struct readings readings_stated(const struct grid *grid, const struct extremum *extrema, int count);

@@ -19,12 +19,12 @@ static const double STARTUP_Q = 20;
 static const double CLEAR_K = 0.8;
 
 /* The cut stays this far, in n q, from a rational surface, where the energy is singular. */
-static const double GAP = 0.02;
+static const double GAP = 0.004;
 
 /* Shielding comes in over this much of n q. Outside a diverted plasma's cut the surface really
  * lies in plasma, so it comes before the surface reaches the cut. A limited plasma gains it only
  * after the surface has really entered, so that its margin errs low; the cut lags meanwhile. */
-static const double SHIELDING_WIDTH = 0.3;
+static const double DIVERTED_WIDTH = 0.45, LIMITED_WIDTH = 0.3;
 
 /* The kinks that resonate at q = 2 and below are global, and disrupt. */
 static const double DISRUPTIVE_Q = 2;
@@ -72,7 +72,7 @@ static double lag_for(struct edge_facts facts, int m)
 {
 	double limited = 1 - diverted_share(facts.saddle_psi_n);
 	double room = facts.n * (facts.q_cut - facts.q_layer) - 2 * GAP;
-	return limited * share_for(facts, m) * fmax(fmin(SHIELDING_WIDTH, room), 0);
+	return limited * share_for(facts, m) * fmax(fmin(LIMITED_WIDTH, room), 0);
 }
 
 /* The cut waits as the edge nears the surface, keeps its distance while it crosses the surface
@@ -103,7 +103,7 @@ struct edge_cut edge_rule_cut(struct edge_facts facts)
 	if (share == 0) {
 		return (struct edge_cut){.q = facts.q_cut};
 	}
-	double width = diverted * SHIELDING_WIDTH + lag_for(facts, m);
+	double width = diverted * DIVERTED_WIDTH + lag_for(facts, m);
 	double progress = ramp(nq, m - width - GAP, m + GAP);
 	double k = fmax(m - nq, GAP), usual_k = m - usual_nq;
 	bool pit_is_real = diverted == 0 && usual_k > 0;

@@ -30,7 +30,7 @@ static const struct crowd {
 static double fixed_error(double margin, struct doubts doubts)
 {
 	struct crowd crowd = doubts.walled ? WALLED_CROWD : OPEN_CROWD;
-	double error = doubts.share * (1 + fabs(margin)) + doubts.amount +
+	double error = doubts.share * (1 + fabs(margin)) + doubts.of_holding + doubts.of_balance +
 		       crowd.share_of_excess * fmax(margin - crowd.from_margin, 0);
 	return doubts.may_be_internal && error < margin ? margin : error;
 }
@@ -80,10 +80,14 @@ static struct judgement compare(struct comparison pair, struct doubts doubts)
 
 	struct judgement judgement = {.margin_error = error, .distance = distance};
 	enum margin_reason doubt = adequate ? MARGIN_REASON_MARGINAL : MARGIN_REASON_UNRESOLVED;
-	if (!(fabs(margin) > error)) {
-		bool beyond_any_resolution = fabs(margin) + 2 * distance < least_error;
+
+	/* A doubt that can only lower a negative margin does not bear on its sign. */
+	double one_sided = margin < 0 && doubts.balance_lowers ? doubts.of_balance : 0;
+	if (!(fabs(margin) > error - one_sided)) {
+		bool beyond_any_resolution = fabs(margin) + 2 * distance < least_error - one_sided;
 		judgement.reason = doubt;
-		judgement.settled = beyond_any_resolution || (good && removable < fixed);
+		judgement.settled =
+			beyond_any_resolution || (good && removable < fixed - one_sided);
 	} else if (!pair.judged.definite) {
 		judgement.verdict = MARGIN_UNSTABLE;
 		judgement.settled = good;

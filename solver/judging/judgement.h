@@ -13,10 +13,12 @@ struct estimate {
 
 /* What no resolution removes. All zero: nothing. */
 struct doubts {
-	double share;	      /* of 1 + |margin| */
-	double amount;	      /* of margin */
+	double share; /* of 1 + |margin| */
+	double of_holding,
+		of_balance;   /* in margin: from a held core, and the snapshot's imbalance */
 	bool may_be_internal; /* the snapshot may as well be unstable with its edge held */
 	bool may_be_stable;   /* or, where it is, stable */
+	bool balance_lowers;  /* the other reading of the snapshot has the lower margin */
 	bool walled;
 };
 

@@ -45,8 +45,7 @@ static void explain_unknown(struct ruling *ruling, const struct mode_facts *fact
 			 facts->doubts_snapshot ? ", since the map and the profiles disagree" : "");
 	} else if (facts->doubts_snapshot) {
 		conclude(ruling, MARGIN_UNKNOWN, reason,
-			 "the profiles are unstable as given, but those that the map implies are "
-			 "not");
+			 "the map and the profiles disagree, and only one of them is stable");
 	} else {
 		conclude(ruling, MARGIN_UNKNOWN, reason,
 			 "the m = %d mode at psi_N = %.2f still changes with the resolution (%d "
@@ -116,7 +115,9 @@ struct ruling ruling_make(struct margin_mode figures, const struct mode_facts *f
 	} else {
 		mode->kind = kind_of(mode, facts);
 	}
-	heed_rational_edge(&ruling);
+	if (facts->plain_cut) {
+		heed_rational_edge(&ruling);
+	}
 	return ruling;
 }
 

@@ -21,7 +21,7 @@ struct mode_facts {
 	bool judged; /* two solutions were compared */
 	bool late;   /* the deadline stopped the solving */
 	struct judgement judgement;
-	bool doubts_snapshot; /* most of the margin's error is the snapshot's own */
+	bool doubts_snapshot; /* as balance_rule_is_to_blame() says */
 
 	bool definite;		/* the deciding factorisation completed */
 	double held_rho;	/* of the sawtooth's zone, when it is tolerated; otherwise 0 */
@@ -29,6 +29,7 @@ struct mode_facts {
 	bool core_can_sawtooth; /* the core is small and cool enough for that name */
 	struct flat_core flat;	/* if holding its harmonic there makes the plasma stable */
 
+	bool plain_cut;	    /* the edge rule has added nothing for the next rational surface */
 	bool layer_mode;    /* as edge_rule_is_layer_mode() says */
 	bool relieved_kink; /* a limited edge would be unstable but for the edge rule's relief */
 };

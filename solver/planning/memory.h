@@ -7,6 +7,7 @@
 
 struct memory_needs {
 	size_t kept_bytes, work_bytes;
+	size_t given_bytes;   /* of the work, what a resolution in the options may need */
 	size_t certain_bytes; /* of the work, what every solve will touch */
 	size_t certain_kept_bytes;
 };

@@ -38,7 +38,7 @@ struct surface_profiles surfaces_profiles(const struct surfaces *surfaces, doubl
 {
 	const struct equilibrium *equilibrium = surfaces->equilibrium;
 	struct stencil stencil = stencil_at(surfaces, rho);
-	return (struct surface_profiles){
+	struct surface_profiles at = {
 		.q = scalar_at(surfaces, &stencil, SCALAR_Q),
 		.q_prime = scalar_at(surfaces, &stencil, SCALAR_Q_PRIME),
 		.jacobian = scalar_at(surfaces, &stencil, SCALAR_JACOBIAN),
@@ -47,6 +47,12 @@ struct surface_profiles surfaces_profiles(const struct surfaces *surfaces, doubl
 			profile_slope(&equilibrium->mu0_p, rho * rho) / equilibrium->psi_span,
 		.f_prime = profile_slope(&equilibrium->f_tm, rho * rho) / equilibrium->psi_span,
 	};
+	if (surfaces->implied) {
+		struct correction correction = implied_correction(&equilibrium->implied, rho * rho);
+		at.mu0_p_prime += correction.mu0_p_prime;
+		at.f_prime += correction.ff_prime / profile_value(&equilibrium->f_tm, rho * rho);
+	}
+	return at;
 }
 
 VECTORISED void surfaces_metric(const struct surfaces *surfaces, double rho, int count,

@@ -31,6 +31,9 @@ struct surfaces *surfaces_reserve(const struct equilibrium *equilibrium,
 bool surfaces_trace_range(struct surfaces *surfaces, double inner_rho, double outer_rho,
 			  struct team *team, struct arena scratch, struct margin_verdict *verdict);
 
+/* The same surfaces, but with the p' and F' that the map implies. NULL when the arena is full. */
+const struct surfaces *surfaces_implied(const struct surfaces *surfaces, struct arena *arena);
+
 struct surfaces_request surfaces_request_of(const struct surfaces *surfaces);
 
 /* Smooth, cheap, and valid from rho = 0. */

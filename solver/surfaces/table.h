@@ -21,6 +21,7 @@ struct surfaces {
 	double (*scalars)[SCALARS];
 	double complex *metric; /* [row][term][d], as hamada_metric() writes it */
 	struct fan outline_fan;
+	bool implied; /* p' and F' are those that the map implies */
 };
 
 /* Traces those of bands first to end - 1 that are missing. */

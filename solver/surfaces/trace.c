@@ -170,3 +170,13 @@ struct surfaces_request surfaces_request_of(const struct surfaces *surfaces)
 {
 	return surfaces->request;
 }
+
+const struct surfaces *surfaces_implied(const struct surfaces *surfaces, struct arena *arena)
+{
+	struct surfaces *copy = arena_take(arena, sizeof *copy);
+	if (copy) {
+		*copy = *surfaces;
+		copy->implied = true;
+	}
+	return copy;
+}

@@ -24,6 +24,11 @@ static bool build(void)
 	return equilibrium_build(snapshot, &fresh, &equilibrium, &verdict);
 }
 
+static bool is_balanced(void)
+{
+	return figures->force_balance_error < BALANCE_CONVINCING;
+}
+
 static void load(const char *path)
 {
 	static struct geqdsk file;
@@ -156,7 +161,7 @@ static void oddities_change_nothing_and_are_listed(void)
 			prepare(plasma);
 			odd->apply(&specimen);
 			CHECK(build());
-			CHECK(equilibrium_is_balanced(figures));
+			CHECK(is_balanced());
 			CHECK(equilibrium.diverted == (plasma == 1));
 			CHECK_NEAR(figures->q95 / clean.q95, 1, odd->tolerance);
 			CHECK_NEAR(figures->beta_n / clean.beta_n, 1, 1e-3);
@@ -199,7 +204,7 @@ static void ambiguous_boundary_is_refused(void)
 	check_refused(MARGIN_REASON_BAD_INPUT, "does not fit the map");
 }
 
-static void wrong_pressure_is_not_explained_away(void)
+static void wrong_pressure_gives_way_only_to_a_sound_slope(void)
 {
 	static const double factors[] = {-1, 0.5, 1.5, 2, TAU, 1000};
 	for (int plasma = 0; plasma < 3; plasma++) {
@@ -209,8 +214,11 @@ static void wrong_pressure_is_not_explained_away(void)
 			for (int i = 0; i < snapshot->profile_count; i++) {
 				specimen.pressure_pa[i] *= factors[k];
 			}
+			CHECK(build() && figures->force_balance_error < 0.01);
+			check_assumed("p' and FF' are integrated");
+			snapshot->p_prime = NULL;
 			CHECK(build());
-			CHECK(!equilibrium_is_balanced(figures));
+			CHECK(!is_balanced());
 		}
 	}
 }
@@ -260,6 +268,8 @@ static void open_surfaces_and_vacuum_are_told_apart(void)
 		check_refused(MARGIN_REASON_BAD_INPUT, "no closed surfaces");
 	}
 	memset(specimen.pressure_pa, 0, sizeof specimen.pressure_pa);
+	snapshot->ip_a = 1e6;
+	check_refused(MARGIN_REASON_BAD_INPUT, "profiles are empty");
 	snapshot->ip_a = 12;
 	check_refused(MARGIN_REASON_NO_PLASMA, "no plasma");
 }
@@ -332,7 +342,7 @@ static void any_numbers_give_figures_or_words(void)
 		}
 		if (!build()) {
 			CHECK(verdict.reason != MARGIN_REASON_NONE && verdict.detail[0]);
-		} else if (equilibrium_is_balanced(figures)) {
+		} else if (is_balanced()) {
 			CHECK(isfinite(figures->q95 + figures->beta_n + figures->li +
 				       figures->ip_a));
 			built++;
@@ -374,7 +384,7 @@ static void public_files_are_understood(void)
 		CHECK(build());
 		CHECK_NEAR(figures->q95 / files[k].q95, 1, files[k].tolerance);
 		CHECK(equilibrium.diverted == files[k].diverted);
-		CHECK(equilibrium_is_balanced(figures) == files[k].balanced);
+		CHECK(is_balanced() == files[k].balanced);
 		check_assumed(files[k].assumed);
 	}
 	load("../shared/equilibria/public/diiid-186610-vacuum-efit.geqdsk");
@@ -393,7 +403,7 @@ int main(void)
 	RUN(oddities_change_nothing_and_are_listed);
 	RUN(wrong_boundary_is_recovered);
 	RUN(ambiguous_boundary_is_refused);
-	RUN(wrong_pressure_is_not_explained_away);
+	RUN(wrong_pressure_gives_way_only_to_a_sound_slope);
 	RUN(damage_is_named);
 	RUN(open_surfaces_and_vacuum_are_told_apart);
 	RUN(small_arena_is_refused);

@@ -1,0 +1,47 @@
+#include "solver/judging/balance_rule.h"
+
+#include <math.h>
+
+/* A map that ends at the boundary hides the current in its last cell. Clamping sound maps there
+ * raised their margin by up to 0.04. A share of 1 + |margin|. */
+static const double EXTENDED_MAP_DOUBT = 0.05;
+
+/* A converged code's residual is below this, and gets no second solve. Its margins then move by
+ * about so many times the residual. */
+static const double RESIDUAL_NEGLIGIBLE = 0.003, MARGIN_PER_RESIDUAL = 3;
+
+/* The truth may be either reading, and their distance is measured on a coarse mesh. */
+static const double IMPLIED_SAFETY = 1.5;
+
+double balance_rule_to_beat(double error)
+{
+	return fmin(BALANCE_FAR_BETTER * error, BALANCE_CONVINCING);
+}
+
+bool balance_rule_needs_implied(struct misfit misfit)
+{
+	return misfit.residual > RESIDUAL_NEGLIGIBLE;
+}
+
+struct doubts balance_rule_doubts(struct doubts doubts, struct misfit misfit,
+				  struct readings_compared readings)
+{
+	doubts.share += misfit.map_ends_at_boundary ? EXTENDED_MAP_DOUBT : 0;
+	if (!readings.has_implied) {
+		doubts.of_balance =
+			MARGIN_PER_RESIDUAL * fmin(misfit.residual, RESIDUAL_NEGLIGIBLE);
+		return doubts;
+	}
+	double change = fabs(readings.implied - readings.given);
+	doubts.of_balance = isnan(change) ? 0 : IMPLIED_SAFETY * change;
+	doubts.balance_lowers = readings.implied < readings.given;
+	doubts.may_be_internal = isnan(readings.implied);
+	doubts.may_be_stable = readings.implied > 0;
+	return doubts;
+}
+
+bool balance_rule_is_to_blame(struct doubts doubts, double margin)
+{
+	return isnan(margin) ? doubts.may_be_stable
+			     : doubts.may_be_internal || doubts.of_balance > fabs(margin);
+}
