@@ -1,5 +1,5 @@
 /* The full accuracy survey: margin_error against much finer runs, and the smooth scans.
- * Usage: survey MEMBERS FOLDER [FILE...]. Equilibria that fail are written to FOLDER. */
+ * Usage: survey FIRST MEMBERS FOLDER [FILE...]. Equilibria that fail are written to FOLDER. */
 #include "protocol/geqdsk.h"
 #include "tests/support/family.h"
 #include "tests/support/properties.h"
@@ -184,21 +184,22 @@ int main(int argc, char **argv)
 {
 	static struct survey survey;
 	struct arena arena;
-	if (argc < 3 || !arena_create(&arena, FAMILY_ARENA_BYTES)) {
-		fputs("usage: survey MEMBERS FOLDER [FILE...]\n", stderr);
+	if (argc < 4 || !arena_create(&arena, FAMILY_ARENA_BYTES)) {
+		fputs("usage: survey FIRST MEMBERS FOLDER [FILE...]\n", stderr);
 		return 2;
 	}
-	survey.folder = argv[2];
-	puts("| scan | n | stable | unstable | holes | moves of the cut | steps | largest jump |\n"
+	survey.folder = argv[3];
+	puts("| scan | n | stable | unstable | holes | surfaces that pass the cut | steps | largest jump |\n"
 	     "| --- | --- | --- | --- | --- | --- | --- | --- |");
 	for (enum scan_kind kind = 0; kind < SCAN_KINDS; kind++) {
 		run_scan(&survey, kind, arena);
 	}
 	puts("");
-	for (int i = 3; i < argc; i++) {
+	for (int i = 4; i < argc; i++) {
 		examine_file(&survey, argv[i]);
 	}
-	for (int seed = 0; seed < strtol(argv[1], NULL, 10); seed++) {
+	int first = (int)strtol(argv[1], NULL, 10), members = (int)strtol(argv[2], NULL, 10);
+	for (int seed = first; seed < first + members; seed++) {
 		examine_member(&survey, seed, arena);
 	}
 	print_tallies(&survey);

@@ -1,11 +1,17 @@
-# `make survey`: the figures of docs/accuracy.md. Equilibria that fail are left in build/survey.
-SURVEY_MEMBERS ?= 280
+# The figures of docs/validation.md. Equilibria that fail `make survey` are left in build/survey.
+# A new SURVEY_FIRST draws fresh members of the family.
+SURVEY_FIRST ?= 1000
+SURVEY_MEMBERS ?= 210
 SURVEY_FILES ?= $(or $(wildcard ../shared/equilibria/*/*.geqdsk),$(wildcard tests/data/*.geqdsk))
+SURVEYS := $(addprefix $(BUILD)/tests/survey/,survey misstated)
 
-$(BUILD)/tests/survey/survey: $(BUILD)/obj/tests/survey/survey.o $(TEST_SUPPORT) $(SOLVER)
+$(SURVEYS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_SUPPORT) $(SOLVER)
 	$(LINK) $(SOLVER_LIBS)
 
-.PHONY: survey
+.PHONY: survey survey-misstated
 survey: $(BUILD)/tests/survey/survey
 	@mkdir -p $(BUILD)/survey
-	@$< $(SURVEY_MEMBERS) $(BUILD)/survey $(SURVEY_FILES)
+	@$< $(SURVEY_FIRST) $(SURVEY_MEMBERS) $(BUILD)/survey $(SURVEY_FILES)
+
+survey-misstated: $(BUILD)/tests/survey/misstated
+	@$< $(SURVEY_FIRST) $(SURVEY_MEMBERS) $(SURVEY_FILES)
