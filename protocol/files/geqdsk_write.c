@@ -1,10 +1,11 @@
 #include "protocol/files/geqdsk_layout.h"
 #include "protocol/geqdsk.h"
+#include "solver/geometry/lagrange.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-enum { VALUES_PER_LINE = 5, LABEL_SIZE = 49 };
+enum { VALUES_PER_LINE = 5, LABEL_SIZE = 49, CUBIC = 4 /* points */ };
 
 struct record {
 	FILE *stream;
@@ -37,15 +38,12 @@ static double or_else(double value, double fallback)
 /* The cubic through the four samples nearest to the index x. */
 static double sample(const double *values, int count, double x)
 {
-	int points = count < 4 ? count : 4;
+	int points = int_min(count, CUBIC);
 	int first = (int)fmax(0, fmin(floor(x) - 1, count - points));
-	double sum = 0;
-	for (int i = first; i < first + points; i++) {
-		double weight = 1;
-		for (int j = first; j < first + points; j++) {
-			weight *= i == j ? 1 : (x - j) / (i - j);
-		}
-		sum += weight * values[i];
+	double weights[CUBIC], sum = 0;
+	lagrange_stencil(points, x - first, weights);
+	for (int i = 0; i < points; i++) {
+		sum += weights[i] * values[first + i];
 	}
 	return sum;
 }

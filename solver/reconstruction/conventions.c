@@ -2,10 +2,10 @@
 
 #include "solver/judging/toroidal_field.h"
 
-/* A sensor that the survey leaves out counts as this much chi-squared: five sigmas. */
+/* A channel that the survey leaves out counts as this much chi-squared: five sigmas. */
 static const double LEFT_OUT_MISFIT = 25;
 
-/* Signs are tried when the mean misfit of a sensor is above the first, and are blamed when
+/* Signs are tried when the mean misfit of a channel is above the first, and are blamed when
  * reversing them divides it by the second. */
 static const double SUSPECT_MISFIT = 4, CLEAR_GAIN = 4;
 
@@ -34,9 +34,10 @@ bool conventions_check_field(const struct tables *tables, double r_bt_tm, bool h
 	return true;
 }
 
+/* The coils and Ip count too: only they tell reversed loops from reversed probes. */
 static double mean_misfit(const struct channels *channels)
 {
-	struct misfit misfit = channels_sensor_misfit(channels);
+	struct misfit misfit = channels_misfit(channels);
 	return (misfit.chi_squared + LEFT_OUT_MISFIT * misfit.left_out) /
 	       (misfit.used + misfit.left_out);
 }

@@ -141,3 +141,12 @@ def test_without_a_limiter_only_a_diverted_plasma_is_judged(shot, machine):
     ramp = (shot.folder / "measurements.jsonl").read_text().splitlines()[1]
     limited = fit(shot, machine, **json.loads(ramp))
     assert limited["reason"] == "bad_input" and "rest on a limiter" in limited["detail"]
+
+
+@pytest.mark.parametrize("name", ["diii-d", "nstx-u", "known-truth/hmode"])
+def test_reversed_loops_are_not_taken_for_reversed_probes(shared, tmp_path, name):
+    folder = shared / "magnetics" / name
+    data = json.loads((folder / "measurements.jsonl").read_text().splitlines()[0])
+    (tmp_path / "slice").write_text(json.dumps({**data, "data_dictionary": 3}))
+    result, = reconstruct(folder / "machine.json", tmp_path / "slice")
+    assert result["detail"].startswith("the flux loops fit only with their sign reversed")
