@@ -150,3 +150,14 @@ def test_reversed_loops_are_not_taken_for_reversed_probes(shared, tmp_path, name
     (tmp_path / "slice").write_text(json.dumps({**data, "data_dictionary": 3}))
     result, = reconstruct(folder / "machine.json", tmp_path / "slice")
     assert result["detail"].startswith("the flux loops fit only with their sign reversed")
+
+
+def test_a_recording_of_measurements_is_reconstructed(shot, margind):
+    (shot.folder / "sent.jsonl").write_text(json.dumps(shot.slice))
+    margind.start("--machine", shot.machine_path, "--n", 1, "--record", "all")
+    margind.ctl("submit", "--shot", 9, shot.folder / "sent.jsonl")
+    margind.stop()
+    recording, = (margind.state_dir / "recordings").iterdir()
+    result, = reconstruct(shot.machine_path, recording)
+    assert (result["shot"], result["time_s"]) == (9, 2)
+    assert_same_plasma(result, shot)

@@ -1,9 +1,11 @@
 /* marginctl reconstruct: from measurements to verdicts in this process. */
 #include "client/marginctl/command.h"
+#include "client/marginctl/output/csv.h"
 #include "client/marginctl/output/fit_report.h"
 #include "client/marginctl/output/print.h"
 #include "client/marginctl/output/report/outputs.h"
 #include "protocol/codec/json.h"
+#include "protocol/codec/text.h"
 #include "protocol/files/efit_name.h"
 #include "protocol/files/machine_file.h"
 #include "protocol/files/measurement_file.h"
@@ -11,6 +13,7 @@
 #include "protocol/messages/fit_json.h"
 #include "protocol/messages/measurements.h"
 #include "protocol/settings/settings.h"
+#include "protocol/store/recording.h"
 #include "solver/checks/checker.h"
 
 #include <limits.h>
@@ -18,14 +21,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MACHINE = 0x400, OUT_DIR, CHANNELS, DIAMAGNETIC, NEGATIVE_PRESSURE };
+enum { MACHINE = 0x400, OUT_DIR, CSV, CHANNELS, DIAMAGNETIC, NEGATIVE_PRESSURE };
 
 struct run {
 	const struct invocation *invocation;
 	struct settings settings;
 	struct outputs outputs;
 	const char *machine_path, *out_dir, *path;
-	bool json, show_channels, fit_diamagnetic_flux, allow_negative_pressure;
+	bool json, csv, show_channels, fit_diamagnetic_flux, allow_negative_pressure;
 
 	struct margin_machine *machine;
 	struct margin_reconstructor *reconstructor;
@@ -51,6 +54,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 		return 0;
 	case OUT_DIR:
 		run->out_dir = value;
+		return 0;
+	case CSV:
+		run->csv = true;
 		return 0;
 	case CHANNELS:
 		run->show_channels = true;
@@ -80,6 +86,7 @@ static void parse(struct invocation *invocation, struct run *run)
 	static const struct argp_option options[] = {
 		{"machine", MACHINE, "FILE", 0, "The machine description (required)", 0},
 		{"out-dir", OUT_DIR, "DIR", 0, "Write each equilibrium here as G-EQDSK", 0},
+		{"csv", CSV, NULL, 0, "Print a table for a spreadsheet", 0},
 		{"channels", CHANNELS, NULL, 0,
 		 "List every channel's reading, fit and chi-squared (--json always does)", 0},
 		{"diamagnetic", DIAMAGNETIC, NULL, 0, "Fit the diamagnetic flux too", 0},
@@ -94,12 +101,12 @@ static void parse(struct invocation *invocation, struct run *run)
 		.parser = parse_option,
 		.args_doc = "--machine FILE MEASUREMENTS",
 		.doc = "Fit an equilibrium to each time slice of magnetic measurements, and solve "
-		       "it "
-		       "here, with no daemon and no deadline.\v"
-		       "MEASUREMENTS is JSON Lines, or CSV with a column for each channel. Prints "
-		       "one "
-		       "result a slice. The exit status is that of analyze: the highest over the "
-		       "slices.\n\n"
+		       "it here, with no daemon and no deadline.\v"
+		       "MEASUREMENTS is JSON Lines, CSV with a column for each channel, a "
+		       "recording, "
+		       "or - for standard input. Prints one result a slice. The exit status is "
+		       "that "
+		       "of analyze: the highest over the slices.\n\n"
 		       "Examples:\n"
 		       "  marginctl simulate --out-dir shot\n"
 		       "  marginctl reconstruct --machine shot/machine.json "
@@ -108,6 +115,9 @@ static void parse(struct invocation *invocation, struct run *run)
 	};
 	settings_default(&run->settings);
 	command_parse(invocation, &argp, run);
+	if (invocation->json && run->csv) {
+		exit(command_fail("choose one of --csv and --json"));
+	}
 	run->json = invocation->json;
 	run->invocation = invocation;
 }
@@ -142,6 +152,13 @@ static void write_equilibrium(struct run *run, char path[PATH_MAX])
 static void print_slice(const struct run *run, long line, const struct verdict_message *message,
 			const struct margin_fit *fit, const char *geqdsk_path)
 {
+	if (run->csv) {
+		if (run->slices == 1) {
+			csv_print_file_heading(&run->settings.solver);
+		}
+		csv_print_file_row(run->path, message, &run->settings.solver);
+		return;
+	}
 	if (!run->json) {
 		fit_report_print(message, fit, run->slices == 1);
 		if (run->show_channels && fit) {
@@ -157,8 +174,8 @@ static void print_slice(const struct run *run, long line, const struct verdict_m
 	json_print_line(stdout, object);
 }
 
-/* slice is NULL for a line that was refused, and `why` then says why. */
-static void handle_slice(struct run *run, const json_t *slice, long line, char *why)
+/* For run->magnetics or, unless `refusal` is NULL, for a slice that could not be read. */
+static void handle_slice(struct run *run, long line, const char *refusal)
 {
 	struct verdict_message message;
 	struct margin_verdict verdict;
@@ -167,11 +184,8 @@ static void handle_slice(struct run *run, const json_t *slice, long line, char *
 	run->slices++;
 	verdict_message_clear(&message);
 	margin_verdict_clear(&verdict);
-	margin_magnetics_clear(&run->magnetics);
-	if (!slice) {
-		margin_verdict_refuse(&verdict, MARGIN_REASON_BAD_INPUT, "%s", why);
-	} else if (!measurements_decode(slice, run->machine, &run->magnetics, why)) {
-		margin_verdict_refuse(&verdict, MARGIN_REASON_BAD_INPUT, "line %ld: %s", line, why);
+	if (refusal) {
+		margin_verdict_refuse(&verdict, MARGIN_REASON_BAD_INPUT, "%s", refusal);
 	} else {
 		run->magnetics.fit_diamagnetic_flux |= run->fit_diamagnetic_flux;
 		run->magnetics.allow_negative_pressure |= run->allow_negative_pressure;
@@ -193,53 +207,90 @@ static void handle_slice(struct run *run, const json_t *slice, long line, char *
 	outputs_append(&run->outputs, outputs_prepare(&run->outputs, run->slices - 1, run->path,
 						      run->solver, &message));
 	run->status = command_exit_for(run->status, &verdict);
+	margin_magnetics_clear(&run->magnetics);
 }
 
 /* So that a report can spread its pictures over the shot. 0 for a pipe, which can be read once. */
 static long count_slices(const char *path)
 {
-	char why[MARGIN_DETAIL_SIZE];
 	struct stat facts;
-	bool is_regular =
-		stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && strcmp(path, "-") != 0;
-	struct measurement_file *file = is_regular ? measurement_file_open(path, why) : NULL;
-	long count = 0;
-	json_t *slice;
-	enum measurement_status status;
-	while (file && (status = measurement_file_next(file, &slice, why)) != MEASUREMENT_END) {
-		json_decref(status == MEASUREMENT_SLICE ? slice : NULL);
-		count++;
+	if (strcmp(path, "-") == 0 || stat(path, &facts) != 0 || !S_ISREG(facts.st_mode)) {
+		return 0;
 	}
-	measurement_file_close(file);
+	struct loader *loader = command_need(loader_open(&path, 1));
+	long count = loader_expected(loader);
+	loader_close(loader);
 	return count;
 }
 
-static int handle_file(struct run *run)
+/* Not through the loader, which would wait for the end of a pipe. */
+static void handle_measurements(struct run *run)
 {
 	char why[MARGIN_DETAIL_SIZE];
 	struct measurement_file *file = measurement_file_open(run->path, why);
 	if (!file && !run->json) {
-		return command_fail("%s: %s", run->path, why);
+		command_fail("%s: %s", run->path, why);
+		return;
 	}
-	long expected = run->outputs.report.path ? count_slices(run->path) : 0;
-	if (!outputs_open(&run->outputs, run->invocation, &run->settings, expected)) {
-		measurement_file_close(file);
-		return EXIT_REFUSED;
-	}
-	json_t *slice = NULL;
+	json_t *slice;
 	enum measurement_status status;
 	while (file && (status = measurement_file_next(file, &slice, why)) != MEASUREMENT_END) {
-		slice = status == MEASUREMENT_SLICE ? slice : NULL;
-		handle_slice(run, slice, measurement_file_line(file), why);
-		json_decref(slice);
+		long line = measurement_file_line(file);
+		bool read = status == MEASUREMENT_SLICE;
+		if (read) {
+			read = measurements_decode(slice, run->machine, &run->magnetics, why) ||
+			       text_fail(why, "line %ld: %s", line, why);
+			json_decref(slice);
+		}
+		handle_slice(run, line, read ? NULL : why);
 	}
 	if (run->slices == 0) {
-		handle_slice(run, NULL, 0,
-			     file ? "the file has a header and no measurements" : why);
+		handle_slice(run, 0, file ? "the file has a header and no measurements" : why);
 	}
 	measurement_file_close(file);
-	run->write_failed |= !outputs_close(&run->outputs);
-	return run->write_failed ? EXIT_REFUSED : run->status;
+}
+
+static void handle_recording(struct run *run)
+{
+	char why[MARGIN_DETAIL_SIZE];
+	struct loader *loader = command_need(loader_open(&run->path, 1));
+	struct loaded loaded;
+	enum loader_step step;
+	while ((step = loader_next(loader, &loaded, why)) != LOADER_END) {
+		const struct snapshot_message *message = &loaded.message;
+		bool read = step == LOADER_SNAPSHOT;
+		if (read && message->kind != SNAPSHOT_MAGNETICS) {
+			read = text_fail(
+				why, "it holds an equilibrium, which needs 'marginctl analyze'");
+		}
+		read = read && measurements_unpack(message->measurements, run->machine,
+						   &run->magnetics, why);
+		run->magnetics.shot = message->label.shot;
+		run->magnetics.time_s = message->label.time_s;
+		handle_slice(run, loaded.index + 1, read ? NULL : why);
+		free(loaded.storage);
+	}
+	loader_close(loader);
+}
+
+static int handle_file(struct run *run)
+{
+	long expected = run->outputs.report.path ? count_slices(run->path) : 0;
+	if (!outputs_open(&run->outputs, run->invocation, &run->settings, expected)) {
+		return EXIT_REFUSED;
+	}
+	margin_magnetics_clear(&run->magnetics);
+	if (recording_is_one(run->path)) {
+		handle_recording(run);
+	} else {
+		handle_measurements(run);
+	}
+	if (run->slices == 0) {
+		command_output_discard(&run->outputs.report.file);
+		command_output_discard(&run->outputs.modes.file);
+		return EXIT_REFUSED;
+	}
+	return outputs_close(&run->outputs) && !run->write_failed ? run->status : EXIT_REFUSED;
 }
 
 static int prepare(struct run *run)
