@@ -125,10 +125,10 @@ def test_more_than_512_probes(shot, machine):
 def test_a_limiter_in_units_is_the_same_limiter(shot, machine):
     limiter = machine["wall"]["description_2d"][0]["limiter"]
     r, z = (limiter["unit"][0]["outline"][key] for key in "rz")
-    half = len(r) // 2
+    r, z, half = r + r[:1], z + z[:1], len(r) // 2
     behind = {"closed": 1, "outline": {"r": [max(r) + 0.1] * 2 + [max(r) + 0.2], "z": [0, 1, 0]}}
     limiter["unit"] = [{"outline": {"r": r[:half - 1:-1], "z": z[:half - 1:-1]}}, behind,
-                       {"outline": {"r": r[:half], "z": z[:half]}}]
+                       {"outline": {"r": r[:half + 1], "z": z[:half + 1]}}]
     assert_same_plasma(fit(shot, machine), shot, 1e-3)
 
 
