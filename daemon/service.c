@@ -70,15 +70,15 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context)
 	timer_set(service->tick, now + period);
 }
 
-/* Only once what was queued for an earlier run has come in, so that a producer which waits for this
- * is not taken for part of that backlog. Stamped snapshots are solved meanwhile. */
+/* Only once the log can be read, and what was queued for an earlier run has come in, so that a
+ * producer which waits for this is not taken for part of that. Snapshots are answered meanwhile. */
 static void on_ready(evutil_socket_t descriptor, short what, void *context)
 {
 	(void)descriptor, (void)what;
 	struct service *service = context;
 	int64_t backlog_until = dispatcher_backlog_until_mono_ns(service->dispatcher);
-	if (clock_mono_ns() <= backlog_until) {
-		timer_set(service->ready, backlog_until);
+	if (clock_mono_ns() <= backlog_until || logger_is_opening(service->logger)) {
+		timer_set(service->ready, greater_ns(backlog_until, clock_mono_ns() + MILLISECOND));
 		return;
 	}
 	const struct settings *settings = &service->configuration.settings;

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { BACKLOG_BYTES = 64 << 20, BATCH_PARCELS = 2048 };
 enum { PARCEL_ROW, PARCEL_EVENT };
@@ -18,6 +19,7 @@ enum { PARCEL_ROW, PARCEL_EVENT };
 static const int64_t COMMIT_PERIOD_NS = 40 * MILLISECOND, PAUSE_NS = MILLISECOND / 4;
 static const int64_t RETRY_NS = 100 * MILLISECOND, STALLED_AFTER_NS = SECOND;
 static const int64_t GIVE_UP_AFTER_NS = 5 * SECOND, IDLE_NS = SECOND;
+static const int64_t LOOK_BACK_NS = 100 * MILLISECOND;
 
 struct logger {
 	pthread_t thread;
@@ -29,7 +31,7 @@ struct logger {
 	_Atomic int64_t retention_ns, written, attempts, busy_since_mono_ns, earlier_run_unix_ns;
 
 	/* The event loop's. */
-	int64_t accepted, lost, lost_unmarked;
+	int64_t created_mono_ns, accepted, lost, lost_unmarked;
 
 	/* The thread's. */
 	struct log_writer writer;
@@ -206,8 +208,10 @@ struct logger *logger_create(const struct settings *settings, const char *run,
 	}
 	logger->faults = faults;
 	logger->run = run;
-	logger->earlier_run_unix_ns = LOGGER_LONG_AGO;
 	snprintf(logger->path, sizeof logger->path, "%s/" LOG_FILE_NAME, settings->state_dir);
+	bool is_new = access(logger->path, F_OK) != 0;
+	logger->earlier_run_unix_ns = is_new ? 0 : LOGGER_LONG_AGO;
+	logger->created_mono_ns = clock_mono_ns();
 	logger_set_retention(logger, settings->retention_days);
 	logger_add_event(logger, "start", "margind " MARGIND_VERSION);
 	if (!thread_start(&logger->thread, "logger", run_logger, logger)) {
@@ -215,8 +219,8 @@ struct logger *logger_create(const struct settings *settings, const char *run,
 		free(logger);
 		return NULL;
 	}
-	int64_t until = clock_mono_ns() + GIVE_UP_AFTER_NS;
-	while (!atomic_load(&logger->attempts) && clock_mono_ns() < until) {
+	int64_t until = logger->created_mono_ns + LOOK_BACK_NS;
+	while (!is_new && !atomic_load(&logger->attempts) && clock_mono_ns() < until) {
 		sleep_for(MILLISECOND);
 	}
 	return logger;
@@ -241,6 +245,12 @@ int64_t logger_destroy(struct logger *logger)
 		free(logger);
 	}
 	return lost;
+}
+
+bool logger_is_opening(const struct logger *logger)
+{
+	return !atomic_load(&logger->attempts) &&
+	       clock_mono_ns() < logger->created_mono_ns + GIVE_UP_AFTER_NS;
 }
 
 int64_t logger_earlier_run_unix_ns(const struct logger *logger)

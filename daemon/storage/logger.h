@@ -8,8 +8,8 @@
 
 struct logger;
 
-/* Waits a moment for the log to open, so that it is there to be read when the daemon is ready. If
- * it does not, the fault is raised and the logger keeps trying. run and faults are borrowed. */
+/* Waits a tenth of a second at most, to learn of an earlier run. If the log does not open, the
+ * fault is raised and the logger keeps trying. run and faults are borrowed. */
 struct logger *logger_create(const struct settings *settings, const char *run,
 			     struct faults *faults);
 
@@ -17,8 +17,11 @@ struct logger *logger_create(const struct settings *settings, const char *run,
  * the logger's life. */
 int64_t logger_destroy(struct logger *logger);
 
+/* Until the first try at the log has ended, or has taken five seconds. */
+bool logger_is_opening(const struct logger *logger);
+
 /* When an earlier run was last known to be alive: 0 if there was none, and LOGGER_LONG_AGO if the
- * log could not be read. */
+ * log could not be read in time. */
 enum { LOGGER_LONG_AGO = 1 };
 int64_t logger_earlier_run_unix_ns(const struct logger *logger);
 

@@ -58,7 +58,7 @@ class Relay(contextlib.ExitStack):
                         near = kept.enter_context(ready.accept()[0])
                         far = kept.enter_context(socket.create_connection(self.target))
                         partners.update({near: far, far: near})
-                    else:
+                    elif ready in self.partners:
                         self.forward(ready, partners)
 
     @staticmethod

@@ -7,6 +7,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+import time
 
 import pytest
 
@@ -57,9 +58,10 @@ def test_the_log_is_read_before_and_after_a_daemon_has_touched_it(old):
 
 def test_a_kill_in_mid_migration_loses_nothing_and_verdicts_do_not_wait_for_it(old):
     (old.folder / "stall").touch()
-    verdict = old.start(rigged=True).producer().ask(scripted())
-    assert verdict["verdict"] == "stable"
-    wait_until(lambda: old.status()["faults"] == ["log_failing"])
+    old.process = subprocess.Popen(old.command(rigged=True), env={"MARGIND_RIG": old.folder})
+    verdict = old.producer().ask(scripted(sent_unix_ns=time.time_ns()))
+    assert (verdict["verdict"], verdict["faults"]) == ("stable", [])
+    wait_until(lambda: [path for path in old.state_dir.glob("*-wal") if path.stat().st_size])
     old.stop(signal.SIGKILL)
     (old.folder / "stall").unlink()
     assert old.query("PRAGMA user_version") == [(1,)]
