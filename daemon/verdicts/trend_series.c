@@ -6,6 +6,7 @@
 
 #include "solver/support/numeric.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* The noise is judged on this many points, however short the window: to within about a quarter. */
@@ -52,6 +53,7 @@ struct taming {
 
 static struct taming tame_steps(struct step *steps, int count)
 {
+	assert(count >= 2);
 	double rates[SETTINGS_TREND_MAX];
 	for (int i = 0; i < count; i++) {
 		insert_sorted(rates, i, steps[i].change / steps[i].span_s);
@@ -79,6 +81,7 @@ static struct taming tame_steps(struct step *steps, int count)
  * The median ignores the bend where a fall begins. */
 static double noise_of(const struct step *steps, int count)
 {
+	assert(count >= 2);
 	double misses[SETTINGS_TREND_MAX];
 	for (int i = 0; i + 1 < count; i++) {
 		double share = steps[i].span_s / (steps[i].span_s + steps[i + 1].span_s);

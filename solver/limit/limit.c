@@ -3,6 +3,7 @@
 #include "solver/limit/bracket.h"
 #include "solver/limit/pressure_scan.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -81,6 +82,7 @@ static struct trial try_scale(struct search *search, struct margin_solver *solve
 
 static void explain(struct margin_limit *limit, struct bracket_step step, double beta_n)
 {
+	assert(step.above || step.stable);
 	char *text = limit->detail;
 	size_t size = sizeof limit->detail;
 	if (step.outcome == MARGIN_LIMIT_ALWAYS_UNSTABLE) {
@@ -133,7 +135,8 @@ static struct margin_limit search_limit(struct search *search, struct margin_sol
 	struct margin_limit limit = {
 		.outcome = step.outcome,
 		.beta_n = step.scale * search->beta_n,
-		.beta_n_error = trial_limit_error(doubts) * search->beta_n,
+		.beta_n_error =
+			isnan(step.scale) ? NAN : trial_limit_error(doubts) * search->beta_n,
 		.beta_n_stable = step.stable ? step.stable->scale * search->beta_n : NAN,
 		.kind = step.kind,
 	};

@@ -9,8 +9,9 @@ static const double MARGIN_ERROR_USEFUL = 0.25;
  * of the way to it. docs/validation.md has the cases. */
 static const double EXTRAPOLATION_SHARE = 1.0 / 3;
 
-/* Trials are not refined, which moves the onset of an internal mode by up to this share. */
-static const double RESOLUTION_SHARE = 0.02;
+/* An internal mode can hide this near below the margin's root. That trials are not refined moves an
+ * onset by less. */
+static const double RESOLUTION_SHARE = 0.03;
 
 static bool is_likely_stable(const struct margin_mode *mode)
 {
@@ -42,14 +43,18 @@ struct trial trial_from(const struct margin_mode *mode, double scale)
 	return trial;
 }
 
-/* The snapshot's error is one of profiles, which moves a limit however steeply the margin plunges
- * there, and moves that of an internal mode too. So no slope counts as steeper than the typical. */
+/* The snapshot's error is one of profiles. It grows as they are scaled up, and moves a limit
+ * however steeply the margin plunges there, or that of an internal mode: so no slope counts as
+ * steeper than the typical. */
 double trial_limit_error(struct limit_doubts doubts)
 {
 	double typical_slope = TYPICAL_POWER * TYPICAL_QUIET_MARGIN / doubts.scale;
-	double inherited =
-		fmax(doubts.own_margin_error, 0) / fmin(fabs(doubts.slope), typical_slope);
+	double margin_error = fmax(doubts.own_margin_error, 0) * fmax(doubts.scale, 1);
+	double inherited = margin_error / fmin(fabs(doubts.slope), typical_slope);
 	double extrapolated = EXTRAPOLATION_SHARE * fabs(doubts.scale - 1);
 	double searched = fmax(doubts.search_error, RESOLUTION_SHARE * doubts.scale);
-	return sqrt(square(inherited) + square(extrapolated) + square(searched));
+	double error = sqrt(square(inherited) + square(extrapolated) + square(searched));
+
+	/* Past this it would only say, more loudly, that the limit is not known. */
+	return fmin(error, fmax(doubts.scale, 1));
 }

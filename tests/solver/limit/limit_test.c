@@ -1,10 +1,13 @@
 #include "protocol/geqdsk.h"
 #include "solver/limit/limit.h"
+#include "solver/limit/pressure_scan.h"
 #include "tests/support/check.h"
+#include "tests/support/discharge.h"
 #include "tests/support/family.h"
 #include "tests/support/solving.h"
 
 #include <math.h>
+#include <stdio.h>
 
 static struct margin_limits limits;
 static char why[MARGIN_DETAIL_SIZE];
@@ -98,12 +101,44 @@ static void a_streams_limit_does_not_depend_on_the_last(void)
 	geqdsk_free(&file);
 }
 
-static enum margin_outcome verdict_at(struct family_recipe recipe, double scale, struct arena arena)
+/* Heating broadens the simulated current, so the limit that the discharge meets is not quite the
+ * one that a fixed q leads to. */
+static void slices_from_sensors_foresee_the_limit_that_the_discharge_meets(void)
+{
+	static struct margin_verdict verdict;
+	struct discharge *discharge = discharge_start(1, 0.01);
+	struct margin_options options = margin_options_default();
+	options.n_count = options.threads = 1;
+	struct margin_solver *solver = solving_create(options);
+	struct margin_limit_finder *finder = margin_limit_finder_create(&options, why);
+	struct margin_least_limit seen[8] = {0};
+	for (int i = 1; i < 8; i++) {
+		discharge_run_to(discharge, 1 + 0.375 * i);
+		margin_solve_magnetics(discharge->reconstructor, solver, &discharge->magnetics,
+				       NULL, &verdict);
+		seen[i] = margin_limit_follow(finder, discharge->fit->snapshot, &verdict, NULL,
+					      seen[i - 1]);
+	}
+	margin_solve(solver, discharge->truth, NULL, &verdict);
+	CHECK(fabs(verdict.margin) < 0.1);
+	margin_limit_find(finder, discharge->truth, NULL, &limits);
+	int missed = 0;
+	for (int i = 1; i < 8; i++) {
+		check_case("slice %d", i);
+		CHECK_NEAR(seen[i].beta_n, limits.beta_n_limit, 2 * seen[i].beta_n_error);
+		missed += fabs(seen[i].beta_n - limits.beta_n_limit) > seen[i].beta_n_error;
+	}
+	CHECK(missed <= 1 && seen[7].beta_n_error < seen[1].beta_n_error);
+	margin_limit_finder_destroy(finder);
+	margin_solver_destroy(solver);
+}
+
+static double margin_at(struct family_recipe recipe, double scale, struct arena arena)
 {
 	struct margin_snapshot snapshot;
 	recipe.beta_n *= scale;
 	CHECK(family_build(&recipe, &arena, &snapshot));
-	return solving_once(&snapshot, for_n(1))->verdict;
+	return solving_once(&snapshot, for_n(1))->margin;
 }
 
 /* The family's members at other pressures are made from nothing, on another mesh. */
@@ -126,8 +161,8 @@ static void the_limit_parts_stable_from_unstable(void)
 	find(for_n(1), &snapshot, NULL);
 	double scale = limits.beta_n_limit / limits.beta_n;
 	CHECK(scale > 1.5);
-	CHECK(verdict_at(recipe, 0.98 * scale, arena) == MARGIN_STABLE);
-	CHECK(verdict_at(recipe, 1.02 * scale, arena) == MARGIN_UNSTABLE);
+	CHECK(margin_at(recipe, 0.98 * scale, arena) > 0);
+	CHECK(margin_at(recipe, 1.02 * scale, arena) < 0);
 	arena_destroy(&arena);
 }
 
@@ -161,14 +196,60 @@ static void measured_plasmas(void)
 	CHECK_CONTAINS(limits.detail, "force balance");
 }
 
+/* Heats the plasma to a share of its limit, and looks again from there. */
+static void a_flat_margin_does_not_hide_the_limit(void)
+{
+	check_needs_shared();
+	static struct margin_verdict verdict;
+	struct geqdsk file = solving_read("../shared/discharges/made/late-falling-margin.geqdsk");
+	struct arena arena;
+	const struct deadline never = {0};
+	CHECK(arena_create(&arena, FAMILY_ARENA_BYTES));
+	struct pressure_scan *scan = pressure_scan_begin(&file.snapshot, &never, &arena, &verdict);
+	find(for_n(1), &file.snapshot, NULL);
+	const struct margin_limits from_afar = limits;
+	const struct margin_snapshot *heated =
+		pressure_scan_at(scan, 0.92 * from_afar.beta_n_limit / from_afar.beta_n);
+	CHECK(heated && solving_once(heated, for_n(1))->margin > 0.5);
+	find(for_n(1), heated, NULL);
+	CHECK_NEAR(limits.beta_n / limits.beta_n_limit, 0.92, 0.015);
+	CHECK(limits.beta_n_limit_error < from_afar.beta_n_limit_error / 2);
+	arena_destroy(&arena);
+	geqdsk_free(&file);
+}
+
+/* DIII-D 186610 is heated from beta_N 0.3 to 2, past the onset of its sawtooth. */
+static void a_measured_discharges_limits_agree_within_their_errors(void)
+{
+	check_needs_shared();
+	struct margin_options options = margin_options_default();
+	options.n_count = options.threads = 1;
+	double highest_floor = 0, lowest_ceiling = INFINITY;
+	for (int ms = 2400; ms <= 3100; ms += 100) {
+		char path[128];
+		snprintf(path, sizeof path,
+			 "../shared/magnetics/diii-d/magnetics_only/g186610.%05d", ms);
+		find_in(options, path, NULL);
+		CHECK(limits.beta_n_limit > 2 && limits.beta_n_limit_error < limits.beta_n_limit);
+		highest_floor =
+			fmax(highest_floor, limits.beta_n_limit - limits.beta_n_limit_error);
+		lowest_ceiling =
+			fmin(lowest_ceiling, limits.beta_n_limit + limits.beta_n_limit_error);
+	}
+	CHECK(highest_floor < lowest_ceiling);
+}
+
 int main(void)
 {
 	RUN(the_scans_limits_are_found);
 	RUN(the_error_covers_the_way_to_the_scans_limits);
 	RUN(a_streams_limit_does_not_depend_on_the_last);
+	RUN(slices_from_sensors_foresee_the_limit_that_the_discharge_meets);
 	RUN(the_limit_parts_stable_from_unstable);
 	RUN(a_kink_at_any_pressure_is_said_in_words);
 	RUN(a_cancelled_search_gives_no_limit);
 	RUN(measured_plasmas);
+	RUN(a_flat_margin_does_not_hide_the_limit);
+	RUN(a_measured_discharges_limits_agree_within_their_errors);
 	return check_finish();
 }

@@ -41,7 +41,7 @@ static void each_doubt_shows_in_the_limits_error(void)
 		struct limit_doubts doubts;
 		double least, most;
 	} rows[] = {
-		{{.scale = 1, .slope = -2}, 0.015, 0.025},
+		{{.scale = 1, .slope = -2}, 0.025, 0.035},
 		{{.scale = 5, .slope = -0.3}, 1.3, 1.4},
 		{{.scale = 0.5, .slope = -4}, 0.16, 0.18},
 		{{.scale = 1, .slope = NAN, .search_error = 0.1, .own_margin_error = NAN},
@@ -50,6 +50,8 @@ static void each_doubt_shows_in_the_limits_error(void)
 		{{.scale = 1, .slope = -1, .own_margin_error = 0.2}, 0.2, 0.21},
 		{{.scale = 1, .slope = -50, .own_margin_error = 0.2}, 0.1, 0.12},
 		{{.scale = 1, .slope = NAN, .own_margin_error = 0.2}, 0.1, 0.12},
+		{{.scale = 2, .slope = -0.5, .own_margin_error = 0.2}, 0.85, 0.9},
+		{{.scale = 60, .slope = NAN, .own_margin_error = 0.2}, 60, 60},
 	};
 	for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
 		check_case("row %zu", i);
