@@ -10,9 +10,9 @@ static const double LEAST_SIGMA = 1e-3;
  * boundary, where the model's has none. */
 static const double SMALL_PRESSURE = 0.05, EDGE_PRESSURE = 0.002;
 
-/* Magnetics place the boundary to half a percent of the radius. In a pedestal that is the larger
- * part of a pressure point's error. */
-static const double PSI_N_SIGMA = 0.01;
+/* Magnetics place the boundary to within 1% of the radius. That shifts all the pressure points
+ * together, and in a pedestal it is the larger part of their error. */
+static const double PSI_N_SIGMA = 0.015;
 
 static bool is_given(struct margin_reading reading)
 {
@@ -53,8 +53,8 @@ static void add_pressure(struct constraints *constraints, const struct margin_ma
 					     DEFAULT_PRESSURE_SIGMA, SMALL_PRESSURE * unit_pa);
 		model_profile_weights(model, PROFILE_PRESSURE, psi_n, row->weights);
 		double gradient = amplitudes_dot(row->weights, model->amplitudes);
-		double misplaced = by_place ? PSI_N_SIGMA * gradient : 0;
-		row->sigma = hypot(row->sigma, unit_pa * hypot(misplaced, EDGE_PRESSURE)) / span;
+		row->shifted = by_place ? PSI_N_SIGMA * psi_n * gradient * unit_pa / span : 0;
+		row->sigma = hypot(row->sigma, EDGE_PRESSURE * unit_pa) / span;
 		row->value /= span;
 		model_pressure_weights(model, psi_n, row->weights);
 		constraints->pressure_count++;
@@ -120,14 +120,38 @@ void constraints_linearise(struct constraints *constraints,
 	}
 }
 
+/* The shift is one more unknown, with a unit prior, which is eliminated at once: the rows'
+ * covariance is then diagonal plus rank one, and Sherman and Morrison's formula inverts it. */
+void constraints_believe(const struct constraints *constraints, struct belief *belief)
+{
+	double coupling[AMPLITUDES] = {0}, shift_precision = 1, shift_pull = 0;
+	for (int k = 0; k < constraints->count; k++) {
+		const struct constraint *row = &constraints->rows[k];
+		belief_add(belief, row->weights, row->value, row->sigma);
+		double scaled = row->shifted / square(row->sigma);
+		shift_precision += scaled * row->shifted;
+		shift_pull += scaled * row->value;
+		for (int a = 0; a < AMPLITUDES; a++) {
+			coupling[a] += scaled * row->weights[a];
+		}
+	}
+	for (int a = 0; a < AMPLITUDES; a++) {
+		double share = coupling[a] / shift_precision;
+		belief->pull[a] -= share * shift_pull;
+		for (int b = 0; b < AMPLITUDES; b++) {
+			belief->precision[a][b] -= share * coupling[b];
+		}
+	}
+}
+
 const char *constraints_unmet(const struct constraints *constraints,
 			      const double amplitudes[AMPLITUDES])
 {
 	double excess = 0;
 	for (int k = 0; k < constraints->count; k++) {
 		const struct constraint *row = &constraints->rows[k];
-		double misfit =
-			(amplitudes_dot(row->weights, amplitudes) - row->value) / row->sigma;
+		double miss = amplitudes_dot(row->weights, amplitudes) - row->value;
+		double misfit = miss / hypot(row->sigma, row->shifted);
 		excess += square(misfit) - square(CONSTRAINT_UNMET_SIGMAS);
 		if (k + 1 == constraints->count || strcmp(row[1].name, row->name) != 0) {
 			if (!(excess < 0)) {

@@ -12,6 +12,8 @@
 struct constraint {
 	const char *name;
 	double weights[AMPLITUDES], value, sigma;
+	double shifted; /* its change when psi_N is off by one sigma, as it is for all rows at once
+			 */
 };
 
 struct constraints {
@@ -24,6 +26,8 @@ struct constraints {
 void constraints_linearise(struct constraints *constraints,
 			   const struct margin_magnetics *magnetics, const struct lattice *lattice,
 			   const struct picard *picard, const struct model *model);
+
+void constraints_believe(const struct constraints *constraints, struct belief *belief);
 
 /* The name of a kind of constraint that the amplitudes are far from meeting, or NULL. */
 const char *constraints_unmet(const struct constraints *constraints,

@@ -30,24 +30,44 @@ static void weigh_zone(const struct model *model, struct zone zone, double weigh
 	}
 }
 
-/* Residuals larger than the sigmas allow mean that the sigmas are too small. */
-static double inflation_of(const struct channels *channels)
+/* Residuals larger than the sigmas allow mean that the channels' variances are too small, by this
+ * factor. */
+static double understatement(const struct channels *channels)
 {
 	struct misfit magnetic = channels_misfit(channels), mse = channels_mse_misfit(channels);
 	int freedom = int_max(magnetic.used - channels->fitted_circuits, 1);
 	double worst = fmax(magnetic.chi_squared / freedom, mse.chi_squared / int_max(mse.used, 1));
-	return sqrt(fmax(worst, 1));
+	return fmax(worst, 1);
 }
 
-static double q_sigma(const struct fit *fit, const struct fit_solution *solution, double inflation)
+/* Of the fit's covariance C, the part C B C comes from the belief, whose precision is B, and the
+ * rest from the channels. Only the rest is scaled up. */
+static void find_covariance(const struct fit *fit, double covariance[AMPLITUDES * AMPLITUDES])
+{
+	const struct regression *regression = &fit->channels.regression;
+	double factor = understatement(&fit->channels);
+	for (int a = 0; a < AMPLITUDES; a++) {
+		const double *stated = regression->covariance[a];
+		double pulled[AMPLITUDES], believed[AMPLITUDES];
+		covariance_along((const double *)fit->belief.precision, stated, pulled);
+		regression_variance(regression, pulled, believed);
+		for (int b = 0; b < AMPLITUDES; b++) {
+			covariance[a * AMPLITUDES + b] =
+				believed[b] + factor * (stated[b] - believed[b]);
+		}
+	}
+}
+
+/* Relative, from the errors of R*Bt, the plasma current and the shape. */
+static double q_sigma(const struct fit *fit, const struct fit_solution *solution,
+		      const double *covariance)
 {
 	double change[AMPLITUDES];
-	double ip_variance = regression_variance(&fit->channels.regression,
-						 fit->channels.shape_current_a, change);
-	double ip_sigma = inflation * sqrt(ip_variance) / solution->ip_a;
+	double ip_variance = covariance_along(covariance, fit->channels.shape_current_a, change);
 	struct margin_reading field = fit->magnetics->r_bt_tm;
 	double field_sigma = isnan(field.sigma) ? DEFAULT_FIELD_SIGMA : field.sigma / field.value;
-	return sqrt(square(field_sigma) + square(ip_sigma) + square(SHAPE_SIGMA));
+	return sqrt(square(field_sigma) + ip_variance / square(solution->ip_a) +
+		    square(SHAPE_SIGMA));
 }
 
 /* Each direction takes what those before it left of the covariance, so they are independent: it is
@@ -55,20 +75,19 @@ static double q_sigma(const struct fit *fit, const struct fit_solution *solution
 void directions_find(const struct fit *fit, const struct fit_solution *solution,
 		     struct direction directions[DIRECTIONS])
 {
-	double inflation = inflation_of(&fit->channels), left[AMPLITUDES * AMPLITUDES];
-	memcpy(left, fit->channels.regression.covariance, sizeof left);
+	double left[AMPLITUDES * AMPLITUDES];
+	find_covariance(fit, left);
+	directions[DIRECTIONS - 1] = (struct direction){.log_field = -q_sigma(fit, solution, left)};
 	for (int d = 0; d < DIRECTIONS - 1; d++) {
 		double weights[AMPLITUDES], change[AMPLITUDES];
 		weigh_zone(&solution->model, ZONES[d], weights);
 		double variance = fmax(covariance_along(left, weights, change), 1e-30);
 		directions[d] = (struct direction){.both_ways = ZONES[d].both_ways};
 		for (int a = 0; a < AMPLITUDES; a++) {
-			directions[d].amplitudes[a] = inflation * change[a] / sqrt(variance);
+			directions[d].amplitudes[a] = change[a] / sqrt(variance);
 			for (int b = 0; b < AMPLITUDES; b++) {
 				left[a * AMPLITUDES + b] -= change[a] * change[b] / variance;
 			}
 		}
 	}
-	directions[DIRECTIONS - 1] =
-		(struct direction){.log_field = -q_sigma(fit, solution, inflation)};
 }

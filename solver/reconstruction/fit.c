@@ -28,15 +28,12 @@ static bool fit_amplitudes(struct fit *fit, struct fit_solution *solution, enum 
 				    .unit_q_current = model->unit_q_current,
 				    .saddle_psi_n = solution->picard.plasma.saddle_psi_n,
 				    .firmness = firmness};
-	struct belief belief = {0};
-	prior_believe(&fit->prior, guide, &belief);
+	fit->belief = (struct belief){0};
+	prior_believe(&fit->prior, guide, &fit->belief);
 	constraints_linearise(&fit->constraints, fit->magnetics, &fit->tables.lattice,
 			      &solution->picard, model);
-	for (int k = 0; k < fit->constraints.count; k++) {
-		const struct constraint *row = &fit->constraints.rows[k];
-		belief_add(&belief, row->weights, row->value, row->sigma);
-	}
-	if (!regression_solve(regression, &belief, screening)) {
+	constraints_believe(&fit->constraints, &fit->belief);
+	if (!regression_solve(regression, &fit->belief, screening)) {
 		return false;
 	}
 	for (int a = 0; push && a < AMPLITUDES; a++) {

@@ -22,6 +22,7 @@ struct fit {
 	struct model_cells cells;
 	struct shapes shapes;
 	struct constraints constraints;
+	struct belief belief; /* the prior and the constraints */
 };
 
 /* An answer, or a guess on the way to one. */

@@ -21,10 +21,10 @@ static const double RELAXED_Q = 1.3, UNRELAXED_Q = 1.7, RELAXED_SHARE = 0.2;
 static const double HOLLOW_MEAN[PROFILES] = {0.35, 0.15}, HOLLOW_SIGMA[PROFILES] = {0.35, 0.2};
 static const double HOLLOW_PSI_N = 0.18; /* where the term changes sign; it peaks at 0.3 */
 
-/* A pedestal takes the last tenth of the flux. Its height runs from none in an L-mode to about 1 in
- * an H-mode, where it holds two fifths of the energy. */
+/* A pedestal takes the last tenth of the flux. Its height runs from none in an L-mode to 1 or 1.3
+ * in an H-mode, where it holds two fifths of the energy. */
 static const double PEDESTAL_PSI_N = 0.935, PEDESTAL_HALF_WIDTH = 0.08;
-static const double PEDESTAL_MEAN = 0.5, PEDESTAL_SIGMA = 0.5, PEDESTAL_PLACE_SIGMA = 0.2;
+static const double PEDESTAL_MEAN = 0.5, PEDESTAL_SIGMA = 0.4, PEDESTAL_PLACE_SIGMA = 0.2;
 
 /* H-modes are rare on a limiter. With no X-point inside this psi_N, no pedestal is expected and its
  * widths shrink to this share. */
