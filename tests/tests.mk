@@ -36,7 +36,7 @@ test-system: all $(EXAMPLES) $(if $(SANITIZE),,installable) \
 	$(PYTEST) tests/system
 
 test-quick: all $(call runs,$(SOLVER_TESTS) $(UNIT_TESTS))
-	$(PYTEST) $(addprefix tests/system/test_,marginctl.py)
+	$(PYTEST) $(addprefix tests/system/test_,structure.py marginctl.py)
 
 # What runs on several threads, for `make SANITIZE=thread`.
 test-threads: all $(BUILD)/bin/margind-rigged \

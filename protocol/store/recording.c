@@ -25,7 +25,8 @@ enum {
 	COMPRESSED_BYTES_MAX = ZSTD_COMPRESSBOUND(ENTRY_BYTES_MAX),
 };
 
-static const char signature[25] = "\x50\x2a\x4d\x18\x11\0\0\0margind recording";
+static const char signature[] = "\x50\x2a\x4d\x18\x11\0\0\0margind recording";
+enum { SIGNATURE_BYTES = sizeof signature - 1 };
 
 struct stored {
 	int64_t received_mono_ns;
@@ -54,7 +55,7 @@ struct recording_writer {
 
 bool recording_starts(const void *bytes, size_t size)
 {
-	return size >= sizeof signature && memcmp(bytes, signature, sizeof signature) == 0;
+	return size >= SIGNATURE_BYTES && memcmp(bytes, signature, SIGNATURE_BYTES) == 0;
 }
 
 void recording_name(char *name, size_t size, int64_t unix_ns, int64_t shot)
@@ -80,7 +81,7 @@ bool recording_is_one(const char *path)
 	if (file < 0) {
 		return false;
 	}
-	char start[sizeof signature];
+	char start[SIGNATURE_BYTES];
 	bool is_one = read(file, start, sizeof start) == sizeof start &&
 		      recording_starts(start, sizeof start);
 	close(file);
@@ -101,7 +102,7 @@ struct recording_reader *recording_open(const char *path, char why[MARGIN_DETAIL
 	    (reader->file = mmap(NULL, facts.st_size, PROT_READ, MAP_PRIVATE, file, 0)) !=
 		    MAP_FAILED) {
 		reader->size = facts.st_size;
-		reader->offset = sizeof signature;
+		reader->offset = SIGNATURE_BYTES;
 	} else {
 		text_fail(why, "%s", strerror(errno));
 		free(reader);
@@ -122,7 +123,7 @@ void recording_close(struct recording_reader *reader)
 long recording_count(const struct recording_reader *reader)
 {
 	long count = 0;
-	for (size_t offset = sizeof signature;; count++) {
+	for (size_t offset = SIGNATURE_BYTES;; count++) {
 		size_t size =
 			ZSTD_findFrameCompressedSize(reader->file + offset, reader->size - offset);
 		if (ZSTD_isError(size)) {
@@ -176,7 +177,7 @@ struct recording_writer *recording_create(const char *path, char why[MARGIN_DETA
 	if (!writer || !(writer->compressor = ZSTD_createCCtx()) ||
 	    !(writer->file = fopen(path, "wbxe"))) {
 		text_fail(why, "%s", strerror(errno));
-	} else if (write_out(writer, signature, sizeof signature, why)) {
+	} else if (write_out(writer, signature, SIGNATURE_BYTES, why)) {
 		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, 1);
 		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
 		return writer;

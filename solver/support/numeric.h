@@ -18,6 +18,11 @@
 #endif
 #define INLINED static inline __attribute__((always_inline))
 
+/* `omp simd` is a wish, and clang warns of each one that it does not grant. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
 /* gcc 11 has only the older spelling. For vectors of doubles. */
 #if !defined(__clang__) && __GNUC__ < 12
 #define __builtin_shufflevector(a, b, ...) \

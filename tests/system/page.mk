@@ -1,12 +1,12 @@
-# promtool checks /metrics and the alert rules. It is unpacked and not installed, because Debian's
-# package would also start a Prometheus server on this machine.
+# promtool checks /metrics and the alert rules. It is unpacked and not installed, because Debian 12 has it
+# only in a package that would also start a Prometheus server on this machine.
 PROMTOOL := $(BUILD)/tools/usr/bin/promtool
 
 $(PROMTOOL):
 	@mkdir -p $(BUILD)/tools
-	-cd $(BUILD)/tools && apt-get -qq download prometheus && \
-		dpkg-deb --fsys-tarfile prometheus_*.deb | tar x ./usr/bin/promtool
-	@rm -f $(BUILD)/tools/prometheus_*.deb
+	-cd $(BUILD)/tools && { apt-get -qq download promtool || apt-get -qq download prometheus; } 2>/dev/null && \
+		dpkg-deb --fsys-tarfile prom*.deb | tar x ./usr/bin/promtool
+	@rm -f $(BUILD)/tools/prom*.deb
 
 ifeq ($(shell command -v promtool)$(filter no,$(INSTALL_PACKAGES)),)
 test-system: $(PROMTOOL)

@@ -139,7 +139,8 @@ def test_the_daemon_solves_idles_and_stops(margind, start_ranks):
 
     margind.stop()
     wire.wait_until(lambda: not any(map(is_running, ranks)))
-    assert margind.stderr().count("ready:") == 1 and "stopped after 2" in margind.stderr()
+    assert margind.stderr().count("ready:") == 1
+    assert margind.query("SELECT count(*) FROM events WHERE event = 'stop'") == [(1,)]
     assert margind.query("SELECT count(*) FROM verdicts") == [(2,)]
 
 

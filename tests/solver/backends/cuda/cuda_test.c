@@ -114,7 +114,8 @@ static void compare_operations(struct rivals rivals)
 {
 	const struct layout *layout = rivals.problem->layout;
 	int turn = matrices_compared++;
-	struct core_pin pin = {2, turn % 2 * layout->mesh.count / 3};
+	struct core_pin pin = {
+		.m = 2, .elements = turn % 2 * layout->mesh.count / 3, .and_below = turn % 4 == 1};
 	struct factoring_request request = {.shift = -300,
 					    .cut_every = turn % 4 == 1 ? 3 : 0,
 					    .deadline = rivals.problem->deadline};
