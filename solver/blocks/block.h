@@ -71,6 +71,21 @@ static inline void strip_add(struct strip *restrict sum, double factor,
 	}
 }
 
+/* The real part of a^H b. */
+static inline double strips_dot(int count, const struct strip *a, const struct strip *b)
+{
+	double sums[TILE] = {0}, sum = 0;
+	for (int s = 0; s < count; s++) {
+		for (int i = 0; i < TILE; i++) {
+			sums[i] += a[s].re[i] * b[s].re[i] + a[s].im[i] * b[s].im[i];
+		}
+	}
+	for (int i = 0; i < TILE; i++) {
+		sum += sums[i];
+	}
+	return sum;
+}
+
 /* Not cleared. The caller checks arena->exhausted. */
 struct block block_take(struct arena *arena, int rows, int columns);
 struct block block_take_lower(struct arena *arena, int rows);
