@@ -133,8 +133,7 @@ static enum factor_status find_mode(struct solving *solving, struct core_pin pin
 	return status;
 }
 
-/* Holds the sawtooth's harmonics, m <= n, out to rho; nothing if that is 0. */
-static struct core_pin sawtooth_pin(const struct mesh *mesh, double rho)
+struct core_pin rung_sawtooth_pin(const struct mesh *mesh, double rho)
 {
 	if (rho == 0) {
 		return (struct core_pin){0};
@@ -167,7 +166,7 @@ static enum factor_status solve_other_cores(struct solving *solving, bool first)
 	const struct mesh *mesh = &rung->layout.mesh;
 	struct core_zone zone = solving->analysis->zones.core;
 	if (zone.rho > 0) {
-		return first ? find_margin(solving, sawtooth_pin(mesh, zone.wider_rho),
+		return first ? find_margin(solving, rung_sawtooth_pin(mesh, zone.wider_rho),
 					   &rung->held_wider)
 			     : find_margin(solving, (struct core_pin){0}, &rung->counterpart);
 	}
@@ -186,7 +185,8 @@ static enum factor_status solve_all(struct solving *solving, struct edge_form va
 				    const struct rung *guide)
 {
 	struct rung *rung = solving->rung;
-	struct core_pin pin = sawtooth_pin(&rung->layout.mesh, solving->analysis->zones.core.rho);
+	struct core_pin pin =
+		rung_sawtooth_pin(&rung->layout.mesh, solving->analysis->zones.core.rho);
 	enum factor_status status = load(solving, vacuum, guide);
 	if (status == FACTOR_DONE) {
 		status = find_margin(solving, pin, &rung->deciding);
@@ -246,7 +246,8 @@ enum factor_status rung_sketch_implied(struct analysis *analysis, const struct r
 	enum factor_status status =
 		laid_out ? load(&solving, solved->edge.vacuum, NULL) : FACTOR_FAILED;
 	if (status == FACTOR_DONE) {
-		struct core_pin pin = sawtooth_pin(&rung.layout.mesh, analysis->zones.core.rho);
+		struct core_pin pin =
+			rung_sawtooth_pin(&rung.layout.mesh, analysis->zones.core.rho);
 		status = find_margin(&solving, pin, &rung.deciding);
 		*margin = rung_sketched_margin(analysis, &rung);
 	}

@@ -42,6 +42,9 @@ struct rung {
 struct rung *rung_plan(struct analysis *analysis, int n, struct resolution resolution,
 		       const struct rung *coarser);
 
+/* Holds the sawtooth's harmonics, m <= n, out to rho; nothing if that is 0. */
+struct core_pin rung_sawtooth_pin(const struct mesh *mesh, double rho);
+
 /* Holds m = n inside the outermost q = 1 surface; nothing if there is none. */
 struct core_pin rung_pin_inside_q1(const struct mesh *mesh);
 

@@ -5,11 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-extern const struct check ballooning_check, vertical_check, higher_n_check;
+extern const struct check ballooning_check, vertical_check, tearing_check, higher_n_check;
 
 static const struct check *const CHECKS[MARGIN_CHECKS] = {
 	[MARGIN_CHECK_BALLOONING] = &ballooning_check,
 	[MARGIN_CHECK_VERTICAL] = &vertical_check,
+	[MARGIN_CHECK_TEARING] = &tearing_check,
 	[MARGIN_CHECK_HIGHER_N] = &higher_n_check,
 };
 
