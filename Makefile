@@ -111,4 +111,5 @@ include solver/backends/modules.mk
 include deploy/install.mk
 include tests/tests.mk
 include tests/solver/backends/backends.mk
+include client/python/python.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,1 @@
+"""EFIT's input files: mhdin.dat, lim.dat and k-files."""
