@@ -48,7 +48,7 @@ json_t *sample_to_json(const struct sample *sample)
 						       rounded(sample->margin_errors[i])));
 	}
 	json_t *equilibrium = json_pack("{so so so}", "beta_n", rounded(sample->beta_n), "ip_a",
-					rounded(round(sample->ip_a)), "q95", rounded(sample->q95));
+					rounded(roundf(sample->ip_a)), "q95", rounded(sample->q95));
 	json_t *object = json_pack(
 		"{sI sI sI so sb ss? ss? ss?}", "unix_ms", (json_int_t)(sample->unix_ns / 1000000),
 		"shot", (json_int_t)sample->shot, "sequence", (json_int_t)sample->sequence,

@@ -183,8 +183,7 @@ static size_t find_first(const struct story *story, const struct ramp_up *ramp_u
 static void find_firsts(struct story *story)
 {
 	struct ramp_up ramp_up = ramp_up_find(story->marks, story->mark_count);
-	int ramp_up_warnings = 0;
-	size_t warning = find_first(story, &ramp_up, ALARM_WARNING, &ramp_up_warnings);
+	size_t warning = find_first(story, &ramp_up, ALARM_WARNING, &story->ramp_up_warnings);
 	size_t alarm = find_first(story, &ramp_up, ALARM_ALARM, &story->ramp_up_alarms);
 	if (warning < story->change_count) {
 		story->first_warning = story->changes[warning];
@@ -244,21 +243,20 @@ void story_free(struct story *story)
 
 bool story_is_timed(const struct story *story)
 {
-	bool rises = story->steps[1].length_s > 0 ||
-		     (story->verdict_count == 1 && story->last_timed.row.row_id);
-	return rises && !story->time_reversals.count;
+	bool rises = story->steps[1].length_s > 0;
+	bool has_one_time = story->last_timed.ordinal == 1;
+	return (rises || has_one_time) && !story->time_reversals.count;
 }
 
 const struct story_mark *story_key_moment(const struct story *story)
 {
-	const struct story_mark *in_order[] = {&story->first_alarm, &story->first_warning,
-					       &story->least};
-	for (size_t i = 0; i < sizeof in_order / sizeof *in_order; i++) {
-		if (in_order[i]->row.row_id) {
-			return in_order[i];
-		}
+	if (story->first_alarm.row.row_id) {
+		return &story->first_alarm;
 	}
-	return &story->last;
+	if (story->first_warning.row.row_id) {
+		return &story->first_warning;
+	}
+	return story->least.row.row_id ? &story->least : &story->last;
 }
 
 static void put_first(const struct story_mark *mark, int64_t *unix_ns, double *time_s)

@@ -39,7 +39,7 @@ struct story {
 	struct story_mark first_warning, first_alarm;
 	struct story_mark warning_before_alarm; /* from which the level stayed raised */
 	struct story_mark unstable_after_alarm; /* the first, which may be the alarm itself */
-	int ramp_up_alarms;
+	int ramp_up_warnings, ramp_up_alarms;
 
 	/* For plotting: the worst of each `stride` verdicts in a row. */
 	int mark_count;

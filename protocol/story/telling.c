@@ -180,7 +180,8 @@ static void tell_alarm(struct teller *teller)
 		remark(teller, warning, "No alarm%s. First warning at %s.",
 		       story->ramp_up_alarms ? " after the ramp-up" : "", when(warning).text);
 	} else if (story->least.row.row_id) {
-		remark(teller, NULL, "No warning or alarm after the ramp-up.");
+		remark(teller, NULL, "No warning or alarm%s.",
+		       story->ramp_up_warnings ? " after the ramp-up" : "");
 	}
 	if (story->ramp_up_alarms) {
 		remark(teller, NULL, "%d alarm%s began in the ramp-up and cleared again.",
@@ -298,10 +299,11 @@ static json_t *list_changes(struct teller *teller, struct log_reader *log, size_
 
 static json_t *heading_of(const struct story *story, bool replayed)
 {
+	const struct story_mark *last = story_is_timed(story) ? &story->last_timed : &story->last;
 	struct words words = {""};
 	append(&words, "Shot %" PRId64 "%s: %" PRId64 " verdict%s from %s to %s", story->query.shot,
 	       replayed ? ", replayed" : "", story->verdict_count, plural(story->verdict_count),
-	       when(&story->first.row).text, when(&story->last.row).text);
+	       when(&story->first.row).text, when(&last->row).text);
 	return words_to_json(&words);
 }
 

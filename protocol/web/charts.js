@@ -114,7 +114,7 @@ function drawLatency(container, trace, deadline_ms) {
 // The size of the strongest harmonics against psi_N, each labelled at its peak, and q.
 function drawHarmonics(container, shape) {
 	if (!shape) {
-		drawChart(container, {rows: [], empty: "No mode"});
+		drawChart(container, {rows: [], empty: ""});
 		return;
 	}
 	const harmonics = shape.m.map((m, h) => {

@@ -28,7 +28,7 @@ function kinkLimit(verdict) {
 }
 
 function betaLimit({equilibrium: {beta_n}, beta_n_limit, beta_n_limit_error}) {
-	return !beta_n_limit || beta_n === null ? {absent: "no limit found"} : {
+	return !beta_n_limit || beta_n === null ? {absent: "not known"} : {
 		nearness: beta_n / beta_n_limit,
 		text: `${fixed(beta_n, 2)} of ${withError(fixed(beta_n_limit, 2), beta_n_limit_error, 2)}`,
 	};

@@ -9,7 +9,7 @@ function figuresOf(verdict) {
 		["zero in", fixed(verdict?.time_to_zero_s, 2, " s")],
 	] : [
 		["li", fixed(plasma.li, 2)],
-		["force-balance error", fixed(plasma.force_balance_error, 4)],
+		["force error", fixed(plasma.force_balance_error, 4)],
 		["q0", fixed(plasma.q0, 2)],
 	];
 	return [
@@ -30,7 +30,8 @@ function showFigures(verdict) {
 		return figure;
 	}));
 	const leftOut = assumed.some(line => line.startsWith("left out"));
-	setText("assumed-title", `Assumed (${assumed.length})${leftOut ? ", with sensors left out" : ""}`);
+	setText("assumed-title", assumed.length ?
+		`Assumed (${assumed.length})${leftOut ? ", with sensors left out" : ""}` : "Nothing assumed");
 	setChildren("assumed", assumed, () => assumed.map(line => element("li", line)));
 	showLimits(verdict);
 }

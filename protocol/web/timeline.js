@@ -3,6 +3,7 @@
 
 const DASHES = [null, [12, 5], [3, 4], [12, 4, 3, 4]];
 const MARGIN_FLOOR = -0.5; // a wild value must not flatten the rest
+const LEAST_RUN_PIXELS = 3;
 const LEVEL_COLOURS = {ok: "--stable", warning: "--unknown", alarm: "--unstable", "no plasma": "--rule"};
 
 // The library's touch gestures would keep a phone from scrolling past a chart.
@@ -23,14 +24,14 @@ function runsOf(points, wordOf, graph, area) {
 		while (end < points.length && wordOf(points[end]) === word) {
 			end++;
 		}
-		const from = graph.toDomXCoord(points[start].x);
-		const to = Math.max(graph.toDomXCoord((points[end] ?? points.at(-1)).x), from + 3);
+		const to = graph.toDomXCoord((points[end] ?? points.at(-1)).x);
+		const from = Math.min(graph.toDomXCoord(points[start].x), to - LEAST_RUN_PIXELS);
 		const left = Math.max(from, area.x), width = Math.min(to, area.x + area.w) - left;
 		if (word && width > 0) {
 			runs.push({word, left, width});
 		}
 	}
-	return runs;
+	return runs.sort((a, b) => b.width - a.width); // so that the shortest are painted last
 }
 
 // The higher the level, the taller its bar, so that it shows without colour.

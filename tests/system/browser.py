@@ -36,6 +36,18 @@ class Browser:
     def click(self, selector):
         self.driver.find_element("css selector", selector).click()
 
+    def point_at(self, chart, x, drag_to=None):
+        """Clicks on a chart at that x, or drags from there."""
+        def pixels(at):
+            return round(self.value(f"byId('{chart}').graph.toDomXCoord({at})"
+                                    f" - byId('{chart}').clientWidth / 2"))
+        element = self.driver.find_element("id", chart)
+        mouse = webdriver.ActionChains(self.driver, duration=0)
+        mouse.move_to_element_with_offset(element, pixels(x), 0).click_and_hold()
+        if drag_to is not None:
+            mouse.move_to_element_with_offset(element, pixels(drag_to), 0)
+        mouse.release().perform()
+
     def press(self, *keys):
         webdriver.ActionChains(self.driver).send_keys(*keys).perform()
 

@@ -3,11 +3,12 @@ import csv
 import datetime
 import io
 import os
+import shutil
 import signal
 
 import pytest
 
-from wire import scripted
+from wire import DATA, scripted
 
 HOSTILE = '=cmd|"x",\x1b[2J\n'
 
@@ -105,6 +106,18 @@ def test_explain_lists_each_change_of_level(margind):
     assert "Least margin at 16.000 s: -0.300 for n = 1" in told
     absent = margind.ctl("explain", "--shot", 6)
     assert absent.returncode == 2 and "no verdict of shot 6" in absent.stderr
+
+
+def test_a_log_of_the_first_release_is_explained_by_its_figures(margind, tmp_path):
+    shutil.copytree(DATA / "release-0.1.0", margind.state_dir)
+    report = tmp_path / "shot.html"
+    changes = margind.ctl_json("explain", "--shot", 1, "--report", report)
+    assert [(change["time_s"], change["alarm"], change["alarm_cause"]) for change in changes] == [
+        (1, "ok", "stable"), (1.2, "alarm", None)]
+    assert "falling to zero" in changes[1]["alarm_detail"]
+    assert '"shape"' in report.read_text()
+    assert margind.ctl_json("history", "--cause", "unstable") == []
+    assert len(margind.ctl_json("history", "--level", "alarm")) == 2
 
 
 def test_history_points_out_a_gap_among_its_rows(margind):

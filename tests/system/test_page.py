@@ -149,6 +149,31 @@ def test_between_shots_the_last_one_is_told_and_the_keyboard_reaches_it(margind,
     assert browser.texts("#timeline-title, img") == ["Live"]
 
 
+def test_the_mouse_chooses_and_zooms_and_a_shot_needs_no_times(margind, browser, open_page):
+    port = open_page()
+    producer = margind.producer()
+    for margin in 0.5, 0.25, 0.75:
+        producer.ask(wire.scripted(margin, shot=4))
+    send_scripted(producer, 5, [0.5, 0.6, 0.7, 0.8, 0.9])
+    margind.wait_for_log()
+    wire.wait_until(lambda: browser.lines("margins")[-1:] == [[4, 0.9]])
+    browser.point_at("margins", 3.1)
+    browser.wait_for("#moment-title", "Shot 5 at 3.000 s")
+    browser.point_at("q95", 0.5, drag_to=2.5)
+    wire.wait_until(lambda: browser.value("byId('margins').graph.xAxisRange()")
+                    == pytest.approx([0.5, 2.5], abs=0.02))
+    assert browser.value("location.hash").startswith("#shot=5&t=3&from=0.")
+
+    browser.driver.get(f"http://127.0.0.1:{port}/#shot=4&compare=5")
+    browser.wait_for("#timeline-note", "cannot be laid over")
+    browser.wait_for("#moment-title", "Shot 4 at no. 2")
+    assert browser.lines("margins") == [[1, 0.5], [2, 0.25], [3, 0.75]]
+    browser.point_at("margins", 2.9)
+    browser.wait_for("#figures dd", "+0.750")
+    assert browser.value("location.hash") == "#shot=4&row=3&compare=5"
+    assert browser.complaints() == []
+
+
 @pytest.mark.parametrize("width, height", [(1280, 720), (360, 740)])
 def test_no_reason_is_cut_off(margind, browser, open_page, width, height):
     port = open_page()

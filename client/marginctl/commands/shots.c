@@ -42,7 +42,7 @@ static bool print_shot(const struct log_shot *summary, void *context)
 		return false;
 	}
 	if (listing->rows++ == 0 && !listing->json) {
-		printf("%7s  %-19s %7s %8s %7s %7s %12s %9s %13s %12s\n", "SHOT", "STARTED",
+		printf("%10s  %-19s %7s %8s %7s %7s %12s %9s %13s %12s\n", "SHOT", "STARTED",
 		       "STABLE", "UNSTABLE", "UNKNOWN", "SKIPPED", "LEAST MARGIN", "AT",
 		       "FIRST WARNING", "FIRST ALARM");
 	}
@@ -51,7 +51,7 @@ static bool print_shot(const struct log_shot *summary, void *context)
 		json_object_set_new(object, "ramp_up_alarms", json_integer(ramp_up_alarms));
 		return json_print_line(stdout, object);
 	}
-	printf("%7s  %-19.19s %7" PRId64 " %8" PRId64 " %7" PRId64 " %7" PRId64
+	printf("%10s  %-19.19s %7" PRId64 " %8" PRId64 " %7" PRId64 " %7" PRId64
 	       " %12s %9s %13s %12s",
 	       cell_count(shot->shot).text, cell_time(shot->first_unix_ns).text, shot->stable,
 	       shot->unstable, shot->unknown, shot->skipped,

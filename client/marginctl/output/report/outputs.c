@@ -46,7 +46,7 @@ const struct argp outputs_argp = {
 
 static bool is_csv(const struct output *output)
 {
-	const char *ending = strrchr(output->path, '.');
+	const char *ending = output->path ? strrchr(output->path, '.') : NULL;
 	return ending && strcasecmp(ending, ".csv") == 0;
 }
 
