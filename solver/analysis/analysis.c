@@ -54,7 +54,7 @@ bool analysis_find_zones(struct analysis *analysis)
 	const struct q_profile *profile = analysis_surfaces(analysis, 0, 0);
 	if (profile) {
 		analysis->zones = zones_measure(&analysis->equilibrium, profile,
-						analysis->verdict->equilibrium.ip_a,
+						&analysis->verdict->equilibrium,
 						analysis->options->tolerate_sawtooth);
 	}
 	return profile;

@@ -73,9 +73,10 @@ static bool measure_doubts(struct ladder *ladder, struct analysis *analysis,
 			return false;
 		}
 	}
+	struct held_margins held = {first->deciding.margin, first->held_wider.margin};
 	struct doubts doubts = {
-		.of_holding = core_rule_optimism(analysis->zones.core, first->deciding.margin,
-						 first->held_wider.margin),
+		.of_holding =
+			core_rule_doubt(analysis->zones.core, analysis->zones.core_size, held),
 		.walled = analysis->options->wall.kind != MARGIN_WALL_NONE,
 	};
 	ladder->doubts = balance_rule_doubts(doubts, misfit, readings);

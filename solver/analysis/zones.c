@@ -64,7 +64,7 @@ static double rho_at(const struct q_profile *profile, double q)
 }
 
 struct zones zones_measure(const struct equilibrium *equilibrium, const struct q_profile *profile,
-			   double ip_a, bool tolerate_sawtooth)
+			   const struct margin_equilibrium *figures, bool tolerate_sawtooth)
 {
 	const struct surfaces *surfaces = profile->surfaces;
 	int last = Q_PROFILE_SAMPLES - 1;
@@ -76,16 +76,20 @@ struct zones zones_measure(const struct equilibrium *equilibrium, const struct q
 		.profile = profile,
 		.usual_rho = outer_rho,
 		.edge = {.saddle_psi_n = equilibrium->saddle_psi_n,
+			 .beta_n = figures->beta_n,
 			 .q_cut = outer.q,
 			 .q_layer = q_layer,
-			 .current_ratio = current_ratio(outer, volume_m3, ip_a)},
+			 .current_ratio = current_ratio(outer, volume_m3, figures->ip_a)},
 	};
 	struct core_zone core = core_rule_zone(zones_samples(profile));
-	zones.core_can_sawtooth =
-		core.rho > 0 &&
-		core_rule_is_sawtooth(measure_core(equilibrium, surfaces, core.rho, volume_m3));
+	if (core.rho == 0) {
+		return zones;
+	}
+	struct core_size size = measure_core(equilibrium, surfaces, core.rho, volume_m3);
+	zones.core_can_sawtooth = core_rule_is_sawtooth(size);
 	if (zones.core_can_sawtooth && tolerate_sawtooth) {
 		zones.core = core;
+		zones.core_size = size;
 	}
 	return zones;
 }

@@ -9,13 +9,14 @@
 struct zones {
 	const struct q_profile *profile;
 	bool core_can_sawtooth;
-	struct core_zone core;	/* all zero unless a sawtooth is tolerated there */
+	struct core_size core_size; /* all zero, like the next, unless a sawtooth is tolerated */
+	struct core_zone core;
 	double usual_rho;	/* of the edge rule's usual cut */
 	struct edge_facts edge; /* but for n */
 };
 
 struct zones zones_measure(const struct equilibrium *equilibrium, const struct q_profile *profile,
-			   double ip_a, bool tolerate_sawtooth);
+			   const struct margin_equilibrium *figures, bool tolerate_sawtooth);
 
 struct cut {
 	double rho;

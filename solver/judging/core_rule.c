@@ -16,10 +16,15 @@ static const double RHO_MIN = 0.02;
  * where holding is most optimistic. */
 static const double OPTIMISM_FACTOR = 2;
 
-/* A crash flattens the pressure in the zone. Machines live with one that reaches 0.7 of the minor
- * radius, as at q95 = 2.2, and with a beta_p near 1 in a small zone, as in heated H-modes, but not
- * with both. The product measures the energy set free; measured sawteeth reach 0.14. */
-static const double VOLUME_SHARE_MAX = 0.5, CRASH_MAX = 0.2;
+/* A crash flattens the pressure in the zone. Machines live with one that reaches two thirds of the
+ * minor radius, as at q95 = 2.4, and with a beta_p near 1 in a small zone, as in heated H-modes,
+ * but not with both. The product measures the energy set free. Measured sawteeth reach 0.14, and
+ * twice that is trusted. No such bound is sharp, so doubt grows to the whole margin before it is
+ * reached.
+ */
+static const struct bound {
+	double trusted, doubted, most;
+} VOLUME_SHARE = {0.42, 0.5, 0.55}, CRASH = {0.28, 0.36, 0.42};
 
 static const double FLAT_WITHIN = 0.012;   /* in q: what a force-balance error of 1% moves it by */
 static const double FLAT_WIDTH_MIN = 0.1;  /* in rho; a sheared rational's zone is narrower */
@@ -64,13 +69,16 @@ struct core_zone core_rule_zone(struct q_samples samples)
 
 bool core_rule_is_sawtooth(struct core_size size)
 {
-	return size.volume_share < VOLUME_SHARE_MAX && size.volume_share * size.beta_p < CRASH_MAX;
+	return size.volume_share < VOLUME_SHARE.most &&
+	       size.volume_share * size.beta_p < CRASH.most;
 }
 
-double core_rule_optimism(struct core_zone zone, double margin_held, double margin_held_wider)
+double core_rule_doubt(struct core_zone zone, struct core_size size, struct held_margins margins)
 {
-	double gain = fmax(margin_held_wider - margin_held, 0);
-	return OPTIMISM_FACTOR * zone.strength * gain;
+	double gain = fmax(margins.held_wider - margins.held, 0);
+	double oversize = fmax(ramp(size.volume_share, VOLUME_SHARE.trusted, VOLUME_SHARE.doubted),
+			       ramp(size.volume_share * size.beta_p, CRASH.trusted, CRASH.doubted));
+	return OPTIMISM_FACTOR * zone.strength * gain + oversize * fmax(margins.held, 0);
 }
 
 static bool is_flat(struct q_samples samples, int i, double rational)

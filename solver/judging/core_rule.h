@@ -29,8 +29,13 @@ struct core_size {
 /* Whether a crash of the core is one that tokamaks live with. */
 bool core_rule_is_sawtooth(struct core_size size);
 
-/* What holding the core may have added to the margin. Either margin may be NaN. */
-double core_rule_optimism(struct core_zone zone, double margin_held, double margin_held_wider);
+/* Either may be NaN. */
+struct held_margins {
+	double held, held_wider;
+};
+
+/* What holding the core may have added to the margin. */
+double core_rule_doubt(struct core_zone zone, struct core_size size, struct held_margins margins);
 
 /* Near the axis, where q lies flat beside a rational, 1 / k^2 magnifies the equilibrium's own
  * error until it decides the mode. Returns the outer rho of such a zone around `rho`, or 0. */

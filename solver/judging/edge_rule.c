@@ -18,6 +18,9 @@ static const double STARTUP_Q = 20;
 /* The pit has not begun at this k, which is where DCON's users cut a diverted plasma. */
 static const double CLEAR_K = 0.8;
 
+/* The pressure hardly matters to a kink below the first, and can drive one at the second. */
+static const double COLD_BETA_N = 1, HOT_BETA_N = 2.5;
+
 /* The cut stays this far, in n q, from a rational surface, where the energy is singular. */
 static const double GAP = 0.004;
 
@@ -83,11 +86,14 @@ static double lag_at(struct edge_facts facts, int m)
 	return lag > 0 ? lag * fmin(ramp(past, -lag, 0), ramp(past, 2 * lag, lag)) : 0;
 }
 
-/* Takes the current's drive from 1 / k down to 1 / CLEAR_K. The pit of a diverted plasma is narrow,
- * and so much would lift the margin above both steps, so there the relief sets in more gently. */
-static double relief_at(double k, double diverted)
+/* With a power of 1 this leaves the current a level drive of 1 / CLEAR_K, which suits a kink of one
+ * harmonic. A kink that the pressure couples to others would gain up to 0.1 of margin beyond the
+ * step, and so would any in the narrow pit of a diverted plasma. They get a power of 1.5. */
+static double relief_at(double k, struct edge_facts facts)
 {
-	return pow(ramp(k, CLEAR_K, 0), 1 + diverted / 2) / k;
+	double coupled = ramp(facts.beta_n, COLD_BETA_N, HOT_BETA_N);
+	double power = 1 + fmax(coupled, diverted_share(facts.saddle_psi_n)) / 2;
+	return pow(ramp(k, CLEAR_K, 0), power) / k;
 }
 
 struct edge_cut edge_rule_cut(struct edge_facts facts)
@@ -106,13 +112,14 @@ struct edge_cut edge_rule_cut(struct edge_facts facts)
 	double width = diverted * DIVERTED_WIDTH + lag_for(facts, m);
 	double progress = ramp(nq, m - width - GAP, m + GAP);
 	double k = fmax(m - nq, GAP), usual_k = m - usual_nq;
+	double relief = share * relief_at(k, facts), drive_left = 1 / k - relief;
 	bool pit_is_real = diverted == 0 && usual_k > 0;
 	return (struct edge_cut){
 		.q = (m - k) / facts.n,
 		.m = m,
-		.relief = share * relief_at(k, diverted),
+		.relief = relief,
 		.shielding = STIFFNESS * progress * progress / fmax(1 - progress, FLT_EPSILON),
-		.real_drive = pit_is_real ? fmax(1 / usual_k - 1 / CLEAR_K, 0) : 0,
+		.real_drive = pit_is_real ? fmax(1 / usual_k - drive_left, 0) : 0,
 	};
 }
 

@@ -20,7 +20,7 @@ double edge_rule_usual_q(double q_outer, double q_layer);
 
 struct edge_facts {
 	int n;
-	double saddle_psi_n;
+	double saddle_psi_n, beta_n;
 	double q_cut, q_layer; /* on the usual cut, and at EDGE_LAYER_PSI_N */
 	double current_ratio;  /* the current density on the usual cut over its mean inside */
 };

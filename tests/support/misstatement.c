@@ -80,8 +80,11 @@ void misstate(struct specimen *specimen, const struct margin_snapshot *sound,
 			thin(specimen);
 		}
 		break;
-	default:
+	case MISSTATED_ROUNDED:
 		round_map(specimen, 4 + heads);
+		break;
+	default:
+		break;
 	}
 }
 

@@ -19,7 +19,8 @@ extern const char *const MISSTATEMENT_NAMES[MISSTATEMENTS];
 
 /* Copies `sound` with one misstatement of a size drawn from the seed: 1 to 5% either way, every
  * second or fourth point down to 33, or four or five digits. The slope columns and the boundary's
- * outline are left out, since they would give the right values away. */
+ * outline are left out, since they would give the right values away. MISSTATEMENTS does only that.
+ */
 void misstate(struct specimen *specimen, const struct margin_snapshot *sound,
 	      enum misstatement kind, uint64_t *seed);
 

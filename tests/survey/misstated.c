@@ -20,9 +20,8 @@ static void examine(struct trial *trial, const char *name, struct margin_snapsho
 {
 	static struct specimen specimen;
 	static struct margin_verdict sound, verdict;
-	snapshot.p_prime = snapshot.ff_prime = NULL;
-	snapshot.boundary.count = 0;
-	margin_solve(trial->solver, &snapshot, NULL, &sound);
+	misstate(&specimen, &snapshot, MISSTATEMENTS, &trial->seed);
+	margin_solve(trial->solver, &specimen.snapshot, NULL, &sound);
 	if (!(sound.equilibrium.force_balance_error < BALANCE_SOUND)) {
 		return;
 	}
@@ -45,8 +44,8 @@ static bool print_tallies(const struct honesty *tallies)
 	     "| --- | --- | --- | --- | --- | --- |");
 	for (enum misstatement kind = 0; kind < MISSTATEMENTS; kind++) {
 		const struct honesty *t = &tallies[kind];
-		printf("| %s | %d | %d | %d | %d | %d of %d |\n", MISSTATEMENT_NAMES[kind], t->modes,
-		       t->refused, t->unknown, t->false_stable, t->covered, t->compared);
+		printf("| %s | %d | %d | %d | %d | %d of %d |\n", MISSTATEMENT_NAMES[kind],
+		       t->modes, t->refused, t->unknown, t->false_stable, t->covered, t->compared);
 		all.false_stable += t->false_stable;
 		all.covered += t->covered;
 		all.compared += t->compared;

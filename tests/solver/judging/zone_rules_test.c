@@ -41,12 +41,15 @@ static void a_sawtooth_is_bounded_in_size_and_energy(void)
 {
 	CHECK(core_rule_is_sawtooth((struct core_size){.volume_share = 0.39, .beta_p = 0.37}));
 	CHECK(core_rule_is_sawtooth((struct core_size){.volume_share = 0.08, .beta_p = 1.2}));
-	CHECK(!core_rule_is_sawtooth((struct core_size){.volume_share = 0.3, .beta_p = 1}));
+	CHECK(!core_rule_is_sawtooth((struct core_size){.volume_share = 0.3, .beta_p = 1.5}));
 	CHECK(!core_rule_is_sawtooth((struct core_size){.volume_share = 0.9, .beta_p = 0.01}));
 	CHECK(!core_rule_is_sawtooth((struct core_size){.volume_share = 0.1, .beta_p = NAN}));
 	struct core_zone zone = {.rho = 0.3, .strength = 1};
-	CHECK_NEAR(core_rule_optimism(zone, -0.04, 0.05), 0.18, 1e-12);
-	CHECK(core_rule_optimism(zone, NAN, 0.05) == 0);
+	const struct core_size small = {0.1, 0.5}, large = {0.3, 1.3};
+	CHECK_NEAR(core_rule_doubt(zone, small, (struct held_margins){-0.04, 0.05}), 0.18, 1e-12);
+	CHECK(core_rule_doubt(zone, small, (struct held_margins){NAN, 0.05}) == 0);
+	CHECK(core_rule_is_sawtooth(large));
+	CHECK(core_rule_doubt(zone, large, (struct held_margins){0.8, 0.8}) >= 0.8);
 }
 
 static void q_is_flat_only_near_the_axis(void)
