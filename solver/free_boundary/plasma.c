@@ -11,6 +11,10 @@ enum {
 	LAST = LATTICE_SIDE - 1 - LATTICE_RIM,
 };
 
+/* In psi_N. A hollow current makes the core flat enough for ripples, which are not its edge. An
+ * X-point further out than the second figure cuts off no cell. */
+static const double CORE_PSI_N = 0.5, FAR_SADDLE_PSI_N = 1.2;
+
 /* An X-point, and the direction back to the axis in cells. */
 struct saddle {
 	struct point point, inward;
@@ -24,6 +28,11 @@ struct search {
 	int saddle_count;
 	struct saddle saddles[SADDLES_MAX];
 };
+
+static double core_psi(const struct plasma *plasma)
+{
+	return plasma->psi_axis - CORE_PSI_N * plasma_span(plasma);
+}
 
 static double determinant(const struct lattice_sample *s)
 {
@@ -64,8 +73,9 @@ static bool find_axis(const struct search *search, const struct margin_outline *
 			return false;
 		}
 		for (int k = 0; k < 4; k++) {
-			best = search->psi[node + steps[k]] > search->psi[best] ? node + steps[k]
-										: best;
+			if (search->psi[node + steps[k]] > search->psi[best]) {
+				best = node + steps[k];
+			}
 		}
 	}
 	struct lattice_sample sample;
@@ -202,16 +212,37 @@ INLINED float share_inside(const double *psi, int node, double psi_boundary)
 INLINED int row_end(const struct search *search, int j, int ridge, int step)
 {
 	const double *row = search->psi + LATTICE_SIDE * j;
-	double edge = search->plasma->psi_boundary;
-	/* Hollow currents make the core flat enough for ripples, which are not its edge. */
-	double core = (edge + search->plasma->psi_axis) / 2;
+	double edge = search->plasma->psi_boundary, core = core_psi(search->plasma);
 	int i = ridge;
-	while (i != (step > 0 ? LAST : FIRST) && (row[i + step] <= row[i] || row[i] > core) &&
-	       (row[i + step] > edge ||
-		share_inside(search->psi, LATTICE_SIDE * j + i + step, edge) > 0)) {
-		i += step;
+	for (; i != (step > 0 ? LAST : FIRST); i += step) {
+		int next = i + step;
+		bool climbs_out = row[next] > row[i] && row[i] <= core;
+		bool outside = row[next] <= edge &&
+			       share_inside(search->psi, LATTICE_SIDE * j + next, edge) == 0;
+		if (climbs_out || outside) {
+			break;
+		}
 	}
 	return i;
+}
+
+/* Takes from the cells start to end - 1, which lie at one height, what is behind an X-point. */
+INLINED void cut_at_saddles(const struct search *search, double z, int start, int end)
+{
+	struct plasma *plasma = search->plasma;
+	for (int s = 0; s < search->saddle_count; s++) {
+		const struct saddle *saddle = &search->saddles[s];
+		double psi_n = (plasma->psi_axis - saddle->psi) / plasma_span(plasma);
+		bool row_is_clear = depth(saddle, plasma->r_m[start], z) > 0.5 &&
+				    depth(saddle, plasma->r_m[end - 1], z) > 0.5;
+		if (psi_n > FAR_SADDLE_PSI_N || row_is_clear) {
+			continue;
+		}
+		for (int k = start; k < end; k++) {
+			plasma->cell_area_m2[k] *=
+				unit_clamp(0.5F + (float)depth(saddle, plasma->r_m[k], z));
+		}
+	}
 }
 
 VECTORISED static void add_row(const struct search *search, int j, int ridge)
@@ -234,19 +265,7 @@ VECTORISED static void add_row(const struct search *search, int j, int ridge)
 		plasma->cell_area_m2[start + k] =
 			(float)(lattice.dr_m * lattice.dz_m) * share_inside(psi, node, edge);
 	}
-	double z = lattice.z_min_m + j * lattice.dz_m;
-	for (int s = 0; s < search->saddle_count; s++) {
-		const struct saddle *saddle = &search->saddles[s];
-		if ((axis - saddle->psi) * per_span > 1.2 ||
-		    (depth(saddle, plasma->r_m[start], z) > 0.5 &&
-		     depth(saddle, plasma->r_m[start + count - 1], z) > 0.5)) {
-			continue;
-		}
-		for (int k = start; k < start + count; k++) {
-			plasma->cell_area_m2[k] *=
-				unit_clamp(0.5F + (float)depth(saddle, plasma->r_m[k], z));
-		}
-	}
+	cut_at_saddles(search, lattice.z_min_m + j * lattice.dz_m, start, start + count);
 	plasma->cell_count += count;
 }
 
@@ -256,7 +275,7 @@ static void add_rows(const struct search *search, int step)
 {
 	const struct plasma *plasma = search->plasma;
 	int node = lattice_nearest_node(search->lattice, plasma->axis), ridge = node % LATTICE_SIDE;
-	double before = INFINITY, core = (plasma->psi_axis + plasma->psi_boundary) / 2;
+	double before = INFINITY, core = core_psi(plasma);
 	for (int j = node / LATTICE_SIDE + (step > 0); j >= FIRST && j <= LAST; j += step) {
 		const double *row = search->psi + LATTICE_SIDE * j;
 		while (ridge < LAST && row[ridge + 1] > row[ridge]) {
@@ -317,16 +336,13 @@ double plasma_axis_q_factor(const struct lattice *lattice, const double *psi,
 			    const struct plasma *plasma)
 {
 	struct point axis = plasma->axis;
-	struct lattice_sample side[4];
-	for (int k = 0; k < 4; k++) {
-		double reach = k % 2 ? 0.5 : -0.5;
-		side[k] =
-			lattice_sample(lattice, psi,
-				       (struct point){axis.r_m + (k < 2) * reach * lattice->dr_m,
-						      axis.z_m + (k >= 2) * reach * lattice->dz_m});
-	}
-	struct lattice_sample mean = {.d_rr = (side[1].d_r - side[0].d_r) / lattice->dr_m,
-				      .d_rz = (side[1].d_z - side[0].d_z) / lattice->dr_m,
-				      .d_zz = (side[3].d_z - side[2].d_z) / lattice->dz_m};
+	double dr = lattice->dr_m, dz = lattice->dz_m, r = axis.r_m, z = axis.z_m;
+	struct lattice_sample inner = lattice_sample(lattice, psi, (struct point){r - dr / 2, z});
+	struct lattice_sample outer = lattice_sample(lattice, psi, (struct point){r + dr / 2, z});
+	struct lattice_sample below = lattice_sample(lattice, psi, (struct point){r, z - dz / 2});
+	struct lattice_sample above = lattice_sample(lattice, psi, (struct point){r, z + dz / 2});
+	struct lattice_sample mean = {.d_rr = (outer.d_r - inner.d_r) / dr,
+				      .d_rz = (outer.d_z - inner.d_z) / dr,
+				      .d_zz = (above.d_z - below.d_z) / dz};
 	return -(mean.d_rr + mean.d_zz) / (sqrt(determinant(&mean)) * MU0 * square(axis.r_m));
 }

@@ -116,12 +116,11 @@ bool tables_create(struct tables *tables, const struct margin_machine *machine, 
 {
 	int circuits = machine->count[MARGIN_COILS] + machine->count[MARGIN_PASSIVES];
 	int sensors = machine->count[MARGIN_LOOPS] + machine->count[MARGIN_PROBES];
-	int blocks = (sensors + TABLES_SENSOR_BLOCK - 1) / TABLES_SENSOR_BLOCK;
 	*tables = (struct tables){.machine = machine,
 				  .box = outline_box(machine->limiter),
 				  .circuit_count = circuits,
 				  .sensor_count = sensors,
-				  .sensor_stride = blocks * TABLES_SENSOR_BLOCK};
+				  .sensor_stride = tables_stride_for(sensors)};
 	tables->lattice = lattice_around(tables->box);
 	tables->poisson = poisson_create(&tables->lattice, arena);
 	tables->circuit_flux = ARENA_ARRAY(arena, float, (size_t)circuits *LATTICE_NODES);

@@ -33,6 +33,11 @@ struct shapes {
 	float current_a[TABLES_SHAPES_MAX][LATTICE_NODES]; /* [shape][cell] */
 };
 
+static inline int tables_stride_for(int sensor_count)
+{
+	return (sensor_count + TABLES_SENSOR_BLOCK - 1) / TABLES_SENSOR_BLOCK * TABLES_SENSOR_BLOCK;
+}
+
 /* Borrows the machine. False when the arena is too small. */
 bool tables_create(struct tables *tables, const struct margin_machine *machine,
 		   struct arena *arena);

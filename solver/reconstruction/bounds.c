@@ -55,8 +55,7 @@ static bool relax(struct bound *bound, double amplitudes[AMPLITUDES])
 	return square(push) * bound->variance > square(SETTLED_SIGMAS);
 }
 
-bool bounds_enforce(const struct model *model, bool pressure_falls,
-		    struct regression *regression)
+bool bounds_enforce(const struct model *model, bool pressure_falls, struct regression *regression)
 {
 	struct bound bounds[BOUNDS];
 	int count = pressure_falls ? BOUNDS : PRESSURE_BOUND;

@@ -2,7 +2,6 @@
 
 #include "solver/support/numeric.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /* Shares of the reading, and of a typical reading of its kind. */
@@ -13,12 +12,13 @@ static const double DEFAULT_OFFSET_SIGMA = 0.02;
 static const double DEFAULT_PITCH_SIGMA = 0.01;
 static const double TYPICAL_PITCH = 0.2;
 
-/* Of the ratio of a faulty reading to the expected one: its distance from 0, and from -1. */
-static const double DEAD_WITHIN = 0.05, REVERSED_WITHIN = 0.3;
-
 /* No sigma is less than this share of the reading. That holds a value fixed, and keeps a junk value
  * of any size from swamping the arithmetic before it is left out. */
 static const double LEAST_SIGMA = 1e-4;
+
+/* In typical readings: the least size that such a share is taken of, and the prior's width for a
+ * circuit that is not measured. */
+static const double SMALL_READING = 0.1, FREE_CIRCUIT_SIGMA = 2;
 
 void channels_create(struct channels *channels, const struct tables *tables, struct arena *arena)
 {
@@ -39,6 +39,15 @@ void channels_create(struct channels *channels, const struct tables *tables, str
 	mse_tables_create(&channels->mse, tables, arena);
 }
 
+static int count_below(const float *sizes, int count, float limit)
+{
+	int below = 0;
+	for (int k = 0; k < count; k++) {
+		below += sizes[k] < limit;
+	}
+	return below;
+}
+
 /* Of the sizes of the usable readings; 0 when there are none. qsort() would allocate. */
 static double median_size(const struct margin_reading *readings, int count)
 {
@@ -49,13 +58,12 @@ static double median_size(const struct margin_reading *readings, int count)
 			sizes[usable++] = (float)fmin(fabs(readings[k].value), 1e30);
 		}
 	}
+	/* The largest size with fewer than half of the sizes below it. */
 	float median = 0;
 	for (int k = 0; k < usable; k++) {
-		int below = 0;
-		for (int other = 0; sizes[k] > median && other < usable; other++) {
-			below += sizes[other] < sizes[k];
+		if (sizes[k] > median && 2 * count_below(sizes, usable, sizes[k]) < usable) {
+			median = sizes[k];
 		}
-		median = sizes[k] > median && 2 * below < usable ? sizes[k] : median;
 	}
 	return median;
 }
@@ -77,7 +85,9 @@ static void load_row(struct channels *channels, int row, struct margin_reading r
 		}
 		/* A circuit's current is then found from the sensors, within a wide prior. */
 		channels->value[row] = 0;
-		channels->weight[row] = row < channels->tables->circuit_count ? 0.5 / typical : 0;
+		channels->weight[row] = row < channels->tables->circuit_count
+						? 1 / (FREE_CIRCUIT_SIGMA * typical)
+						: 0;
 		return;
 	}
 	if (isnan(reading.sigma)) {
@@ -86,8 +96,8 @@ static void load_row(struct channels *channels, int row, struct margin_reading r
 	}
 	report->state = reading.sigma == 0 ? MARGIN_CHANNEL_FIXED : MARGIN_CHANNEL_USED;
 	channels->value[row] = reading.value;
-	channels->weight[row] =
-		1 / fmax(report->sigma, LEAST_SIGMA * fmax(fabs(reading.value), 0.1 * typical));
+	double size = fmax(fabs(reading.value), SMALL_READING * typical);
+	channels->weight[row] = 1 / fmax(report->sigma, LEAST_SIGMA * size);
 }
 
 static double total_turns(const struct margin_channel *circuit)
@@ -99,8 +109,7 @@ static double total_turns(const struct margin_channel *circuit)
 	return turns;
 }
 
-/* An error that all loops share cancels in the difference of two. */
-static bool shares_offset(const struct tables *tables, int sensor)
+bool channels_shares_offset(const struct tables *tables, int sensor)
 {
 	const struct margin_machine *machine = tables->machine;
 	return sensor < machine->count[MARGIN_LOOPS] &&
@@ -130,7 +139,8 @@ static void factor_circuits(struct channels *channels)
 	}
 	double *offset = regression_new_column(regression);
 	for (int s = 0; s < tables->sensor_count; s++) {
-		offset[tables->circuit_count + s] = shares_offset(tables, s) ? sensor_weight[s] : 0;
+		offset[tables->circuit_count + s] =
+			channels_shares_offset(tables, s) ? sensor_weight[s] : 0;
 	}
 	offset[channels->offset_row] = channels->weight[channels->offset_row];
 	regression_keep_column(regression);
@@ -177,7 +187,7 @@ void channels_load(struct channels *channels, const struct margin_magnetics *mag
 	channels->regression.measured[channels->offset_row] = false;
 	channels->fitted_circuits = count[MARGIN_COILS] + magnetics->count[MARGIN_PASSIVES];
 	channels->report[channels->offset_row] = (struct margin_channel_fit){0};
-	channels->mse_count = 0;
+	channels->mse_count = channels->mse_stride = 0;
 	channels->sign = 1;
 	factor_circuits(channels);
 }
@@ -200,15 +210,10 @@ void channels_load_mse(struct channels *channels, const struct margin_magnetics 
 		channels->weight[row] *= inside ? fabs(point->r_m / magnetics->r_bt_tm.value) : 0;
 	}
 	channels->mse_count = magnetics->mse_count;
+	channels->mse_stride = tables_stride_for(magnetics->mse_count);
 	if (channels->mse_count > 0) {
 		factor_circuits(channels);
 	}
-}
-
-static int mse_stride(const struct channels *channels)
-{
-	int blocks = (channels->mse_count + TABLES_SENSOR_BLOCK - 1) / TABLES_SENSOR_BLOCK;
-	return blocks * TABLES_SENSOR_BLOCK;
 }
 
 /* The field that an MSE channel's pitch compares B_Z with. */
@@ -231,7 +236,7 @@ void channels_respond(struct channels *channels, const struct margin_magnetics *
 	const struct tables *tables = channels->tables;
 	model_respond(model, cells, tables->cell_response, tables->sensor_stride,
 		      channels->response);
-	model_respond(model, cells, channels->mse.cell_response, mse_stride(channels),
+	model_respond(model, cells, channels->mse.cell_response, channels->mse_stride,
 		      channels->mse_response);
 	model_total_currents(model, cells, channels->shape_current_a);
 	for (int k = 0, row = channels->mse_row; k < channels->mse_count; k++, row++) {
@@ -257,7 +262,7 @@ VECTORISED void channels_observe(struct channels *channels)
 			column[row] = weight[row] * response[s];
 		}
 		column[channels->ip_row] = weight[channels->ip_row] * channels->shape_current_a[a];
-		response = channels->mse_response + a * mse_stride(channels);
+		response = channels->mse_response + a * channels->mse_stride;
 		for (int k = 0, row = channels->mse_row; k < channels->mse_count; k++, row++) {
 			column[row] = weight[row] * response[k];
 		}
@@ -306,108 +311,4 @@ struct misfit channels_mse_misfit(const struct channels *channels)
 struct misfit channels_sensor_misfit(const struct channels *channels)
 {
 	return misfit_of(&channels->regression, channels->tables->circuit_count, channels->ip_row);
-}
-
-static double fitted_b_z(const struct channels *channels, int channel)
-{
-	int circuits = channels->tables->circuit_count;
-	double sum = 0;
-	for (int a = 0; a < AMPLITUDES; a++) {
-		sum += channels->regression.amplitudes[a] *
-		       channels->mse_response[a * mse_stride(channels) + channel];
-	}
-	for (int c = 0; c < circuits; c++) {
-		sum += channels->currents_a[c] *
-		       channels->mse.circuit_response[channel * circuits + c];
-	}
-	return sum;
-}
-
-static double fitted_value(const struct channels *channels, int row)
-{
-	const struct tables *tables = channels->tables;
-	const double *amplitudes = channels->regression.amplitudes;
-	int sensor = row - tables->circuit_count;
-	if (sensor < 0) {
-		return channels->currents_a[row];
-	}
-	if (row == channels->ip_row) {
-		return amplitudes_dot(amplitudes, channels->shape_current_a);
-	}
-	if (row >= channels->mse_row) {
-		int channel = row - channels->mse_row;
-		return channels->regression.measured[row]
-			       ? fitted_b_z(channels, channel) / channels->mse_b_phi_t[channel]
-			       : NAN;
-	}
-	double offset = shares_offset(tables, sensor) ? channels->loop_offset_wb : 0;
-	return offset + tables_reading(tables, sensor, channels->response, AMPLITUDES, amplitudes,
-				       channels->currents_a);
-}
-
-/* What a channel's reading suggests, given what the others say that it should read. */
-static const char *diagnose(double measured, double expected)
-{
-	double ratio = measured / expected;
-	if (fabs(ratio) < DEAD_WITHIN) {
-		return "dead";
-	}
-	if (fabs(ratio + 1) < REVERSED_WITHIN) {
-		return "reversed";
-	}
-	return ratio > 0 && ratio < 1 ? "saturated" : "inconsistent";
-}
-
-static void report_row(struct channels *channels, int row)
-{
-	struct margin_channel_fit *report = &channels->report[row];
-	report->fitted = channels->sign * fitted_value(channels, row);
-	if (channels->regression.measured[row]) {
-		double weight = channels->weight[row];
-		if (row >= channels->mse_row) {
-			/* It was weighed by the vacuum's field, before the plasma's was known. */
-			weight *= fabs(channels->mse_b_phi_t[row - channels->mse_row]);
-			report->sigma = 1 / weight;
-		}
-		report->chi_squared = square((report->measured - report->fitted) * weight);
-	}
-	if (regression_is_left_out(&channels->regression, row)) {
-		report->state = MARGIN_CHANNEL_LEFT_OUT;
-		report->fault = diagnose(report->measured, report->fitted);
-	}
-}
-
-void channels_report(struct channels *channels, struct margin_fit *fit)
-{
-	for (int row = 0; row < channels->regression.rows; row++) {
-		if (row != channels->offset_row) {
-			report_row(channels, row);
-		}
-	}
-	for (int group = 0, row = 0; group < MARGIN_GROUPS; group++) {
-		fit->channels[group] = channels->report + row;
-		row += channels->tables->machine->count[group];
-	}
-	fit->ip = channels->report[channels->ip_row];
-	fit->mse_count = channels->mse_count;
-	fit->mse = channels->report + channels->mse_row;
-	struct misfit all = misfit_of(&channels->regression, 0, channels->regression.rows);
-	fit->chi_squared = all.chi_squared;
-	fit->channels_used = all.used;
-	fit->loop_offset_wb = channels->sign * channels->loop_offset_wb;
-}
-
-void channels_name(const struct channels *channels, int row, char name[MARGIN_NAME_SIZE])
-{
-	if (row >= channels->mse_row) {
-		snprintf(name, MARGIN_NAME_SIZE, MARGIN_MSE_NAME, row - channels->mse_row);
-		return;
-	}
-	const struct margin_machine *machine = channels->tables->machine;
-	int group = 0;
-	for (; group < MARGIN_GROUPS && row >= machine->count[group]; group++) {
-		row -= machine->count[group];
-	}
-	snprintf(name, MARGIN_NAME_SIZE, "%s",
-		 group < MARGIN_GROUPS ? machine->channels[group][row].name : "ip");
 }

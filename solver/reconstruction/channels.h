@@ -25,9 +25,9 @@ struct channels {
 	double loop_offset_wb;
 
 	/* An MSE channel's row is B_Z, which is its pitch times the last iteration's B_phi. */
-	int mse_count;
+	int mse_count, mse_stride;
 	struct mse_tables mse;
-	float mse_response[AMPLITUDES * MARGIN_MSE_POINTS_MAX];
+	float mse_response[AMPLITUDES * MARGIN_MSE_POINTS_MAX]; /* [amplitude][channel] */
 	double mse_b_phi_t[MARGIN_MSE_POINTS_MAX];
 };
 
@@ -53,6 +53,9 @@ void channels_observe(struct channels *channels);
 /* Finds the circuits' currents and the loop offset that go with the regression's amplitudes. */
 void channels_settle(struct channels *channels);
 
+/* An error that all loops share cancels in the difference of two. */
+bool channels_shares_offset(const struct tables *tables, int sensor);
+
 /* Of the readings in use among some rows. */
 struct misfit {
 	double chi_squared;
@@ -65,10 +68,5 @@ struct misfit channels_mse_misfit(const struct channels *channels);
 
 /* Over the loops and probes alone. */
 struct misfit channels_sensor_misfit(const struct channels *channels);
-
-/* Fills the report, and points the fit's channels at it. */
-void channels_report(struct channels *channels, struct margin_fit *fit);
-
-void channels_name(const struct channels *channels, int row, char name[MARGIN_NAME_SIZE]);
 
 #endif

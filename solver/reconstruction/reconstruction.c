@@ -19,6 +19,10 @@ static const double COLD_MISFIT = 400;
 /* There is no plasma below the current at which one that filled the limiter would have this q. */
 static const double NO_PLASMA_Q = 100, NO_PLASMA_LEAST_FIELD_T = 0.1;
 
+/* The sensors see a plasma from this many of their sigmas. The Ip channel contradicts sensors that
+ * see none from so many of the least currents, plus so many of its own sigmas. */
+static const double SEEN_SIGMAS = 3, LIVE_CURRENTS = 2, LIVE_SIGMAS = 5;
+
 struct margin_reconstructor *margin_reconstructor_create(const struct margin_machine *machine,
 							 char why[MARGIN_DETAIL_SIZE])
 {
@@ -169,26 +173,32 @@ static bool refuse_mismatch(const struct margin_reconstructor *self, struct marg
 				     channels->regression.left_out_count);
 }
 
-static bool accept(struct margin_reconstructor *self, enum fit_status status,
-		   struct margin_verdict *verdict)
+static bool refuse_mse(struct margin_verdict *verdict)
 {
-	struct fit *fit = &self->fit;
+	return margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT,
+				     "no equilibrium matches both the magnetics and the MSE: check "
+				     "that each pitch is B_Z / B_phi, with its sign");
+}
+
+static bool check_converged(enum fit_status status, struct margin_verdict *verdict)
+{
 	if (status == FIT_LATE) {
 		return margin_verdict_refuse(verdict, MARGIN_REASON_LATE,
 					     "the deadline passed during the reconstruction");
 	}
-	if (status != FIT_CONVERGED) {
-		return margin_verdict_refuse(
-			verdict, MARGIN_REASON_UNRESOLVED, "the reconstruction did not converge%s",
-			status == FIT_LOST ? ": it found no closed flux surfaces" : "");
-	}
+	return status == FIT_CONVERGED ||
+	       margin_verdict_refuse(
+		       verdict, MARGIN_REASON_UNRESOLVED, "the reconstruction did not converge%s",
+		       status == FIT_LOST ? ": it found no closed flux surfaces" : "");
+}
+
+static bool accept(struct margin_reconstructor *self, struct margin_verdict *verdict)
+{
+	struct fit *fit = &self->fit;
 	channels_report(&fit->channels, &self->report);
 	remarks_name_faults(&fit->channels, verdict);
 	if (!matches_mse(&fit->channels)) {
-		return margin_verdict_refuse(
-			verdict, MARGIN_REASON_BAD_INPUT,
-			"no equilibrium matches both the magnetics and the MSE: "
-			"check that each pitch is B_Z / B_phi, with its sign");
+		return refuse_mse(verdict);
 	}
 	if (!matches_magnetics(&fit->channels)) {
 		return refuse_mismatch(self, verdict);
@@ -228,7 +238,8 @@ static bool refuse_no_plasma(double ip_a, struct margin_verdict *verdict)
 static bool refuse_without_current(struct margin_reading ip, double seen_a, double least_ip_a,
 				   struct margin_verdict *verdict)
 {
-	if (fabs(ip.value) > 2 * least_ip_a + 5 * fmax(ip.sigma, 0)) {
+	double clearly_live_a = LIVE_CURRENTS * least_ip_a + LIVE_SIGMAS * fmax(ip.sigma, 0);
+	if (fabs(ip.value) > clearly_live_a) {
 		return margin_verdict_refuse(
 			verdict, MARGIN_REASON_BAD_INPUT,
 			"ip is %.4g kA, but the loops and probes see no plasma", ip.value / 1e3);
@@ -246,6 +257,42 @@ static bool check_field_with_plasma(const struct fit *fit, struct margin_verdict
 			"channel can stand in for it");
 	}
 	return conventions_check_field(&fit->tables, r_bt.value, true, verdict);
+}
+
+/* To tell whether it is the MSE that keeps a fit from converging. */
+static bool converges_without_mse(struct margin_reconstructor *self, const struct survey *survey,
+				  double least_ip_a)
+{
+	struct channels *channels = &self->fit.channels;
+	channels_load(channels, self->fit.magnetics, least_ip_a);
+	channels->sign = copysign(1, survey->ip_a);
+	return converge_from_any_seed(self, survey) == FIT_CONVERGED && matches_magnetics(channels);
+}
+
+static bool fit_plasma(struct margin_reconstructor *self, const struct survey *survey,
+		       double least_ip_a, struct margin_verdict *verdict)
+{
+	struct fit *fit = &self->fit;
+	fit->ip_a = fabs(survey->ip_a);
+	fit->channels.sign = copysign(1, survey->ip_a);
+	channels_load_mse(&fit->channels, fit->magnetics);
+	enum fit_status status = converge_from_any_seed(self, survey);
+	if (check_converged(status, verdict) && accept(self, verdict)) {
+		return true;
+	}
+	if (status == FIT_LATE) {
+		return false;
+	}
+	/* Eddy currents that nothing measures can look like a small plasma that will not fit. */
+	struct margin_reading ip = fit->magnetics->ip_a;
+	if (!isinf(ip.sigma) && fabs(ip.value) < least_ip_a) {
+		return refuse_no_plasma(ip.value, verdict);
+	}
+	if (status != FIT_CONVERGED && fit->magnetics->mse_count > 0 &&
+	    converges_without_mse(self, survey, least_ip_a)) {
+		return refuse_mse(verdict);
+	}
+	return false;
 }
 
 static bool reconstruct(struct margin_reconstructor *self, struct margin_verdict *verdict)
@@ -272,22 +319,13 @@ static bool reconstruct(struct margin_reconstructor *self, struct margin_verdict
 						      fit->magnetics, least_ip, verdict)) {
 		return false;
 	}
-	if (fabs(survey.ip_a) < fmax(least_ip, 3 * survey.ip_sigma_a)) {
+	if (fabs(survey.ip_a) < fmax(least_ip, SEEN_SIGMAS * survey.ip_sigma_a)) {
 		return refuse_without_current(ip, survey.ip_a, least_ip, verdict);
 	}
 	if (!check_field_with_plasma(fit, verdict)) {
 		return false;
 	}
-	fit->ip_a = fabs(survey.ip_a);
-	fit->channels.sign = copysign(1, survey.ip_a);
-	channels_load_mse(&fit->channels, fit->magnetics);
-	enum fit_status status = converge_from_any_seed(self, &survey);
-	bool accepted = accept(self, status, verdict);
-	/* Eddy currents that nothing measures can look like a small plasma that will not fit. */
-	if (!accepted && status != FIT_LATE && !isinf(ip.sigma) && fabs(ip.value) < least_ip) {
-		return refuse_no_plasma(ip.value, verdict);
-	}
-	return accepted;
+	return fit_plasma(self, &survey, least_ip, verdict);
 }
 
 bool margin_reconstruct(struct margin_reconstructor *reconstructor,

@@ -2,6 +2,7 @@
 
 #include "solver/support/numeric.h"
 
+#include <assert.h>
 #include <cblas.h>
 #include <lapacke.h>
 #include <string.h>
@@ -13,6 +14,18 @@ enum { LANES = 16 };		   /* columns are padded to a multiple */
  * reading that looks dead or reversed. It falls by 1 for a row that is out, to stop it flickering.
  */
 static const double FAULT_SCORE = 8, TELLTALE_SCORE = 4.5, KEEN_SCORE = 2;
+
+/* A reading looks reversed when its opposite would fit to within this many standard deviations. */
+static const double REVERSED_SCORE = 2;
+
+/* The median size of normal errors, in standard deviations. */
+static const double MEDIAN_SIZE = 0.674;
+
+/* A row with more leverage is followed by the fit wherever it goes, so it is no witness. */
+static const double WITNESS_LEVERAGE = 0.5;
+
+/* Gram-Schmidt is repeated when less than this share of a column's square is left. */
+static const double CANCELLED = 1e-4;
 
 /* A row whose residual has less variance than this is checked by no other. */
 static const double UNCHECKED = 1e-11;
@@ -106,14 +119,15 @@ double *regression_new_column(struct regression *regression)
 	return memset(column, 0, regression->stride * sizeof *column);
 }
 
-/* Modified Gram-Schmidt, repeated when cancellation has cost too many digits. */
+/* Modified Gram-Schmidt. */
 VECTORISED static void orthonormalise_new_column(struct regression *regression, double *leverage)
 {
+	assert(regression->count < regression->capacity);
 	int stride = regression->stride, count = regression->count++;
 	double *column = regression->q + count * stride;
 	double *r = memset(regression->r + count * regression->capacity, 0, count * sizeof *r);
 	double before = INFINITY, after = dot(column, column, stride);
-	for (int pass = 0; pass < 2 && after < 1e-4 * before; pass++) {
+	for (int pass = 0; pass < 2 && after < CANCELLED * before; pass++) {
 		for (int k = 0; k < count; k++) {
 			double overlap = dot(regression->q + k * stride, column, stride);
 			subtract(column, overlap, regression->q + k * stride, stride);
@@ -241,8 +255,7 @@ VECTORISED static bool stands_out(const struct regression *regression, int suspe
 	double error = regression->residual[suspect] / variance;
 	int votes = 0;
 	for (int row = 0; row < regression->rows; row++) {
-		/* A row that the fit follows wherever it goes is no witness. */
-		if (regression->measured[row] && regression->leverage[row] < 0.5) {
+		if (regression->measured[row] && regression->leverage[row] < WITNESS_LEVERAGE) {
 			bool fits =
 				fabs(regression->residual[row] - error * influence[row]) < limit;
 			votes += fits ? 1 : -1;
@@ -255,7 +268,7 @@ VECTORISED static bool stands_out(const struct regression *regression, int suspe
 static bool is_telltale(const struct regression *regression, int row, double variance)
 {
 	double reading = regression->reading[row], error = regression->residual[row] / variance;
-	return reading == 0 || square(error - 2 * reading) * variance < square(2);
+	return reading == 0 || square(error - 2 * reading) * variance < square(REVERSED_SCORE);
 }
 
 /* The row that most deserves to be left out, or -1. */
@@ -281,11 +294,12 @@ static int find_fault(const struct regression *regression, const int *out_before
 			worst_limit = screening == SCREEN_KEEN ? KEEN_SCORE : limit;
 		}
 	}
-	/* The median size of normal errors is 0.674 of their standard deviation. */
-	return worst >= 0 && stands_out(regression, worst, variance[worst],
-					0.674 * sqrt(worst_squared) / worst_limit)
-		       ? worst
-		       : -1;
+	if (worst < 0) {
+		return -1;
+	}
+	/* It must be as far out by the others' own scatter as by its stated sigma. */
+	double others_median = MEDIAN_SIZE * sqrt(worst_squared) / worst_limit;
+	return stands_out(regression, worst, variance[worst], others_median) ? worst : -1;
 }
 
 bool regression_solve(struct regression *regression, const struct belief *belief,

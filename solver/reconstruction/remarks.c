@@ -73,7 +73,8 @@ void remarks_describe_fit(const struct fit *fit, struct margin_verdict *verdict)
 		constraints->has_diamagnetic_flux ? ", the diamagnetic loop" : "");
 	describe_machine(fit->tables.machine, verdict);
 	if (fit->pressure_held) {
-		margin_verdict_assume(verdict, "the pressure was kept from going negative or rising outwards");
+		margin_verdict_assume(
+			verdict, "the pressure was kept from going negative or rising outwards");
 	}
 	if (!constraints->has_diamagnetic_flux &&
 	    isfinite(fit->magnetics->diamagnetic_flux_wb.value)) {

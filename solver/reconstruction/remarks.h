@@ -2,6 +2,7 @@
 #ifndef SOLVER_RECONSTRUCTION_REMARKS_H
 #define SOLVER_RECONSTRUCTION_REMARKS_H
 
+#include "solver/reconstruction/channel_report.h"
 #include "solver/reconstruction/fit.h"
 
 /* Each adds lines to equilibrium.assumed. The first needs channels_report(). */

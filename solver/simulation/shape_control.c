@@ -9,6 +9,10 @@ enum { UNKNOWNS = SHAPING_COILS + 1 };
 /* The error in flux that one ampere in a coil is worth. */
 static const double COST_WB_PER_A = 1e-7;
 
+/* A full X-point lies this share below the smooth shape's lowest point, and the field there weighs
+ * as much as the flux across this length. */
+static const double NULL_DEPTH = 0.12, NULL_WEIGHT_M = 0.2;
+
 /* The flux at each point, then the field at the lowest, as a flux over the weight's length. */
 static void measure(const struct shape_control *control, const struct lattice *lattice,
 		    const double *psi, double rows[CONTROL_ROWS])
@@ -33,8 +37,8 @@ void shape_control_aim(struct shape_control *control, struct shape_target target
 			target.inner_r_m + a * (1 + cos(angle + target.triangularity * sin(angle))),
 			a * target.elongation * sin(angle)};
 	}
-	control->points[CONTROL_POINTS - 1].z_m *= 1 + 0.12 * target.null_weight;
-	control->null_weight_m = 0.2 * square(target.null_weight);
+	control->points[CONTROL_POINTS - 1].z_m *= 1 + NULL_DEPTH * target.null_weight;
+	control->null_weight_m = NULL_WEIGHT_M * square(target.null_weight);
 
 	double response[UNKNOWNS][CONTROL_ROWS] = {0}, normal[UNKNOWNS][UNKNOWNS] = {0};
 	for (int coil = 0; coil < SHAPING_COILS; coil++) {

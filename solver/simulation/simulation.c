@@ -12,6 +12,8 @@ static const size_t ARENA_BYTES = (size_t)16 << 20;
 static const double R_BT_TM = 3, FLAT_TOP_A = 0.85e6;
 static const double RAMP_END_S = 1, SHAPING_START_S = 0.8, CONFINEMENT_S = 0.3;
 
+static const double TOLERANCE = 2e-5; /* of the flux: ten times finer than a fit's */
+
 /* The size of p', in units of the mean current density: with no heating, and added by all of it. */
 static const double OHMIC_PRESSURE = 0.25, HEATED_PRESSURE = 3.7;
 
@@ -127,7 +129,8 @@ static double pressure_profile(const struct simulation *self, double psi_n)
 /* The current that goes with a unit of the pressure's profile. */
 static double bootstrap_profile(const struct simulation *self, double psi_n)
 {
-	return 0.45 * pedestal_profile(self, psi_n);
+	const double bootstrap_share = 0.45;
+	return bootstrap_share * pedestal_profile(self, psi_n);
 }
 
 static struct shape_target programmed_shape(double time_s)
@@ -203,7 +206,7 @@ static bool converge(struct simulation *self)
 		tables_plasma_flux(&self->tables, &self->shapes, SHAPE_COUNT, self->amplitudes,
 				   self->picard.next);
 		close_the_loop(self, self->picard.next);
-		status = picard_advance(&self->picard, &self->tables, 2e-5);
+		status = picard_advance(&self->picard, &self->tables, TOLERANCE);
 	}
 	return status == PICARD_CONVERGED;
 }

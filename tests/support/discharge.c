@@ -1,6 +1,7 @@
 #include "tests/support/discharge.h"
 
-#include <math.h>
+#include "solver/support/random.h"
+
 #include <stdlib.h>
 
 static struct discharge current;
@@ -36,6 +37,19 @@ void discharge_run_to(struct discharge *discharge, double time_s)
 		discharge->truth = simulation_step(discharge->simulation, step_s, heating,
 						   &discharge->magnetics);
 	} while (discharge->magnetics.time_s < time_s - 1e-6);
+}
+
+void discharge_add_pressure(struct discharge *discharge, double noise, uint64_t *random)
+{
+	static const int knots[] = {0, 4, 10, 18, 26, 34, 42, 49, 54, 58, 60, 62};
+	const struct margin_snapshot *truth = discharge->truth;
+	struct margin_magnetics *magnetics = &discharge->magnetics;
+	for (size_t k = 0; k < sizeof knots / sizeof *knots; k++) {
+		double pressure = truth->pressure_pa[knots[k]], sigma = noise * pressure;
+		magnetics->pressure[magnetics->pressure_count++] = (struct margin_pressure_point){
+			.psi_n = knots[k] / (truth->profile_count - 1.0),
+			.pressure_pa = {pressure + sigma * random_normal(random), sigma}};
+	}
 }
 
 struct margin_reading *discharge_channel(struct margin_magnetics *magnetics, int index)

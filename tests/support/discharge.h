@@ -20,6 +20,9 @@ struct discharge *discharge_start(uint64_t seed, double noise);
 /* Runs on, with the default heating. */
 void discharge_run_to(struct discharge *discharge, double time_s);
 
+/* Adds twelve points of the true pressure, with this relative noise. */
+void discharge_add_pressure(struct discharge *discharge, double noise, uint64_t *random);
+
 /* Channels are numbered through the groups, and ip is last. NULL past that. */
 struct margin_reading *discharge_channel(struct margin_magnetics *magnetics, int index);
 

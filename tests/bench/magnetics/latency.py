@@ -43,7 +43,6 @@ def report(name, folder):
           f"  one iteration {fit['iteration_us']:.0f} us = 1/{parts:.0f} yardstick "
           f"(target 1/{ITERATION_TARGET})")
     slices = [json.loads(line) for line in path.read_text().splitlines()]
-    # A few real slices have to be cycled, which flatters: only their first pass is new.
     rounds = max(1, 200 // len(slices))
     times = time_verdicts(folder, [{**each, "pulse": shot + 1}
                                    for shot in range(rounds) for each in slices])

@@ -1,5 +1,5 @@
 /* The pieces of a free-boundary equilibrium, against formulas that they do not use. */
-#include "solver/free_boundary/plasma.h"
+#include "solver/free_boundary/picard.h"
 #include "solver/free_boundary/rings.h"
 #include "solver/simulation/simulated_machine.h"
 #include "solver/support/numeric.h"
@@ -122,6 +122,31 @@ static void a_map_with_no_peak_holds_no_plasma(void)
 	CHECK(!plasma_find(&tables, psi, &plasma));
 }
 
+/* Five-point differences give psi = -(x^2 + y^2 + y^4) a second derivative along Z that is off by
+ * 2 dz^2, and the current that they need is too large by as much. */
+static void the_correction_is_the_error_of_the_differences(void)
+{
+	static struct picard picard;
+	static float current_a[LATTICE_NODES];
+	const struct lattice *lattice = &tables.lattice;
+	for (int node = 0; node < LATTICE_NODES; node++) {
+		struct point at = lattice_point(lattice, node);
+		picard.psi[node] = -(square(at.r_m - 1.5) + square(at.z_m) + pow(at.z_m, 4));
+	}
+	picard.plasma.axis = (struct point){1.5, 0};
+	CHECK(plasma_find(&tables, picard.psi, &picard.plasma));
+	picard_correct_core(&picard, lattice, current_a);
+	for (int cell = 0; cell < picard.plasma.cell_count; cell++) {
+		double r = picard.plasma.r_m[cell], psi_n = picard.plasma.psi_n[cell];
+		double along_z = 2 * square(lattice->dz_m);
+		double along_r = 4 * square(lattice->dr_m / r) / 12; /* from the operator's 1 / R */
+		double expected = (along_z + along_r) * lattice->dr_m * lattice->dz_m / (MU0 * r);
+		if (psi_n < 0.5 || psi_n > 0.8) {
+			CHECK_NEAR(current_a[cell], psi_n < 0.5 ? expected : 0, 0.01 * expected);
+		}
+	}
+}
+
 int main(void)
 {
 	struct arena arena;
@@ -135,6 +160,7 @@ int main(void)
 	RUN(the_boundary_is_the_x_point_when_that_comes_first);
 	RUN(the_boundary_is_the_limiter_when_that_comes_first);
 	RUN(a_map_with_no_peak_holds_no_plasma);
+	RUN(the_correction_is_the_error_of_the_differences);
 	arena_destroy(&arena);
 	return check_finish();
 }

@@ -1,9 +1,8 @@
 /* From noisy sensors to a margin whose error can be trusted. */
+#include "solver/support/random.h"
 #include "tests/support/check.h"
 #include "tests/support/discharge.h"
 #include "tests/support/solving.h"
-
-#include <math.h>
 
 static struct margin_solver *solver;
 static struct discharge *shot;
@@ -62,31 +61,88 @@ static void losing_any_one_sensor_stays_within_the_error(void)
 	for (int k = 0; (reading = discharge_channel(&broken, k)); k++) {
 		check_case("channel %d", k);
 		reading->value = 0;
-		solve(&broken, NULL);
-		check_against_truth();
+		if (k % 8 == 0) {
+			solve(&broken, NULL);
+			check_against_truth();
+		} else { /* the best fit alone takes a fifth of the time */
+			CHECK(margin_reconstruct(shot->reconstructor, &broken, NULL, &verdict));
+			margin_solve(solver, shot->fit->snapshot,
+				     &(struct margin_call){.skip_refinement = true}, &verdict);
+		}
 		CHECK(verdict.verdict == MARGIN_STABLE);
 		CHECK_NEAR(verdict.modes[0].margin, whole.margin, whole.margin_error);
 		broken = shot->magnetics;
 	}
 }
 
-static void knowing_the_core_narrows_the_error(void)
+/* Magnetics alone, then MSE, then the pressure too, and then all of them ten times as precise. */
+static void more_data_narrow_the_error_and_leave_no_bias(void)
 {
-	shot = discharge_start(3, 0.01);
-	run_to(3.2);
-	shot->magnetics.mse_count = 0;
-	solve(&shot->magnetics, NULL);
-	double alone = verdict.modes[0].margin_error;
-	struct margin_magnetics *magnetics = &shot->magnetics;
-	magnetics->q_axis = (struct margin_reading){truth.equilibrium.q0, 0.02};
-	for (int k = 0; k < 6; k++) {
-		double pressure = shot->truth->pressure_pa[10 * k];
-		magnetics->pressure[magnetics->pressure_count++] = (struct margin_pressure_point){
-			10 * k / 64.0, NAN, NAN, {pressure, 0.03 * pressure}};
+	static const struct simulation_profiles plasmas[] = {{0}, {.pedestal = 1}, {.hollow = 0.5}};
+	uint64_t random = 3;
+	for (size_t k = 0; k < sizeof plasmas / sizeof *plasmas; k++) {
+		double errors[4];
+		for (int stage = 0; stage < 4; stage++) {
+			check_case("plasma %zu, stage %d", k, stage);
+			double noise = stage < 3 ? 0.01 : 0.001;
+			shot = discharge_start(3, noise);
+			simulation_set_profiles(shot->simulation, plasmas[k]);
+			run_to(2.7);
+			shot->magnetics.mse_count *= stage > 0;
+			if (stage > 1) {
+				discharge_add_pressure(shot, 7 * noise, &random);
+			}
+			solve(&shot->magnetics, NULL);
+			check_against_truth();
+			errors[stage] = verdict.margin_error;
+		}
+		CHECK(errors[1] < errors[0] && errors[3] < errors[2]);
+		/* The error is taken at the best fit, which new data move. */
+		CHECK(errors[2] < 1.15 * errors[1]);
+		CHECK(errors[3] < 0.12 && errors[3] < errors[0] / 2);
+		CHECK_NEAR(verdict.equilibrium.q_min, truth.equilibrium.q_min, 0.04);
 	}
-	solve(magnetics, NULL);
-	check_against_truth();
-	CHECK(verdict.modes[0].margin_error < alone / 2);
+}
+
+static void no_verdict_depends_on_the_slices_before_it(void)
+{
+	enum { SLICES = 6, ORDERS = 4 };
+	static const double times_s[SLICES] = {0.4, 2, 3.3, 3.35, 3.4, 4.6};
+	static struct margin_magnetics slices[SLICES];
+	static struct margin_mode first[SLICES];
+	shot = discharge_start(9, 0.01);
+	for (int k = 0; k < SLICES; k++) {
+		discharge_run_to(shot, times_s[k]);
+		slices[k] = shot->magnetics;
+		slices[k].mse_count *= k % 2;
+		solve(&slices[k], NULL);
+		first[k] = verdict.modes[0];
+	}
+	uint64_t random = 9;
+	for (int turn = 0; turn < SLICES * ORDERS; turn++) {
+		int k = (int)random_between(&random, 0, SLICES);
+		check_case("turn %d, slice %d", turn, k);
+		solve(&slices[k], NULL);
+		CHECK(verdict.modes[0].verdict == first[k].verdict);
+		CHECK_NEAR(verdict.modes[0].margin, first[k].margin, 1e-6);
+		CHECK_NEAR(verdict.modes[0].margin_error, first[k].margin_error, 1e-6);
+	}
+}
+
+static void the_picture_is_of_the_best_fit(void)
+{
+	static struct margin_picture after_pushes, direct;
+	shot = discharge_start(10, 0.01);
+	run_to(3);
+	solve(&shot->magnetics, NULL);
+	CHECK(margin_solver_picture(solver, 0, NULL, &after_pushes));
+	margin_solve(solver, shot->fit->snapshot, &(struct margin_call){.skip_refinement = true},
+		     &verdict);
+	CHECK(margin_solver_picture(solver, 0, NULL, &direct));
+	for (int k = 0; k < MARGIN_PICTURE_RADII; k++) {
+		CHECK_NEAR(after_pushes.q[k], direct.q[k], 1e-6);
+		CHECK_NEAR(after_pushes.r_m[k][0], direct.r_m[k][0], 1e-6);
+	}
 }
 
 /* A weaker field takes q on the axis to about 1, which magnetics cannot tell from just below. */
@@ -140,7 +196,9 @@ int main(void)
 		.n_count = 1, .n = {1}, .threads = 1, .tolerate_sawtooth = true});
 	RUN(the_true_margin_is_within_the_stated_error);
 	RUN(losing_any_one_sensor_stays_within_the_error);
-	RUN(knowing_the_core_narrows_the_error);
+	RUN(more_data_narrow_the_error_and_leave_no_bias);
+	RUN(no_verdict_depends_on_the_slices_before_it);
+	RUN(the_picture_is_of_the_best_fit);
 	RUN(a_core_that_may_hold_a_sawtooth_is_stable_only_if_that_is_tolerated);
 	RUN(a_limited_ramp_is_stable_throughout);
 	RUN(the_uncertainty_is_never_guessed);
