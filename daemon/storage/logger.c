@@ -11,8 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BACKLOG_BYTES = 64 << 20, BATCH_PARCELS = 2048 };
-enum { PARCEL_ROW, PARCEL_EVENT };
+enum { BACKLOG_BYTES = 64 << 20, BATCH_LETTERS = 2048 };
+enum { LETTER_ROW, LETTER_EVENT };
 
 /* A crash loses what came since the last commit, which with the commit's own time must stay under
  * 100 ms. The short pause lets a verdict reach its subscribers before we want a processor. */
@@ -79,10 +79,10 @@ static bool look_back(struct logger *logger)
 	return log_writer_mark_gap(&logger->writer, logger->run);
 }
 
-static bool add_parcel(struct logger *logger, const struct letter *letter)
+static bool add_letter(struct logger *logger, const struct letter *letter)
 {
 	char why[MARGIN_DETAIL_SIZE];
-	if (letter->kind == PARCEL_EVENT) {
+	if (letter->kind == LETTER_EVENT) {
 		return log_writer_add_event(&logger->writer,
 					    (const struct log_event *)letter->bytes);
 	}
@@ -90,7 +90,7 @@ static bool add_parcel(struct logger *logger, const struct letter *letter)
 	return log_writer_add_row(&logger->writer, &logger->row);
 }
 
-/* Parcels leave the mailbox only when their transaction has been committed. */
+/* Letters leave the mailbox only when their transaction has been committed. */
 static bool write_batch(struct logger *logger)
 {
 	struct log_writer *writer = &logger->writer;
@@ -105,11 +105,11 @@ static bool write_batch(struct logger *logger)
 	}
 	struct letter *last = NULL, *letter;
 	int rows = 0;
-	for (int i = 0; i < BATCH_PARCELS && (letter = mailbox_next(&logger->mailbox, last)); i++) {
-		if (!add_parcel(logger, letter)) {
+	for (int i = 0; i < BATCH_LETTERS && (letter = mailbox_next(&logger->mailbox, last)); i++) {
+		if (!add_letter(logger, letter)) {
 			return false;
 		}
-		rows += letter->kind == PARCEL_ROW;
+		rows += letter->kind == LETTER_ROW;
 		last = letter;
 	}
 	if (!log_writer_commit(writer)) {
@@ -190,7 +190,7 @@ static void *run_logger(void *argument)
 			next_mono_ns = clock_mono_ns() + RETRY_NS;
 			continue;
 		}
-		bool catching_up = atomic_load(&logger->written) - before > BATCH_PARCELS / 2;
+		bool catching_up = atomic_load(&logger->written) - before > BATCH_LETTERS / 2;
 		next_mono_ns = catching_up ? 0 : started + COMMIT_PERIOD_NS;
 	}
 	finish(logger);
@@ -267,7 +267,7 @@ void logger_set_retention(struct logger *logger, double days)
 static bool post_event(struct logger *logger, const char *name, const char *detail)
 {
 	struct log_event event = log_event_now(logger->run, name, detail);
-	return mailbox_post(&logger->mailbox, parcel_create(PARCEL_EVENT, &event, sizeof event));
+	return mailbox_post(&logger->mailbox, letter_create(LETTER_EVENT, &event, sizeof event));
 }
 
 static void mark_losses(struct logger *logger)
@@ -291,7 +291,7 @@ void logger_add_event(struct logger *logger, const char *event, const char *deta
 
 void logger_add_row(struct logger *logger, struct wire_span frame)
 {
-	if (mailbox_post(&logger->mailbox, parcel_create(PARCEL_ROW, frame.bytes, frame.size))) {
+	if (mailbox_post(&logger->mailbox, letter_create(LETTER_ROW, frame.bytes, frame.size))) {
 		logger->accepted++;
 		return;
 	}

@@ -116,7 +116,7 @@ static void record_recent(struct recorder *recorder)
 
 static void remember(struct recorder *recorder, const struct recording_entry *entry)
 {
-	struct letter *letter = parcel_create(
+	struct letter *letter = letter_create(
 		0, NULL, sizeof(struct kept) + entry->snapshot_size + entry->verdict_size);
 	if (!letter) {
 		return;

@@ -115,10 +115,10 @@ void journal_say(struct journal *journal, int level, const char *format, ...)
 	vsnprintf(raw + used, sizeof raw - used, format, arguments);
 	va_end(arguments);
 	text_clean(line, sizeof line, raw, strlen(raw));
-	mailbox_post(&journal->lines.mailbox, parcel_create(0, line, strlen(line) + 1));
+	mailbox_post(&journal->lines.mailbox, letter_create(0, line, strlen(line) + 1));
 }
 
 void journal_notify(struct journal *journal, const char *state)
 {
-	mailbox_post(&journal->states.mailbox, parcel_create(0, state, strlen(state) + 1));
+	mailbox_post(&journal->states.mailbox, letter_create(0, state, strlen(state) + 1));
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct letter *parcel_create(int kind, const void *contents, size_t size)
+struct letter *letter_create(int kind, const void *contents, size_t size)
 {
 	struct letter *letter = malloc(sizeof *letter + size);
 	if (letter) {
@@ -19,7 +19,7 @@ struct letter *parcel_create(int kind, const void *contents, size_t size)
 
 bool mailbox_create(struct mailbox *mailbox, size_t budget)
 {
-	struct letter *start = parcel_create(0, NULL, 0);
+	struct letter *start = letter_create(0, NULL, 0);
 	*mailbox = (struct mailbox){
 		.oldest = start, .newest = start, .released = start, .budget = budget};
 	return start && sem_init(&mailbox->posted, 0, 0) == 0;

@@ -24,7 +24,7 @@ struct mailbox {
 };
 
 /* With contents NULL the caller fills it. Release it with free() unless it is posted. */
-struct letter *parcel_create(int kind, const void *contents, size_t size);
+struct letter *letter_create(int kind, const void *contents, size_t size);
 
 /* Holds at most `budget` bytes. */
 bool mailbox_create(struct mailbox *mailbox, size_t budget);

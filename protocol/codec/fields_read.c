@@ -2,6 +2,7 @@
 
 #include "protocol/codec/text.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -28,10 +29,12 @@ static bool set_integer(void *at, size_t size, struct token token)
 		return false;
 	}
 	if (size == sizeof(short)) {
-		return (*(short *)at = (short)value) == value;
+		*(short *)at = (short)value;
+		return value >= SHRT_MIN && value <= SHRT_MAX;
 	}
 	if (size == sizeof(int)) {
-		return (*(int *)at = (int)value) == value;
+		*(int *)at = (int)value;
+		return value >= INT_MIN && value <= INT_MAX;
 	}
 	*(int64_t *)at = value;
 	return true;

@@ -43,8 +43,9 @@ void names_list(const struct names *names, char *text, size_t size)
 	size_t used = 0;
 	for (int i = 0; i < names->count && used < size; i++) {
 		if (names->words[i]) {
-			const char *joint = !used ? "" : i + 1 < names->count ? ", " : " or ";
-			used += snprintf(text + used, size - used, "%s%s", joint, names->words[i]);
+			const char *joint = i + 1 < names->count ? ", " : " or ";
+			used += snprintf(text + used, size - used, "%s%s", used ? joint : "",
+					 names->words[i]);
 		}
 	}
 }

@@ -94,8 +94,10 @@ static bool read_token(struct cursor *cursor, struct token *token)
 
 static int64_t items_inside(struct token token)
 {
-	return token.type == TOKEN_MAP ? 2 * token.integer
-				       : (token.type == TOKEN_ARRAY ? token.integer : 0);
+	if (token.type == TOKEN_MAP) {
+		return 2 * token.integer;
+	}
+	return token.type == TOKEN_ARRAY ? token.integer : 0;
 }
 
 bool packed_check(struct wire_span bytes, char why[MARGIN_DETAIL_SIZE])
@@ -116,7 +118,8 @@ bool packed_check(struct wire_span bytes, char why[MARGIN_DETAIL_SIZE])
 				return text_fail(why, "the message is nested more than %d deep",
 						 WIRE_DEPTH_MAX);
 			}
-			items += left[++depth] = items_inside(token);
+			left[++depth] = items_inside(token);
+			items += left[depth];
 			if (items > WIRE_ITEMS_MAX) {
 				return text_fail(why,
 						 "the message has more than %d items; arrays of "

@@ -10,7 +10,7 @@ static size_t printable_length(const unsigned char *at, size_t left)
 	if (at[0] < 0x80) {
 		return at[0] >= 0x20 && at[0] != 0x7f;
 	}
-	size_t length = at[0] < 0xe0 ? 2 : at[0] < 0xf0 ? 3 : 4;
+	size_t length = 2 + (at[0] >= 0xe0) + (at[0] >= 0xf0);
 	if (at[0] < 0xc2 || at[0] > 0xf4 || length > left) {
 		return 0;
 	}

@@ -1,4 +1,4 @@
-/* Settings to and from the text of their values. */
+/* Settings from the text of their values. */
 #include "protocol/settings/settings.h"
 
 #include "protocol/codec/text.h"
@@ -12,14 +12,9 @@
 #include <string.h>
 #include <strings.h>
 
-static const char conformal[] = "conformal:";
 static const struct names flag_words = NAMES("no", "yes", "false", "true", "off", "on", "0", "1");
 static const double GAP_MAX = 100;
 static const char LIST_SEPARATORS[] = ", \t";
-
-/* The other checks follow from these, or from the wall's resistance. */
-static const unsigned CHOSEN_CHECKS =
-	1U << MARGIN_CHECK_VERTICAL | 1U << MARGIN_CHECK_TEARING | 1U << MARGIN_CHECK_BALLOONING;
 
 static bool read_number(const char *text, double *number)
 {
@@ -135,9 +130,9 @@ static bool set_wall(struct settings *settings, const char *value, char why[MARG
 		wall.kind = MARGIN_WALL_NONE;
 	} else if (!*value || strcasecmp(value, "conformal") == 0) {
 		return text_fail(why, "expected none, conformal:GAP or an outline file");
-	} else if (strncasecmp(value, conformal, strlen(conformal)) == 0) {
+	} else if (strncasecmp(value, SETTING_CONFORMAL, strlen(SETTING_CONFORMAL)) == 0) {
 		wall.kind = MARGIN_WALL_CONFORMAL;
-		if (!read_number(value + strlen(conformal), &wall.gap) || wall.gap <= 0 ||
+		if (!read_number(value + strlen(SETTING_CONFORMAL), &wall.gap) || wall.gap <= 0 ||
 		    wall.gap > GAP_MAX) {
 			return text_fail(
 				why,
@@ -266,99 +261,6 @@ void settings_default(struct settings *settings)
 	for (int i = 0; i < settings_count; i++) {
 		settings_set(settings, settings_table[i].name, settings_table[i].initial, why);
 	}
-}
-
-static void describe_modes(const struct margin_options *options, char *text, size_t size)
-{
-	for (int i = 0, used = 0; i < options->n_count; i++) {
-		used += snprintf(text + used, size - used, "%s%d", i ? "," : "", options->n[i]);
-	}
-}
-
-static void describe_checks(unsigned off, char *text, size_t size)
-{
-	snprintf(text, size, off ? "none" : "all");
-	for (int check = 0, used = 0; off && check < MARGIN_CHECKS; check++) {
-		if (CHOSEN_CHECKS & ~off & 1U << check) {
-			used += snprintf(text + used, size - used, "%s%s", used ? "," : "",
-					 names_word(&check_names, check));
-		}
-	}
-}
-
-static void describe(const struct settings *settings, const struct setting *setting,
-		     char text[SETTINGS_PATH_SIZE])
-{
-	const void *at = (const char *)settings + setting->offset;
-	const struct margin_wall *wall = &settings->solver.wall;
-	const char *word = at;
-	if (setting->type == SETTING_MODES) {
-		describe_modes(at, text, SETTINGS_PATH_SIZE);
-		return;
-	}
-	if (setting->type == SETTING_CHECKS) {
-		describe_checks(*(const unsigned *)at, text, SETTINGS_PATH_SIZE);
-		return;
-	}
-	if (setting->type == SETTING_INTEGER || setting->type == SETTING_REAL) {
-		double number =
-			setting->type == SETTING_REAL ? *(const double *)at : *(const int *)at;
-		snprintf(text, SETTINGS_PATH_SIZE, "%.10g", number);
-		word = number == 0 ? setting->zero_word : NULL;
-	} else if (setting->type == SETTING_CHOICE) {
-		word = names_word(setting->names, *(const int *)at);
-	} else if (setting->type == SETTING_SWITCH) {
-		word = names_word(setting->names, *(const bool *)at);
-	} else if (setting->type == SETTING_WALL) {
-		snprintf(text, SETTINGS_PATH_SIZE, "%s%.10g", conformal, wall->gap);
-		word = wall->kind == MARGIN_WALL_OUTLINE ? settings->wall_file
-		       : wall->kind == MARGIN_WALL_NONE	 ? "none"
-							 : NULL;
-	}
-	if (word) {
-		snprintf(text, SETTINGS_PATH_SIZE, "%s", word);
-	}
-}
-
-void settings_describe(const struct settings *settings, struct status_pairs *pairs)
-{
-	char text[SETTINGS_PATH_SIZE];
-	pairs->count = settings_count;
-	for (int i = 0; i < settings_count; i++) {
-		struct status_pair *pair = &pairs->pairs[i];
-		describe(settings, &settings_table[i], text);
-		snprintf(pair->name, sizeof pair->name, "%s", settings_table[i].name);
-		text_clean(pair->value, sizeof pair->value, text, strlen(text));
-	}
-}
-
-static bool differs(const struct settings *now, const struct settings *next,
-		    const struct setting *setting)
-{
-	char before[SETTINGS_PATH_SIZE], after[SETTINGS_PATH_SIZE];
-	describe(now, setting, before);
-	describe(next, setting, after);
-	return strcmp(before, after) != 0;
-}
-
-const char *settings_needing_restart(const struct settings *now, const struct settings *next)
-{
-	for (int i = 0; i < settings_count; i++) {
-		if (settings_table[i].needs_restart && differs(now, next, &settings_table[i])) {
-			return settings_table[i].name;
-		}
-	}
-	return NULL;
-}
-
-bool settings_solver_differs(const struct settings *now, const struct settings *next)
-{
-	for (int i = 0; i < settings_count; i++) {
-		if (settings_table[i].solver && differs(now, next, &settings_table[i])) {
-			return true;
-		}
-	}
-	return false;
 }
 
 bool settings_load_solver(const struct settings *settings, struct margin_options *options,

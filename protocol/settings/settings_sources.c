@@ -121,7 +121,7 @@ bool settings_read_stream(struct settings *settings, FILE *stream, const char *p
 {
 	struct settings_reader reading = {
 		.settings = settings, .stream = stream, .path = path, .why = why};
-	char line[LINE_SIZE];
+	char line[LINE_SIZE] = "";
 	while (next_line(line, sizeof line, &reading)) {
 		read_line(&reading, line);
 	}

@@ -30,6 +30,12 @@ struct setting {
 	bool solver, needs_restart;
 };
 
+#define SETTING_CONFORMAL "conformal:"
+
+/* The other checks follow from these, or from the wall's resistance. */
+static const unsigned CHOSEN_CHECKS =
+	1U << MARGIN_CHECK_VERTICAL | 1U << MARGIN_CHECK_TEARING | 1U << MARGIN_CHECK_BALLOONING;
+
 enum { SETTINGS_MAX = STATUS_PAIRS_MAX };
 
 extern const struct setting settings_table[];

@@ -13,7 +13,8 @@ from wire import scripted, wait_until
 
 
 def events(margind, name):
-    return [detail for detail, in margind.query(f"SELECT detail FROM events WHERE event = '{name}'")]
+    rows = margind.query(f"SELECT detail FROM events WHERE event = '{name}'")
+    return [detail for detail, in rows]
 
 
 def test_a_clock_far_ahead_costs_no_rows_however_often_the_daemon_starts(margind):

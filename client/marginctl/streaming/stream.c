@@ -221,6 +221,6 @@ bool stream_run(struct margin_submitter *submitter, const struct stream_plan *pl
 
 double stream_quantile_ms(const struct stream_report *report, double share)
 {
-	int64_t rank = (int64_t)ceil(share * report->latency_count);
-	return report->latency_count ? report->latencies_ms[rank > 0 ? rank - 1 : 0] : NAN;
+	int64_t rank = (int64_t)fmax(ceil(share * report->latency_count), 1);
+	return report->latency_count ? report->latencies_ms[rank - 1] : NAN;
 }
