@@ -45,7 +45,8 @@ def test_history_gives_back_what_was_published(margind):
 
 
 def test_measured_diii_d_equilibrium(margind, shared):
-    margind.start("--n", "1")
+    """At the cut for which DCON gave the margin."""
+    margind.start("--n", "1", "--edge", "0.98786", "--sawtooth", "report")
     subscriber = margind.subscriber()
     result = margind.ctl("submit", shared / "equilibria/public/diiid-145419-efit.geqdsk")
     assert result.returncode == 0, result.stdout
