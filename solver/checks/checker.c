@@ -5,12 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-extern const struct check ballooning_check, vertical_check, tearing_check, higher_n_check;
+extern const struct check ballooning_check, vertical_check, wall_mode_check, tearing_check,
+	higher_n_check;
 
 static const struct check *const CHECKS[MARGIN_CHECKS] = {
-	[MARGIN_CHECK_BALLOONING] = &ballooning_check,
-	[MARGIN_CHECK_VERTICAL] = &vertical_check,
-	[MARGIN_CHECK_TEARING] = &tearing_check,
+	[MARGIN_CHECK_BALLOONING] = &ballooning_check, [MARGIN_CHECK_VERTICAL] = &vertical_check,
+	[MARGIN_CHECK_WALL_MODE] = &wall_mode_check,   [MARGIN_CHECK_TEARING] = &tearing_check,
 	[MARGIN_CHECK_HIGHER_N] = &higher_n_check,
 };
 
@@ -38,7 +38,7 @@ static unsigned checks_off(const struct margin_options *options)
 
 static bool is_on(const struct margin_checker *checker, enum margin_check check)
 {
-	return CHECKS[check] && !(checker->off & 1U << check);
+	return !(checker->off & 1U << check);
 }
 
 struct margin_checker *margin_checker_create(struct margin_solver *solver,

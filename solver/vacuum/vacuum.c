@@ -359,6 +359,22 @@ bool vacuum_energy(const struct vacuum_problem *problem, struct team *team, stru
 		refuse_inaccurate(problem, verdict));
 }
 
+bool vacuum_wall_currents(const struct vacuum_problem *problem, struct team *team,
+			  struct arena *arena, struct vacuum_currents *currents)
+{
+	struct margin_verdict unread;
+	struct field field = {0};
+	double complex *open = ARENA_ARRAY(arena, double complex, square(problem->harmonics));
+	margin_verdict_clear(&unread);
+	bool found = open && find_shapes(problem, arena, &field.given, &field.wall, &unread) &&
+		     open_energy(problem, &field, team, arena, open, &unread) &&
+		     wall_products(problem, &field, team, arena, &unread);
+	*currents = (struct vacuum_currents){
+		field.wall,  field.wall_current.rows,	 field.inductance.pivots,
+		field.scale, field.inductance.matrix.at, field.wall_current.at};
+	return found;
+}
+
 int vacuum_wall_outline(const struct vacuum_problem *problem, struct arena scratch, int capacity,
 			float *r_m, float *z_m)
 {

@@ -2,6 +2,7 @@
 #ifndef SOLVER_VACUUM_VACUUM_H
 #define SOLVER_VACUUM_VACUUM_H
 
+#include "solver/geometry/polygon.h"
 #include "solver/support/arena.h"
 #include "solver/support/team.h"
 #include "solver/verdict.h"
@@ -25,6 +26,24 @@ enum { VACUUM_EDGE_POINTS = 256 };
  * or scratch runs out. A wall that had to be moved out is noted among the verdict's assumptions. */
 bool vacuum_energy(const struct vacuum_problem *problem, struct team *team, struct arena scratch,
 		   double complex *open, double complex *walled, struct margin_verdict *verdict);
+
+/* The currents that each harmonic induces in a perfect wall. Their stream function is linear on
+ * each panel, with one unknown at each vertex that is not redundant. */
+struct vacuum_currents {
+	struct polygon panels;
+	int count;
+	const int *vertices;  /* of each unknown, counted from 1 */
+	const double *scale;  /* by vertex: the stream function for one unit of its unknown */
+	const double *factor; /* C, lower, in columns of panels.count: C C^T is the inductance */
+
+	/* C^T times the unknowns, count by 2 harmonics: the real part of each, then the imaginary.
+	 */
+	const double *amounts;
+};
+
+/* They live in the arena. False where vacuum_energy() would be. */
+bool vacuum_wall_currents(const struct vacuum_problem *problem, struct team *team,
+			  struct arena *arena, struct vacuum_currents *currents);
 
 /* The wall as the energy sees it, for drawing. Returns the count, at most `capacity`. */
 int vacuum_wall_outline(const struct vacuum_problem *problem, struct arena scratch, int capacity,
