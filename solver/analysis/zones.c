@@ -71,7 +71,9 @@ struct zones zones_measure(const struct equilibrium *equilibrium, const struct q
 	double q_layer = surfaces_q(surfaces, fmin(sqrt(EDGE_LAYER_PSI_N), profile->rho[last]));
 	double outer_rho = rho_at(profile, edge_rule_usual_q(profile->q[last], q_layer));
 	double volume_m3 = enclosed_by(equilibrium, surfaces, outer_rho).volume_m3;
-	struct surface_profiles outer = surfaces_profiles(surfaces, outer_rho);
+	/* The rule turns on this current, so it is the map's own, which wrong profiles do not move.
+	 */
+	struct surface_profiles outer = surfaces_implied_profiles(surfaces, outer_rho);
 	struct zones zones = {
 		.profile = profile,
 		.usual_rho = outer_rho,

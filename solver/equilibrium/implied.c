@@ -60,6 +60,18 @@ static void add_prior(struct normal *normal, double noise)
 	}
 }
 
+/* F^2 / 2 on the axis changes by the integral of the correction to F F'. */
+static double axis_q_shift(const struct implied *implied, const struct profile *f_tm,
+			   double psi_span)
+{
+	enum { STEPS = 32 };
+	double sum = 0;
+	for (int i = 0; i < STEPS; i++) {
+		sum += implied_correction(implied, (i + 0.5) / STEPS).ff_prime * psi_span / STEPS;
+	}
+	return fabs(sum) / square(profile_value(f_tm, 0));
+}
+
 struct implied implied_fit(const struct balance_nodes *nodes, const struct profile *f_tm,
 			   const struct profile *mu0_p, double psi_span)
 {
@@ -87,6 +99,7 @@ struct implied implied_fit(const struct balance_nodes *nodes, const struct profi
 			implied.knots[knot] = (struct correction){-b / mean_r_squared, b - a};
 		}
 	}
+	implied.misfit.q_shift = axis_q_shift(&implied, f_tm, psi_span);
 	return implied;
 }
 

@@ -13,6 +13,11 @@ static const double RESIDUAL_NEGLIGIBLE = 0.003, MARGIN_PER_RESIDUAL = 3;
 /* The truth may be either reading, and their distance is measured on a coarse mesh. */
 static const double IMPLIED_SAFETY = 1.5;
 
+/* That solve keeps q as it is. Near a resonance the margin moves by this much for each unit of ln
+ * q.
+ */
+static const double MARGIN_PER_Q_SHIFT = 20;
+
 double balance_rule_to_beat(double error)
 {
 	return fmin(BALANCE_FAR_BETTER * error, BALANCE_CONVINCING);
@@ -27,13 +32,13 @@ struct doubts balance_rule_doubts(struct doubts doubts, struct misfit misfit,
 				  struct readings_compared readings)
 {
 	doubts.share += misfit.map_ends_at_boundary ? EXTENDED_MAP_DOUBT : 0;
+	doubts.of_balance = MARGIN_PER_RESIDUAL * fmin(misfit.residual, RESIDUAL_NEGLIGIBLE);
 	if (!readings.has_implied) {
-		doubts.of_balance =
-			MARGIN_PER_RESIDUAL * fmin(misfit.residual, RESIDUAL_NEGLIGIBLE);
 		return doubts;
 	}
 	double change = fabs(readings.implied - readings.given);
-	doubts.of_balance = isnan(change) ? 0 : IMPLIED_SAFETY * change;
+	double measured = MARGIN_PER_Q_SHIFT * misfit.q_shift + IMPLIED_SAFETY * fmax(change, 0);
+	doubts.of_balance = fmax(doubts.of_balance, measured);
 	doubts.balance_lowers = readings.implied < readings.given;
 	doubts.may_be_internal = isnan(readings.implied);
 	doubts.may_be_stable = readings.implied > 0;

@@ -18,6 +18,7 @@ double balance_rule_to_beat(double error);
 
 struct misfit {
 	double residual; /* as above, but out to the edge */
+	double q_shift; /* the share by which the F that the map implies would move q on the axis */
 	bool map_ends_at_boundary;
 };
 

@@ -34,11 +34,11 @@ double surfaces_q(const struct surfaces *surfaces, double rho)
 	return scalar_at(surfaces, &stencil, SCALAR_Q);
 }
 
-struct surface_profiles surfaces_profiles(const struct surfaces *surfaces, double rho)
+static struct surface_profiles given_profiles(const struct surfaces *surfaces, double rho)
 {
 	const struct equilibrium *equilibrium = surfaces->equilibrium;
 	struct stencil stencil = stencil_at(surfaces, rho);
-	struct surface_profiles at = {
+	return (struct surface_profiles){
 		.q = scalar_at(surfaces, &stencil, SCALAR_Q),
 		.q_prime = scalar_at(surfaces, &stencil, SCALAR_Q_PRIME),
 		.jacobian = scalar_at(surfaces, &stencil, SCALAR_JACOBIAN),
@@ -47,12 +47,22 @@ struct surface_profiles surfaces_profiles(const struct surfaces *surfaces, doubl
 			profile_slope(&equilibrium->mu0_p, rho * rho) / equilibrium->psi_span,
 		.f_prime = profile_slope(&equilibrium->f_tm, rho * rho) / equilibrium->psi_span,
 	};
-	if (surfaces->implied) {
-		struct correction correction = implied_correction(&equilibrium->implied, rho * rho);
-		at.mu0_p_prime += correction.mu0_p_prime;
-		at.f_prime += correction.ff_prime / profile_value(&equilibrium->f_tm, rho * rho);
-	}
+}
+
+struct surface_profiles surfaces_implied_profiles(const struct surfaces *surfaces, double rho)
+{
+	const struct equilibrium *equilibrium = surfaces->equilibrium;
+	struct correction correction = implied_correction(&equilibrium->implied, rho * rho);
+	struct surface_profiles at = given_profiles(surfaces, rho);
+	at.mu0_p_prime += correction.mu0_p_prime;
+	at.f_prime += correction.ff_prime / profile_value(&equilibrium->f_tm, rho * rho);
 	return at;
+}
+
+struct surface_profiles surfaces_profiles(const struct surfaces *surfaces, double rho)
+{
+	return surfaces->implied ? surfaces_implied_profiles(surfaces, rho)
+				 : given_profiles(surfaces, rho);
 }
 
 VECTORISED void surfaces_metric(const struct surfaces *surfaces, double rho, int count,

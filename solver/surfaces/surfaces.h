@@ -41,6 +41,9 @@ double surfaces_q(const struct surfaces *surfaces, double rho);
 
 struct surface_profiles surfaces_profiles(const struct surfaces *surfaces, double rho);
 
+/* With the p' and F' that the map implies. */
+struct surface_profiles surfaces_implied_profiles(const struct surfaces *surfaces, double rho);
+
 /* Writes the mean over theta of term * exp(-i d theta) to coefficients[term * count + d], for d
  * from 0 to count - 1, with zero beyond what the angles resolve. rho is above 0. */
 void surfaces_metric(const struct surfaces *surfaces, double rho, int count,
