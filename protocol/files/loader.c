@@ -14,10 +14,7 @@
 
 /* The first that is sure of a file reads it; failing that, the first that may. */
 static const struct format *const FORMATS[] = {
-	&format_recording,
-	&format_omas,
-	&format_measurements,
-	&format_geqdsk,
+	&format_recording, &format_omas, &format_measurements, &format_geqdsk, NULL,
 };
 
 struct entry {
@@ -55,7 +52,7 @@ static void open_file(struct open_file *file, const struct entry *entry)
 		return;
 	}
 	enum format_match best = FORMAT_NO;
-	for (size_t i = 0; i < sizeof FORMATS / sizeof *FORMATS && best != FORMAT_SURE; i++) {
+	for (size_t i = 0; FORMATS[i] && best != FORMAT_SURE; i++) {
 		enum format_match match = FORMATS[i]->match(&file->input);
 		if (match > best) {
 			best = match;

@@ -2,6 +2,7 @@
 
 #include "solver/geometry/polygon.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { CORNERS_MAX = 256, SIDES_PER_ARC = 8, ANNULUS_SECTORS = 12 };
@@ -74,6 +75,7 @@ static void add_quadrilateral(const struct shape *shape, struct point a, struct 
 
 static struct point corner_of(const struct corners *corners, int k)
 {
+	assert(corners->count > 0);
 	return (struct point){corners->r_m[k % corners->count], corners->z_m[k % corners->count]};
 }
 
@@ -287,6 +289,7 @@ void geometry_read_element(const struct json_cursor *geometry, double turns,
 	if (!cursor_ok(geometry)) {
 		return;
 	}
+	assert(type >= 0 && type <= GEOMETRY_THICK_LINE && types[type].read);
 	struct json_cursor cursor = cursor_member(geometry, types[type].key);
 	int first = list->count;
 	types[type].read(&(struct shape){&cursor, list});

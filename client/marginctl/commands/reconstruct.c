@@ -35,7 +35,8 @@ struct run {
 	struct margin_solver *solver;
 	struct margin_checker *checker;
 	struct margin_magnetics magnetics;
-	json_t *names_written; /* as a set */
+	json_t *names_written;		    /* as a set */
+	struct margin_equilibrium gathered; /* what any slice assumed */
 	long slices;
 	int status;
 	bool write_failed;
@@ -204,6 +205,7 @@ static void handle_slice(struct run *run, long line, const char *refusal)
 	message.label.time_s = run->magnetics.time_s;
 	print_slice(run, line, &message, fit && fit->channels[0] ? fit : NULL, geqdsk_path);
 	fflush(stdout);
+	fit_report_gather(&run->gathered, &verdict.equilibrium);
 	outputs_append(&run->outputs, outputs_prepare(&run->outputs, run->slices - 1, run->path,
 						      run->solver, &message));
 	run->status = command_exit_for(run->status, &verdict);
@@ -284,6 +286,9 @@ static int handle_file(struct run *run)
 		handle_recording(run);
 	} else {
 		handle_measurements(run);
+	}
+	if (!run->json && !run->csv) {
+		print_assumed(&run->gathered);
 	}
 	if (run->slices == 0) {
 		command_output_discard(&run->outputs.report.file);

@@ -6,6 +6,11 @@
 #include <math.h>
 #include <string.h>
 
+static bool is_left_out(const char *assumed)
+{
+	return strncmp(assumed, MARGIN_LEFT_OUT, strlen(MARGIN_LEFT_OUT)) == 0;
+}
+
 void fit_report_print(const struct verdict_message *message, const struct margin_fit *fit,
 		      bool with_heading)
 {
@@ -23,10 +28,24 @@ void fit_report_print(const struct verdict_message *message, const struct margin
 	       cell_real("%.1f", fit ? fit->chi_squared : NAN).text);
 	print_modes_briefly(verdict);
 	for (int k = 0; k < figures->assumed_count; k++) {
-		if (strstr(figures->assumed[k], MARGIN_LEFT_OUT) == figures->assumed[k]) {
+		if (is_left_out(figures->assumed[k])) {
 			printf("%10s", "");
 			print_text(figures->assumed[k], 0);
 			putchar('\n');
+		}
+	}
+}
+
+void fit_report_gather(struct margin_equilibrium *gathered, const struct margin_equilibrium *slice)
+{
+	for (int k = 0; k < slice->assumed_count; k++) {
+		bool known = is_left_out(slice->assumed[k]);
+		for (int i = 0; i < gathered->assumed_count; i++) {
+			known |= strcmp(gathered->assumed[i], slice->assumed[k]) == 0;
+		}
+		if (!known && gathered->assumed_count < MARGIN_ASSUMED_MAX) {
+			memcpy(gathered->assumed[gathered->assumed_count++], slice->assumed[k],
+			       MARGIN_ASSUMED_SIZE);
 		}
 	}
 }

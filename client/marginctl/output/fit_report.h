@@ -9,6 +9,9 @@
 void fit_report_print(const struct verdict_message *message, const struct margin_fit *fit,
 		      bool with_heading);
 
+/* Adds what the slice assumed, and its row does not show, to a list for the foot of the table. */
+void fit_report_gather(struct margin_equilibrium *gathered, const struct margin_equilibrium *slice);
+
 void fit_report_print_channels(const struct margin_machine *machine, const struct margin_fit *fit);
 
 #endif

@@ -31,6 +31,9 @@ void print_row(const struct verdict_message *message);
 /* The names of the faults in the mask, each after a space. */
 void print_faults(unsigned faults);
 
+/* A line for each thing that was assumed. */
+void print_assumed(const struct margin_equilibrium *equilibrium);
+
 /* One verdict in full: a table of its modes, then which one matters, where, and driven by what. */
 void print_verdict(const struct verdict_message *message);
 

@@ -184,6 +184,15 @@ static void describe_checks(const struct margin_verdict *verdict)
 	}
 }
 
+void print_assumed(const struct margin_equilibrium *equilibrium)
+{
+	for (int i = 0; i < equilibrium->assumed_count; i++) {
+		fputs("  Assumed: ", stdout);
+		print_text(equilibrium->assumed[i], 0);
+		putchar('\n');
+	}
+}
+
 static void describe_equilibrium(const struct margin_equilibrium *equilibrium)
 {
 	if (!isnan(equilibrium->q95)) {
@@ -194,11 +203,7 @@ static void describe_equilibrium(const struct margin_equilibrium *equilibrium)
 		       cell_real("%.2f", equilibrium->li).text,
 		       cell_real("%.3g", equilibrium->ip_a / 1e6).text);
 	}
-	for (int i = 0; i < equilibrium->assumed_count; i++) {
-		fputs("  Assumed: ", stdout);
-		print_text(equilibrium->assumed[i], 0);
-		putchar('\n');
-	}
+	print_assumed(equilibrium);
 }
 
 static void describe_alarm(const struct verdict_message *message)
