@@ -107,7 +107,7 @@ static bool check_axis(const struct slice *slice, struct imas_array axis, const 
 static bool find_map(const struct slice *slice, struct map *map)
 {
 	for (int k = 0; k < MAPS_MAX; k++) {
-		char entry[PATH_SIZE + sizeof ".profiles_2d.15"];
+		char entry[2 * PATH_SIZE];
 		snprintf(entry, sizeof entry, "%s.profiles_2d.%d", slice->prefix, k);
 		double type = number_of(find(slice->tree, "%s.grid_type.index", entry));
 		if ((!isnan(type) && type != GRID_RECTANGULAR) ||
