@@ -324,9 +324,10 @@ json_t *telling_story(const struct story *story, struct log_reader *log, size_t 
 		json_decref(teller.remarks);
 		return NULL;
 	}
-	return json_pack("{sI sb sI so so so so}", "shot", (json_int_t)story->query.shot,
+	return json_pack("{sI sb sI sI so so so so}", "shot", (json_int_t)story->query.shot,
 			 "replayed", replayed, "began_unix_ns",
-			 (json_int_t)story->first.row.received_unix_ns, "heading",
+			 (json_int_t)story->first.row.received_unix_ns, "ended_unix_ns",
+			 (json_int_t)story->last.row.received_unix_ns, "heading",
 			 heading_of(story, replayed), "changes", changes, "remarks", teller.remarks,
 			 "key", address_of(&story_key_moment(story)->row));
 }

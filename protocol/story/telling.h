@@ -15,9 +15,9 @@ json_t *telling_moment(const struct verdict_message *row, int64_t row_id);
 json_t *telling_change(const struct story *story, struct log_reader *log, size_t index,
 		       char why[MARGIN_DETAIL_SIZE]);
 
-/* {shot, replayed, began_unix_ns, heading, changes, remarks, key}. Of more than `most` changes, it
- * keeps the first and the last few. A remark has a `text`. Whatever is about one verdict has its
- * time_s and row_id. */
+/* {shot, replayed, began_unix_ns, ended_unix_ns, heading, changes, remarks, key}. Of more than
+ * `most` changes, it keeps the first and the last few. A remark has a `text`. Whatever is about one
+ * verdict has its time_s and row_id. */
 json_t *telling_story(const struct story *story, struct log_reader *log, size_t most,
 		      char why[MARGIN_DETAIL_SIZE]);
 

@@ -7,6 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy
 import zmq
 
 import wire
@@ -39,7 +40,9 @@ def enlarge(path, rows):
     """The other shots' rows are bare and skip the summary: they only deepen the indexes."""
     with contextlib.closing(sqlite3.connect(path)) as log, log:
         log.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
-        stretch(log, "verdicts", {"time_s": "k / 1000.0", "sequence": "k + 1000"})
+        # Every row gets the widest column, which a busy computer leaves out of some.
+        stretch(log, "verdicts", {"time_s": "k / 1000.0", "sequence": "k + 1000",
+                                  "tearing": "(SELECT max(tearing) FROM verdicts WHERE shot = 1)"})
         stretch(log, "modes", {})
         log.execute("DROP TRIGGER summarise")  # the daemon makes it again
         log.execute(f"{NUMBERS} INSERT INTO verdicts (shot, sequence, verdict)"
@@ -48,31 +51,51 @@ def enlarge(path, rows):
                     f" SELECT row_id, 0, shot, 1, verdict FROM verdicts WHERE shot > {SHOT}")
 
 
-def best_of_three(name, work):
+def time_thrice(name, work):
     taken = []
     for _ in range(3):
         start = time.perf_counter()
         work()
         taken.append(time.perf_counter() - start)
-    print(f"{name:34} best {min(taken):.2f} s, worst {max(taken):.2f} s", flush=True)
+    print(f"{name:28}", *(f"{seconds:.2f} s" for seconds in taken), flush=True)
+
+
+def time_verdicts(daemon, port):
+    """Turn about with nobody looking and with the long shot being read, so that both meet the same
+    stalls of the computer."""
+    producer, taken = daemon.producer(), {False: [], True: []}
+    for looking in [False, True] * 10:
+        with socket.create_connection(("127.0.0.1", port)) as browser:
+            if looking:
+                browser.sendall(f"GET /shot?shot={SHOT} HTTP/1.1\r\nHost: localhost\r\n\r\n"
+                                .encode())
+            for _ in range(15):
+                taken[looking].append(producer.ask(wire.snapshot())["latency_ms"])
+                time.sleep(0.005)
+            assert not looking or browser.recv(64).startswith(b"HTTP/1.1 200")
+    for looking, name in (False, "a verdict"), (True, "a verdict, while it is read"):
+        median, p99 = numpy.percentile(taken[looking][15:], [50, 99])
+        print(f"{name:28} median {median:.2f} ms, 99th percentile {p99:.2f} ms")
 
 
 def measure(daemon):
-    best_of_three("marginctl explain", lambda: daemon.ctl("explain", "--shot", SHOT)
-                  .check_returncode())
+    time_thrice("marginctl explain",
+                lambda: daemon.ctl("explain", "--shot", SHOT).check_returncode())
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    daemon.start("--http", port)
+    daemon.start("--http", port, "--n", 1)
     try:
         with chromium() as browser:
-            def open_shot():
-                browser.open(f"http://127.0.0.1:{port}/#shot={SHOT}")
+            def open_shot(shot=SHOT):
+                browser.open(f"http://127.0.0.1:{port}/#shot={shot}")
                 wire.wait_until(lambda: browser.value("byId('moment-title').textContent"))
-            browser.open(f"http://127.0.0.1:{port}/#shot=1")
-            best_of_three("the page, from its address", open_shot)
+            open_shot(1)  # the browser itself is slow at first
+            time_thrice("the page, from its address", open_shot)
             assert f"{SHOT_ROWS} verdicts" in browser.texts("#story-note")[0]
+        time_verdicts(daemon, port)
     finally:
         daemon.stop()
+        daemon.context.destroy(linger=0)
 
 
 def main():

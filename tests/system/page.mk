@@ -17,7 +17,7 @@ bench: bench-page
 bench-page: all
 	MARGIND_BUILD=$(BUILD) PYTHONPATH=tests/system $(PYTHON) tests/bench/page_bench.py
 
-# Not part of `make bench`: it writes 2 GB.
+# Not part of `make bench`: it writes 3 GB.
 .PHONY: bench-shot
 bench-shot: all
 	MARGIND_BUILD=$(BUILD) PYTHONPATH=tests/system $(PYTHON) tests/bench/shot_bench.py

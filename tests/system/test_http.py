@@ -176,3 +176,22 @@ def test_promtool_accepts_the_metrics_and_the_rules(margind, port, promtool):
     promtool("check", "rules", rules)
     served = {name.partition("{")[0] for name in metrics(port)}
     assert set(re.findall(r"margind_(\w+)", rules.read_text())) <= served
+
+
+def test_metrics_carry_the_checks_of_the_verdict(margind, port):
+    producer = margind.producer()
+
+    def checked():
+        verdict = producer.ask(wire.snapshot("dshape_P1.10.geqdsk"))
+        return verdict["ballooning"] and verdict["tearing"] and verdict
+    verdict = wire.wait_until(checked)
+    wire.wait_until(lambda: data(port, "/state")["verdict"]["sequence"] == verdict["sequence"])
+    now = metrics(port)
+    assert now[f'alarm_cause{{cause="{verdict["alarm_cause"]}"}}'] == 1
+    assert now["deciding_margin"] == pytest.approx(verdict["margin"])
+    assert now["ballooning_pressure_factor"] == pytest.approx(
+        verdict["ballooning"]["pressure_factor"])
+    surfaces = {f'tearing_delta_prime{{m="{row["m"]}",n="{row["n"]}",crossing="1"}}':
+                row["delta_prime"] for row in verdict["tearing"] if row["delta_prime"] is not None}
+    assert surfaces and {name: now[name] for name in surfaces} == pytest.approx(surfaces)
+    assert now['check_done{check="vertical"}'] == 0 and "vertical_margin" not in now

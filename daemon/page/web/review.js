@@ -4,25 +4,27 @@
 const RETRY_MS = 3000;
 
 // Holds the answer for one path, and asks one question at a time: of those that come meanwhile, as
-// when the slider is dragged, only the last is put. A new version of a path is asked for again.
+// when the slider is dragged, only the last is put. A shot is asked for again when it has grown,
+// which `ended` tells: the time of its last verdict, if the list of shots has it.
 class Answer {
-	get(path, version = "") {
-		if (!this.busy && (path !== this.path || version !== this.version)) {
-			this.load(path, version);
+	get(path, ended) {
+		const grown = ended !== undefined && ended !== this.ended;
+		if (!this.busy && (path !== this.path || grown || this.expired)) {
+			this.load(path, ended);
 		}
 		return path === this.path ? this.value : undefined;
 	}
 
-	async load(path, version) {
-		this.busy = true;
+	async load(path, ended) {
+		Object.assign(this, {busy: true, expired: false});
 		const value = await ask(path).catch(() => {
 			setTimeout(() => {
-				this.version = null;
+				this.expired = true;
 				show();
 			}, RETRY_MS);
 			return {error: "the daemon does not answer"};
 		});
-		Object.assign(this, {path, version, value, busy: false});
+		Object.assign(this, {path, value, ended: ended ?? value.story?.ended_unix_ns, busy: false});
 		show();
 	}
 }
@@ -32,7 +34,7 @@ const answers = Object.fromEntries(["shot", "zoomed", "overlay", "moment", "mode
 
 function askShot(answer, {shot, replayed, from, to}) {
 	const summary = shots.find(row => String(row.shot) === String(shot));
-	return answer.get(`shot?${queryOf({shot, replayed, from, to})}`, String(summary?.last_unix_ns));
+	return answer.get(`shot?${queryOf({shot, replayed, from, to})}`, summary?.last_unix_ns);
 }
 
 // {overlay, note} for the address's second shot, which needs both to have a time axis.
