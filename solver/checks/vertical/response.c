@@ -146,42 +146,49 @@ static double tent(const struct lattice *lattice, struct point node, struct poin
 	return across > 0 && up > 0 ? across * up : 0;
 }
 
-/* By the Grad-Shafranov equation; zero outside the plasma. */
-static double current_density(const struct equilibrium *equilibrium, double r_m, double psi_n)
+/* By the Grad-Shafranov equation, averaged over a width of psi_N. It is zero outside the plasma. */
+static double current_density(const struct equilibrium *equilibrium, double r_m, double psi_n,
+			      double width)
 {
-	if (psi_n > 1) {
+	double inner = psi_n - width / 2, outer = fmin(psi_n + width / 2, 1);
+	if (inner >= 1) {
 		return 0;
 	}
-	double ff_prime =
-		profile_value(&equilibrium->f_tm, psi_n) * profile_slope(&equilibrium->f_tm, psi_n);
-	double p_prime = profile_slope(&equilibrium->mu0_p, psi_n);
-	return -(r_m * p_prime + ff_prime / r_m) / (MU0 * equilibrium->psi_span);
+	double middle = (inner + outer) / 2;
+	double ff_prime = profile_value(&equilibrium->f_tm, middle) *
+			  profile_slope(&equilibrium->f_tm, middle);
+	double p_prime = profile_slope(&equilibrium->mu0_p, middle);
+	double density = -(r_m * p_prime + ff_prime / r_m) / (MU0 * equilibrium->psi_span);
+	return density * (outer - inner) / width;
 }
 
-/* The slope is a difference across the whole cell, so that it takes in a pedestal that is narrower
- * than the cell, and the step of the current on the boundary. False when the cell has no current.
- */
+/* The slope is the mean over the whole cell, as a difference between two of its sides. So it takes
+ * in a pedestal that is narrower than the cell, and the step of the current on the boundary,
+ * however that lies across the lattice. False when the cell has no current. */
 static bool fill_cell(struct response *response, const struct equilibrium *equilibrium,
 		      const struct lattice *lattice, struct point at, double slack_m)
 {
 	struct flux_sample psi_n = flux_map_sample(&equilibrium->psi_n, at.r_m, at.z_m);
-	double width = sqrt(square(psi_n.r * lattice->dr_m) + square(psi_n.z * lattice->dz_m));
-	width = fmax(width, CELL_LEAST_PSI_N);
-	double inner = fmax(psi_n.value - width / 2, 0), outer = inner + width;
+	double across = fabs(psi_n.r * lattice->dr_m), up = fabs(psi_n.z * lattice->dz_m);
+	double between_sides = fmax(fmax(across, up), CELL_LEAST_PSI_N);
+	double along_side = fmax(fmin(across, up), 1e-3 * CELL_LEAST_PSI_N);
+	double bend = psi_n.rr * square(lattice->dr_m) + psi_n.zz * square(lattice->dz_m);
+	double mean = psi_n.value + bend / 24;
+	double inner = fmax(mean - between_sides / 2, 0), outer = inner + between_sides;
 	int cell = response->count;
 	response->psi_n[cell] = (float)psi_n.value;
 	response->upwards[cell] = (float)psi_n.z;
 	response->outwards[cell] = (float)psi_n.r;
-	if (inner >= 1 || !is_within_reach(equilibrium, at, slack_m)) {
+	if (inner - along_side / 2 >= 1 || !is_within_reach(equilibrium, at, slack_m)) {
 		return false;
 	}
-	double area_m2 = lattice->dr_m * lattice->dz_m, inside = fmin(outer, 1);
-	double rise = current_density(equilibrium, at.r_m, outer) -
-		      current_density(equilibrium, at.r_m, inner);
-	response->slope_a[cell] = (float)(area_m2 * rise / width / equilibrium->psi_span);
+	double area_m2 = lattice->dr_m * lattice->dz_m;
+	double rise = current_density(equilibrium, at.r_m, outer, along_side) -
+		      current_density(equilibrium, at.r_m, inner, along_side);
+	double spread = sqrt(square(between_sides) + square(along_side));
+	response->slope_a[cell] = (float)(area_m2 * rise / between_sides / equilibrium->psi_span);
 	response->share[cell] =
-		(float)(area_m2 * current_density(equilibrium, at.r_m, (inner + inside) / 2) *
-			(inside - inner) / width);
+		(float)(area_m2 * current_density(equilibrium, at.r_m, mean, spread));
 	return true;
 }
 

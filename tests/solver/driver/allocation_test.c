@@ -1,4 +1,5 @@
 /* After start-up a solve allocates nothing, in our code or in the libraries. */
+#include "solver/checks/checker.h"
 #include "solver/plan.h"
 #include "tests/support/check.h"
 #include "tests/support/discharge.h"
@@ -72,9 +73,41 @@ static void solving_magnetics_allocates_nothing(void)
 	margin_solver_destroy(solver);
 }
 
+static void checking_allocates_nothing(void)
+{
+	static struct margin_verdict verdict;
+	char why[MARGIN_DETAIL_SIZE];
+	struct discharge *shot = discharge_start(1, 0.01);
+	discharge_run_to(shot, 2);
+	struct geqdsk between_limits = solving_read("tests/data/dshape_P1.35.geqdsk");
+	const struct margin_snapshot *snapshots[] = {shot->truth, &between_limits.snapshot};
+	struct margin_solver *solver =
+		solving_create((struct margin_options){.n_count = 1,
+						       .n = {1},
+						       .wall = {MARGIN_WALL_CONFORMAL, .gap = 0.3},
+						       .wall_resistance_ohm = 1e-4});
+	struct margin_checker *checker = margin_checker_create(solver, shot->machine, why);
+	long before = allocations;
+	unsigned done = 0;
+	for (int i = 0; i < 2; i++) {
+		margin_solve(solver, snapshots[i], NULL, &verdict);
+		margin_check(checker, snapshots[i], NULL, &verdict);
+		for (int check = 0; check < MARGIN_CHECKS; check++) {
+			done |= (unsigned)(verdict.checks[check].state == MARGIN_CHECK_DONE)
+				<< check;
+		}
+	}
+	CHECK(allocations == before);
+	CHECK(done == margin_checker_list(checker) && verdict.modes[0].wall_growth_rate_per_s > 0);
+	margin_checker_destroy(checker);
+	margin_solver_destroy(solver);
+	geqdsk_free(&between_limits);
+}
+
 int main(void)
 {
 	RUN(solving_allocates_nothing);
 	RUN(solving_magnetics_allocates_nothing);
+	RUN(checking_allocates_nothing);
 	return check_finish();
 }
