@@ -17,6 +17,17 @@ function roundValues(low, high, least) {
 	return Array.from({length: Math.floor(high / step) - first + 1}, (_, i) => (first + i) * step);
 }
 
+// The library lifts the lowest label off its line, which misleads on a low chart.
+function centreTickLabels(graph) {
+	for (const label of graph.graphDiv.querySelectorAll(".dygraph-axis-label-y1")) {
+		const value = Number(label.textContent.replace("\u2212", "-"));
+		if (Number.isFinite(value)) {
+			Object.assign(label.parentNode.style,
+				{top: `${graph.toDomYCoord(value)}px`, bottom: "", translate: "0 -50%"});
+		}
+	}
+}
+
 // plot: {rows, labels, options, empty, xLabel, yLabel, y2Label, xAxis, yAxis, y2Axis,
 //        paint(context, area, graph)}
 function drawChart(container, plot) {
@@ -38,6 +49,7 @@ function drawChart(container, plot) {
 		strokeWidth: 0.16 * size, xRangePad: 0.3 * size, rightGap: 4.6 * size, interactionModel: {},
 		legend: "onmouseover", labelsSeparateLines: true,
 		axes: {x: axis(4, 3.6), y: axis(3.4, 1.5), y2: axis(2.4, 3)},
+		drawCallback: centreTickLabels,
 		underlayCallback: (context, area, graph) => {
 			context.save();
 			context.font = `600 ${0.95 * size}px ${themed("--font")}`;
