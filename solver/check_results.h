@@ -64,7 +64,7 @@ struct margin_ballooning {
 	 * unstable. NaN when no surface has a limit within reach. */
 	double pressure_factor, psi_n;
 
-	/* Unstable outside the sawtooth and inside the pedestal, where it is no ordinary state. */
+	/* Unstable between the sawtooth and the pedestal, where that is no ordinary state. */
 	bool core_unstable;
 };
 

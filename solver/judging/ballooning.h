@@ -7,7 +7,7 @@
 /* Whether a surface lies between the sawtooth and the pedestal. */
 bool ballooning_is_in_core(double psi_n, double q);
 
-/* Given the width in psi_N of the unstable surfaces that do. */
+/* Given the width in psi_N of one unstable band of such surfaces. */
 bool ballooning_core_is_unstable(double unstable_width_psi_n);
 
 #endif

@@ -93,30 +93,43 @@ static void add_range(struct margin_ballooning *result, struct margin_range rang
 	result->unstable[result->unstable_count - 1].to = range.to;
 }
 
-static void find_ranges(const struct scan *scan, struct margin_ballooning *result)
+/* The width of the part of a range that is in the core, given its first and last surfaces. */
+static double core_width(struct margin_range range, const struct scanned *first,
+			 const struct scanned *last)
 {
-	struct margin_range range = {0};
-	double core_psi_n = 0;
-	for (int i = 0; i < SURFACES; i++) {
-		const struct scanned *surface = &scan->surfaces[i];
-		if (surface->rung > 0) {
-			continue;
-		}
-		if (i > 0 && surface[-1].rung > 0) {
-			range.from = find_border(scan, surface[-1].psi_n, surface->psi_n);
-		}
-		if (i + 1 == SURFACES) {
-			range.to = (float)surface->psi_n;
-			add_range(result, range);
-		} else if (surface[1].rung > 0) {
-			range.to = find_border(scan, surface[1].psi_n, surface->psi_n);
-			add_range(result, range);
-		}
-		if (i > 0 && ballooning_is_in_core(surface->psi_n, surface->q)) {
-			core_psi_n += surface->psi_n - surface[-1].psi_n;
+	double from = INFINITY, to = 0;
+	for (const struct scanned *surface = first; surface <= last; surface++) {
+		if (ballooning_is_in_core(surface->psi_n, surface->q)) {
+			from = fmin(from, surface == first ? range.from : surface->psi_n);
+			to = surface == last ? range.to : surface->psi_n;
 		}
 	}
-	result->core_unstable = ballooning_core_is_unstable(core_psi_n);
+	return fmax(to - from, 0);
+}
+
+static void find_ranges(const struct scan *scan, struct margin_ballooning *result)
+{
+	const struct scanned *innermost = scan->surfaces, *outermost = innermost + SURFACES - 1;
+	for (const struct scanned *first = innermost; first <= outermost; first++) {
+		if (first->rung > 0) {
+			continue;
+		}
+		const struct scanned *last = first;
+		while (last < outermost && last[1].rung == 0) {
+			last++;
+		}
+		struct margin_range range = {0, (float)last->psi_n};
+		if (first > innermost) {
+			range.from = find_border(scan, first[-1].psi_n, first->psi_n);
+		}
+		if (last < outermost) {
+			range.to = find_border(scan, last[1].psi_n, last->psi_n);
+		}
+		add_range(result, range);
+		result->core_unstable |=
+			ballooning_core_is_unstable(core_width(range, first, last));
+		first = last;
+	}
 }
 
 /* Keeps those of the surfaces that are unstable at the factor, unless none is. */

@@ -93,10 +93,24 @@ static void the_ramp_balloons_where_dcon_says(void)
 	CHECK_NEAR(low.psi_n, high.psi_n, 0.05);
 }
 
+static void a_sawtooth_and_rounding_are_not_the_core(void)
+{
+	check_needs_shared();
+	const char *paths[] = {"../shared/equilibria/public/iter-test-tokamaker.geqdsk",
+			       "../shared/discharges/diiid-145380/g145380.02050",
+			       "../shared/discharges/made/four-digits.geqdsk"};
+	for (int i = 0; i < 3; i++) {
+		check_case("%s", paths[i]);
+		const struct margin_ballooning *got = &checking_file(paths[i], N_1)->ballooning;
+		CHECK(got->unstable_count > 0 && !got->core_unstable);
+	}
+}
+
 int main(void)
 {
 	RUN(the_s_alpha_diagram_has_both_its_borders);
 	RUN(an_interchange_is_unstable_however_weak);
 	RUN(the_ramp_balloons_where_dcon_says);
+	RUN(a_sawtooth_and_rounding_are_not_the_core);
 	return check_finish();
 }

@@ -9,7 +9,8 @@
 static void only_a_wide_band_between_sawtooth_and_pedestal_is_the_core(void)
 {
 	CHECK(ballooning_is_in_core(0.4, 1.3));
-	CHECK(!ballooning_is_in_core(0.1, 0.95) && !ballooning_is_in_core(0.95, 4));
+	CHECK(!ballooning_is_in_core(0.05, 1.1));
+	CHECK(!ballooning_is_in_core(0.2, 0.95) && !ballooning_is_in_core(0.95, 4));
 	CHECK(ballooning_core_is_unstable(0.2) && !ballooning_core_is_unstable(0.02));
 }
 
