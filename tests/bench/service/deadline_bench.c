@@ -1,24 +1,19 @@
-/* The long run: changing snapshots at 100 Hz against a deadline of 20 ms, with every verdict
- * checked against a finer solve and the machine's own stalls measured beside it. Usage:
- * deadline_bench MARGIND COUNT */
+/* The long run: the ramp at 500 Hz against a deadline of 20 ms, with every verdict checked against
+ * a finer solve and the machine's own stalls measured beside it. */
 #include "client/marginctl/command.h"
 #include "client/marginctl/streaming/local_daemon.h"
 #include "client/marginctl/streaming/replay_report.h"
 #include "protocol/store/log.h"
 #include "solver/margin.h"
 #include "tests/bench/service/stalls.h"
+#include "tests/bench/service/workloads.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* A pressure ramp through the n = 1 limit and back to its start, in DISTINCT snapshots. */
-static const char *const ramp[] = {
-	"tests/data/dshape_P0.80.geqdsk", "tests/data/dshape_P1.10.geqdsk",
-	"tests/data/dshape_P1.25.geqdsk", "tests/data/dshape_P1.35.geqdsk",
-	"tests/data/dshape_P1.25.geqdsk", "tests/data/dshape_P1.10.geqdsk"};
-enum { FILES = sizeof ramp / sizeof *ramp, STEPS = 100, DISTINCT = (FILES - 1) * STEPS + 1 };
+enum { DISTINCT = 1000 };
 
-static const double deadline_ms = 20;
+static const double deadline_ms = 20, missed_share_max = 0.01;
 
 struct miss {
 	int64_t received_unix_ns, published_unix_ns;
@@ -32,13 +27,6 @@ struct run {
 	struct miss *misses;
 };
 
-static void need(bool done, const char *why)
-{
-	if (!done) {
-		exit(command_fail("%s", why));
-	}
-}
-
 static void find_truth(const struct stream_plan *plan, struct run *run)
 {
 	char why[MARGIN_DETAIL_SIZE];
@@ -46,15 +34,13 @@ static void find_truth(const struct stream_plan *plan, struct run *run)
 		.n_count = 1, .n = {1}, .elements = 48, .order = 4, .harmonics = 32};
 	struct margin_solver *solver = margin_solver_create(&fine, why);
 	need(solver, why);
-	struct snapshot_blend blend = {0};
 	for (int i = 0; i < DISTINCT && i < plan->count; i++) {
 		struct margin_verdict verdict;
-		margin_solve(solver, &stream_snapshot(plan, i, &blend)->equilibrium, NULL,
+		margin_solve(solver, &plan->playlist->slices[i].message.equilibrium, NULL,
 			     &verdict);
 		need(verdict.mode_count == 1 && isfinite(verdict.modes[0].margin), verdict.detail);
 		run->truth[i] = verdict.modes[0];
 	}
-	blend_free(&blend);
 	margin_solver_destroy(solver);
 }
 
@@ -139,23 +125,23 @@ static bool stream_and_judge(const char *program, const struct stream_plan *plan
 	stalls_free(stalls);
 	free(report.latencies_ms);
 	return !unexplained && !run->wrong && !run->other_unknown && !report.lost &&
-	       run->logged == plan->count && report.stable + report.unstable > plan->count / 2;
+	       run->logged == plan->count && report.stable + report.unstable > plan->count / 2 &&
+	       (double)(report.skipped + report.late) <= missed_share_max * (double)plan->count;
 }
 
 int main(int argc, char **argv)
 {
-	int64_t count = argc == 3 ? strtoll(argv[2], NULL, 10) : 0;
-	need(count > 0 && count <= STREAM_COUNT_MAX, "usage: deadline_bench MARGIND COUNT");
-	char why[MARGIN_DETAIL_SIZE];
-	struct playlist playlist = {.wanted = FILES};
-	for (int i = 0; i < FILES; i++) {
-		need(playlist_add(&playlist, ramp[i], why), why);
-	}
+	int64_t count = argc == 5 ? strtoll(argv[2], NULL, 10) : 0;
+	need(count > 0 && count <= STREAM_COUNT_MAX,
+	     "usage: deadline_bench MARGIND COUNT SEED BASE");
+	struct ramp_recipe recipe = workload_recipe(argv[3], argv[4]);
+	recipe.period = DISTINCT;
+	struct playlist playlist = workload_maps(recipe);
 	struct run run = {.misses = command_need(calloc(count, sizeof(struct miss)))};
 	const struct stream_plan plan = {.playlist = &playlist,
-					 .steps = STEPS,
+					 .steps = 1,
 					 .count = count,
-					 .rate_hz = 100,
+					 .rate_hz = 500,
 					 .burst = 1,
 					 .deadline_ms = deadline_ms,
 					 .on_answer = check_answer,
