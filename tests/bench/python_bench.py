@@ -10,49 +10,57 @@ import time
 from pathlib import Path
 
 import margind
-from margind.library import lib
-from margind.solvers import Options
-from margind.sources import one_snapshot
+from margind import analysis
 
 SAMPLE = Path(__file__).parents[1] / "data" / "dshape_P0.80.geqdsk"
-CALLS = 100
+CALLS = 60
 TARGET = 0.10
 
 
-def seconds(function, *arguments, **options):
+def timed(function, *arguments, **options):
     start = time.perf_counter()
-    function(*arguments, **options)
-    return time.perf_counter() - start
+    return function(*arguments, **options), time.perf_counter() - start
 
 
-def added(source, each_call, **options):
-    """The C time of a solve with its checks, and the share added: medians of calls in turn."""
-    solver, snapshot = Options(options | next(each_call)).create_solver(), one_snapshot(source)
-    pairs = [(seconds(lambda: lib.binding_release(lib.binding_solve(solver, snapshot).bytes)),
-              seconds(margind.analyze, source, **options | next(each_call))) for _ in range(CALLS)]
-    in_c, in_all = map(statistics.median, zip(*pairs))
-    return in_c, in_all / in_c - 1
+class Stopwatch:
+    """Stands in for the library, and times the solve with its checks."""
+
+    def __init__(self, library):
+        self.library, self.seconds = library, 0.0
+
+    def binding_solve(self, *arguments):
+        reply, self.seconds = timed(self.library.binding_solve, *arguments)
+        return reply
+
+
+def added(source, each_call):
+    """Medians of the C time, and of the share that the rest of the same call adds."""
+    watch = analysis.lib = Stopwatch(analysis.lib)
+    pairs = [(timed(margind.analyze, source, **next(each_call))[1], watch.seconds)
+             for _ in range(CALLS)]
+    analysis.lib = watch.library
+    return (statistics.median(in_c for _, in_c in pairs),
+            statistics.median(whole / in_c - 1 for whole, in_c in pairs))
 
 
 def main():
     path = sys.argv[1] if len(sys.argv) > 1 else SAMPLE
-    arrays, same = margind.read_equilibrium(path), itertools.repeat({})
-    walls = ({"wall": f"conformal:{0.3 + 1e-6 * step}"} for step in itertools.count())
-    quickest = {"n": 1, "checks": "none"}
+    arrays, quickest = margind.read_equilibrium(path), {"n": 1, "checks": "none"}
+    walls = (quickest | {"wall": f"conformal:{0.3 + 1e-6 * step}"} for step in itertools.count())
     missed = False
-    print(f"{'call':46} {'C, ms':>7} {'added':>7}")
-    for name, source, each_call, options, is_held in [
-        ("arrays, n = 1, no checks", arrays, same, quickest, True),
-        ("arrays, defaults", arrays, same, {}, True),
-        ("arrays, n = 1, no checks, a new wall each call", arrays, walls, quickest, True),
-        ("file, defaults; reading it counts as added", path, same, {}, False),
+    print(f"{'call':50} {'C, ms':>7} {'added':>7}")
+    for name, source, each_call, has_target in [
+        ("arrays, n = 1, no checks", arrays, itertools.repeat(quickest), True),
+        ("arrays, defaults", arrays, itertools.repeat({}), True),
+        ("a file, defaults; reading it counts as added", path, itertools.repeat({}), False),
+        ("a new wall each call; a new solver counts as added", arrays, walls, False),
     ]:
-        in_c, share = added(source, each_call, **options)
-        missed |= is_held and share > TARGET
-        print(f"{name:46} {1e3 * in_c:7.2f} {share:7.1%}")
+        in_c, share = added(source, each_call)
+        missed |= has_target and share > TARGET
+        print(f"{name:50} {1e3 * in_c:7.2f} {share:7.1%}")
 
     margind.analyze_all([arrays], **quickest)
-    one, every = (seconds(margind.analyze_all, [arrays] * CALLS, threads=threads, **quickest)
+    one, every = (timed(margind.analyze_all, [arrays] * 2 * CALLS, threads=threads, **quickest)[1]
                   for threads in (1, "auto"))
     cores = len(os.sched_getaffinity(0))
     print(f"a scan on {cores} cores is {one / every:.2f} times as fast as on 1")

@@ -116,13 +116,12 @@ def _raise_if_refused(result: Record, path: str | None) -> None:
 
 
 def _make_solvers(options: dict[str, Any]) -> list[Any]:
-    """One for each core, or one with all the cores where each would fill the memory or the GPU."""
+    """One for each core, or one large one with all the cores."""
     given = Options(options)
     whole = given.create_solver()  # checks every option, `threads` too
-    settings = given.settings
-    if "elements" in settings or "harmonics" in settings or settings.get("backend", "cpu") != "cpu":
+    if given.is_large():
         return [whole]
-    threads = settings.get("threads", "auto")
+    threads = given.settings.get("threads", "auto")
     cores = int(threads) if threads.isdigit() else len(os.sched_getaffinity(0))
     return [given.create_solver(threads="1") for _ in range(cores)]
 

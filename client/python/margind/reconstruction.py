@@ -8,19 +8,21 @@ from .imas.slices import imas_slices
 from .library import lib, unpack
 from .machine import Machine
 from .records import Record, Verdict, unpack_verdict
+from .shapes import with_shapes
 from .solvers import Options, borrowed_solver
 from .sources import Snapshots, path_of, with_arrays
 
 
-def reconstruct(machine: Any, measurements: Any, *, equilibria: bool = False,
+def reconstruct(machine: Any, measurements: Any, *, equilibria: bool = False, shapes: bool = False,
                 diamagnetic: bool = False, allow_negative_pressure: bool = False,
                 progress: bool | None = None, **options: Any) -> list[Verdict]:
     """A verdict for each slice, in order, with the fit's report as `fit`.
 
     The machine is a Machine, or what makes one. The measurements are a JSON Lines or CSV file, a
     slice as a map, a list of either, or IMAS data: see imas_slices(). With `equilibria`, each
-    verdict's `snapshot` is the fitted equilibrium, which is a source for the other functions.
-    Slices that cannot be used are treated as in analyze_all().
+    verdict's `snapshot` is the fitted equilibrium, which is a source for the other functions,
+    though it does not carry the fit's error. `shapes`, and slices that cannot be used, are as in
+    analyze_all().
     """
     ready = machine if isinstance(machine, Machine) else Machine(machine)
     settings = Options(options | {"machine": ready})
@@ -34,7 +36,8 @@ def reconstruct(machine: Any, measurements: Any, *, equilibria: bool = False,
             if equilibria:
                 fitted = unpack(lib.binding_fitted_equilibrium(ready.pointer))
                 more["snapshot"] = fitted and with_arrays(fitted)
-        return unpack_verdict(reply, file=path_of(snapshot), **more)
+        verdict = unpack_verdict(reply, file=path_of(snapshot), **more)
+        return with_shapes(verdict, solver) if shapes else verdict
 
     def fit_each() -> Iterator[Verdict]:
         with borrowed_solver(settings) as solver:

@@ -13,7 +13,7 @@ from .library import DESCRIPTION, InputError, c_text, ffi, lib, new_why, owned
 from .machine import Machine
 
 # Each keeps its threads, asleep, and the memory that its largest solve touched.
-IDLE_SOLVERS_MAX = 4
+IDLE_SOLVERS_MAX = 12
 
 _idle: list[tuple[Hashable, Any]] = []  # the last used is last
 _idle_lock = threading.Lock()
@@ -78,6 +78,11 @@ class Options:
         elif value is not None:
             self.settings[setting] = _as_typed(value)
 
+    def is_large(self) -> bool:
+        """Whether one such solver may fill the memory, or the GPU."""
+        usual = {"elements": "auto", "harmonics": "auto", "backend": "cpu"}
+        return any(self.settings.get(name, word) != word for name, word in usual.items())
+
     def identity(self) -> Hashable:
         """Differs whenever the solver would."""
         machine = _file_version(self._machine) or self._ready_machine()
@@ -122,6 +127,7 @@ def borrowed_solver(options: Options) -> Iterator[Any]:
     identity = options.identity()
     solver = _take_idle(identity) or options.create_solver()
     yield solver
-    with _idle_lock:
-        _idle.append((identity, solver))
-        del _idle[:-IDLE_SOLVERS_MAX]
+    if not options.is_large():
+        with _idle_lock:
+            _idle.append((identity, solver))
+            del _idle[:-IDLE_SOLVERS_MAX]

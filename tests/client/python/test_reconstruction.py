@@ -27,10 +27,11 @@ def test_a_fit_is_a_source_and_a_bad_slice_has_none(simulated):
     machine, slices = margind.Machine(simulated[0]), simulated[1]
     with pytest.warns(UserWarning, match="flux_loop"):
         good, bad = margind.reconstruct(machine, [slices[0], slices[1] | {"flux_loop": [1]}],
-                                        equilibria=True, **QUICK)
+                                        equilibria=True, shapes=True, **QUICK)
     assert (bad.verdict, bad.fit, bad.snapshot) == ("unknown", None, None)
     again = margind.analyze(good.snapshot, machine=machine, **QUICK)
     assert again.time_s == good.time_s and again.margin == pytest.approx(good.margin, abs=0.02)
+    assert good.mode(1).shape.q == pytest.approx(margind.profiles(good.snapshot).q.values, rel=0.01)
     assert again.checks.vertical.state == good.checks.vertical.state != "inapplicable"
 
 
