@@ -104,7 +104,7 @@ def test_files_as_windows_saves_them_give_the_same(run):
 @pytest.mark.parametrize("changed, words", [
     ({"k": KFILE.replace("BTOR = -2", "")}, "k.dat: &IN1: BTOR is missing"),
     ({"k": KFILE.replace("0.3 0.001", "0.3")}, "EXPMP2(2) is missing"),
-    ({"k": KFILE.replace("0.3 0.001", "0.3 l.0")}, "EXPMP2(2) is 'l.0'"),
+    ({"k": KFILE.replace("0.3 0.001", "0.3 none")}, "EXPMP2(2) is 'none'"),
     ({"k": KFILE.replace("0.001 FWTMP2 = 1", "1 1 FWTMP2 = 1 1")}, "is it this shot's?"),
     ({"k": KFILE[:KFILE.index("KPRFIT")]}, "k.dat: &IN1: cannot be read"),
     ({"k": KFILE.replace("5*0", "999999999*0")}, "over 1,000,000 values"),
