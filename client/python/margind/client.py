@@ -128,8 +128,12 @@ class Submitter(_Connection):
 
     def answer(self, timeout_s: float = 5) -> Verdict:
         """The next answer; `id` says to what. If none comes in time it is `unknown`, with no id."""
-        with self._held() as link:
-            return unpack_verdict(lib.binding_answer(link, _milliseconds(timeout_s)))
+        for wait_ms in _short_waits_ms(timeout_s):
+            with self._held() as link:
+                verdict = unpack_verdict(lib.binding_answer(link, wait_ms))
+            if verdict.id is not None:
+                break
+        return verdict
 
 
 def status(runtime_dir: FilePath | None = None, timeout_s: float = 5, **address: Any) -> Record:

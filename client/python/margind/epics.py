@@ -61,8 +61,8 @@ def _parse_arguments() -> argparse.Namespace:
                         help="take replayed verdicts as valid, to try out screens")
     parser.add_argument("--version", action="version", version=f"%(prog)s {DESCRIPTION['release']}")
     arguments = parser.parse_args()
-    if not re.fullmatch(r"[\w:+\-\[\]<>;]{0,28}", arguments.prefix, re.ASCII):
-        parser.error("--prefix: expected up to 28 letters, digits and _ : + - [ ] < > ;")
+    if not re.fullmatch(r"[\w:+\-\[\]<>;]{0,24}", arguments.prefix, re.ASCII):
+        parser.error("--prefix: expected up to 24 letters, digits and _ : + - [ ] < > ;")
     return arguments
 
 

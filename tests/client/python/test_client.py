@@ -1,6 +1,8 @@
 """Submitter, Subscriber, status and read_log, against the daemon."""
+import contextlib
 import json
 import math
+import sqlite3
 
 import pytest
 
@@ -39,6 +41,13 @@ def test_verdicts_come_back_are_published_and_logged(daemon, stable, unstable):
     assert math.isnan(log.margin_no_wall_n1[0]) and log.attrs["units"]["latency_ms"] == "ms"
     assert margind.read_log(state_dir=daemon.state_dir, limit=1).shot.tolist() == [8]
     assert margind.read_log(shot=9, state_dir=daemon.state_dir).verdict.empty
+
+
+def test_the_log_of_the_first_release_opens(stable, tmp_path):
+    with contextlib.closing(sqlite3.connect(tmp_path / "margind.sqlite")) as old:
+        old.executescript((stable.parent / "golden" / "log-version-1.sql").read_text())
+        stored = [word for word, in old.execute("SELECT verdict FROM verdicts ORDER BY rowid")]
+    assert stored and margind.read_log(state_dir=tmp_path).verdict.tolist() == stored
 
 
 def test_measurements_go_to_a_daemon_with_a_machine(daemon, simulated, tmp_path):

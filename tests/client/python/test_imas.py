@@ -84,6 +84,18 @@ def test_a_scan_over_time_slices(container, stable, unstable):
         assert margind.analyze(source.time_slice[1], **QUICK).verdict == "unstable"
 
 
+def test_stores_that_are_opened_and_not_loaded(unstable, tmp_path):
+    content = equilibrium_of(unstable)
+    fill(omas.ODS(), content).save(str(tmp_path / "omas.nc"))
+    ods = omas.ODS()
+    with ods.open(str(tmp_path / "omas.nc")):
+        assert margind.analyze(ods, **QUICK).verdict == "unstable"
+    with imas.DBEntry(tmp_path / "imas.nc", "w", dd_version=VERSION_4) as entry:
+        entry.put(as_ids(content, VERSION_4)[0])
+        for source in (entry, entry.get("equilibrium", lazy=True)):
+            assert margind.analyze(source, **QUICK).verdict == "unstable"
+
+
 def test_a_missing_profile_is_named(stable):
     content = equilibrium_of(stable)
     del content["equilibrium"]["time_slice"][0]["profiles_1d"]["pressure"]

@@ -88,11 +88,15 @@ def _single_traces(root: Any, times: NDArray[np.float64]) -> dict[str, _Trace]:
     return traces
 
 
-def _sightline(channel: Any, time: float) -> Sightline | None:
-    """The last one stated up to that time."""
-    stated = tree.elements(channel, "active_spatial_resolution")
-    earlier = [each for each in stated if (tree.find(each, "time") or -math.inf) <= time]
-    volume = earlier[-1] if earlier else next(iter(stated), None)
+def _sightlines(channel: Any, times: NDArray[np.float64]) -> list[Sightline | None]:
+    """For each time, the last one stated by then, or else the first."""
+    volumes = tree.elements(channel, "active_spatial_resolution") or [None]
+    stated = [_sightline(volume) for volume in volumes]
+    changes = [tree.find(volume, "time") or 0 for volume in volumes[1:]]
+    return [stated[index] for index in np.searchsorted(changes, times, side="right")]
+
+
+def _sightline(volume: Any) -> Sightline | None:
     r, z = tree.numbers(volume, "centre.r"), tree.numbers(volume, "centre.z")
     factors = tree.numbers(volume, "geometric_coefficients")
     if r is None or factors is None or factors.size < 7:
@@ -110,9 +114,9 @@ def _mse_points(root: Any, times: NDArray[np.float64]) -> list[list[dict[str, fl
     for number, channel in enumerate(tree.elements(ids, "channel")):
         signal = tree.find(channel, "polarization_angle", "polarisation_angle")
         trace = _Trace(ids, signal, times, f"mse.channel[{number}]")
+        sightlines = _sightlines(channel, times)
         for index in np.flatnonzero(np.isfinite(trace.values)):
-            sightline = _sightline(channel, times[index])
-            if sightline is None:
+            if (sightline := sightlines[index]) is None:
                 raise InputError(f"mse.channel[{number}]: it needs a centre, and geometric "
                                  "coefficients with only B_Z above the line; or a validity of -2")
             tangent, error = math.tan(trace.values[index]), float(trace.errors[index])

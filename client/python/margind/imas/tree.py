@@ -117,7 +117,7 @@ def elements(node: Any, *paths: str) -> Sequence[Any]:
     """Those of an array of structures."""
     found = find(node, *paths)
     if _is_ods(found):
-        return [_child(found, str(key)) for key in found.keys() if isinstance(key, int)]
+        return [_child(found, str(key)) for key in found.keys() if not isinstance(key, str)]
     return list(found) if _is_list(found) else []
 
 
