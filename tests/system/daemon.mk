@@ -2,7 +2,7 @@
 RIGGED := $(BUILD)/bin/margind-rigged
 
 $(RIGGED): $(BUILD)/obj/tests/system/rig/faults.o $(DAEMON_OBJECTS) $(PROTOCOL) $(SOLVER)
-	$(LINK) -Wl,--wrap=margin_solve,--wrap=clock_gettime $(DAEMON_LIBS) $(PROTOCOL_LIBS) \
+	$(LINK) -Wl,--wrap=margin_solve,--wrap=margin_check,--wrap=clock_gettime $(DAEMON_LIBS) $(PROTOCOL_LIBS) \
 		$(SOLVER_LIBS)
 
 RIG_CLIENTS := $(addprefix $(BUILD)/tests/,paced_reader ticking_client)

@@ -47,6 +47,15 @@ def test_a_stream_repeats_the_slow_checks_with_their_own_time(margind):
     assert status["time_s"] == 1000 or status["why"] and not other_shot["higher_modes"]
 
 
+def test_a_check_that_hangs_does_not_cost_the_verdict(margind):
+    producer = margind.start("--n", "1", "--deadline-ms", "3000", rigged=True).producer()
+    (margind.folder / "checks-hang").touch()
+    verdict = producer.ask(wire.snapshot("dshape_P1.35.geqdsk"))
+    (margind.folder / "checks-hang").unlink()
+    assert verdict["verdict"] == "unstable" and verdict["margin"] < 0
+    assert verdict["ballooning"] is None and states(verdict)["ballooning"] == "late"
+
+
 def test_checks_that_are_off_say_so_and_density_needs_none(margind):
     producer = margind.start("--n", "1", "--checks", "none").producer()
     verdict = producer.ask(wire.snapshot(BALLOONS, line_density_m3=5e19))

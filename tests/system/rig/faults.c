@@ -2,7 +2,7 @@
  * made to misbehave. A snapshot scripts the solver (see `scripted` in wire.py); files in the folder
  * $MARGIND_RIG script the rest. */
 #include "daemon/system/times.h"
-#include "solver/margin.h"
+#include "solver/checks/checker.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -15,6 +15,8 @@
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for --wrap
 void __real_margin_solve(struct margin_solver *solver, const struct margin_snapshot *snapshot,
 			 const struct margin_call *call, struct margin_verdict *verdict);
+void __real_margin_check(struct margin_checker *checker, const struct margin_snapshot *snapshot,
+			 const struct margin_check_call *call, struct margin_verdict *verdict);
 int __real_clock_gettime(clockid_t clock, struct timespec *time);
 
 static bool rigged(const char *name)
@@ -23,6 +25,15 @@ static bool rigged(const char *name)
 	const char *folder = getenv("MARGIND_RIG");
 	snprintf(path, sizeof path, "%s/%s", folder ? folder : "", name);
 	return folder && access(path, F_OK) == 0;
+}
+
+void __wrap_margin_check(struct margin_checker *checker, const struct margin_snapshot *snapshot,
+			 const struct margin_check_call *call, struct margin_verdict *verdict)
+{
+	while (call->deadline_mono_ns > 1 && rigged("checks-hang")) {
+		sleep_for(5 * MILLISECOND);
+	}
+	__real_margin_check(checker, snapshot, call, verdict);
 }
 
 /* The script takes the place of the q profile. */
