@@ -4,6 +4,7 @@
 #include "protocol/codec/text.h"
 
 #include <assert.h>
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -165,6 +166,21 @@ sqlite3_stmt *log_prepare_insert(sqlite3 *database, const char *table, const cha
 	return prepare_built(database, sql);
 }
 
+/* The checks' figures are most of a row, so they get no spaces, and no digits that a float lacks.
+ */
+static size_t json_flags_for(const struct field *field)
+{
+	if (!field->inner) {
+		return 0;
+	}
+	bool only_floats = true;
+	for (int i = 0; i < field->inner->count; i++) {
+		only_floats &=
+			field->inner->list[i].size <= sizeof(float) && !field->inner->list[i].inner;
+	}
+	return JSON_COMPACT | JSON_REAL_PRECISION(only_floats ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG);
+}
+
 /* A group or a list is stored as JSON. An empty list is NULL, unless null would mean otherwise. */
 static void bind_nested(sqlite3_stmt *statement, int index, const struct field *field,
 			const void *record)
@@ -176,7 +192,7 @@ static void bind_nested(sqlite3_stmt *statement, int index, const struct field *
 	assert(packed.size <= sizeof bytes);
 	if (packed.size > 1 || field->only_if_done) {
 		json_t *nested = json_from_packed((struct wire_span){bytes, packed.size});
-		text = json_is_null(nested) ? NULL : json_dumps(nested, 0);
+		text = json_is_null(nested) ? NULL : json_dumps(nested, json_flags_for(field));
 		json_decref(nested);
 	}
 	sqlite3_bind_text(statement, index, text, -1, free);
