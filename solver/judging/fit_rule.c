@@ -62,6 +62,7 @@ static const char *widen(struct margin_mode *mode, struct fit_spread spread)
 	if (!isnan(margin)) {
 		double below = ERROR_SIGMAS / FIT_PUSH_SIGMAS * sqrt(spread.fall_squared);
 		double above = lifted(margin, spread, ERROR_SIGMAS) - margin;
+		/* Not in quadrature: that leaves out measured profiles, whose detail no push has. */
 		double error = own_error + fmax(below, above);
 		mode->margin_error = spread.cliff ? fmax(error, margin) : error;
 	}
