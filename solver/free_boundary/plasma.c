@@ -193,21 +193,6 @@ static void find_boundary(const struct search *search, const struct tables *tabl
 	plasma->saddle_psi_n = (plasma->psi_axis - separatrix) / plasma_span(plasma);
 }
 
-INLINED float unit_clamp(float x)
-{
-	return x < 0 ? 0 : x > 1 ? 1 : x;
-}
-
-/* The share of a node's cell that is inside the boundary. Were cells simply in or out, the
- * iteration would jump between them for ever. */
-INLINED float share_inside(const double *psi, int node, double psi_boundary)
-{
-	float across = (float)(psi[node + 1] - psi[node - 1]);
-	float up = (float)(psi[node + LATTICE_SIDE] - psi[node - LATTICE_SIDE]);
-	float above = (float)(psi[node] - psi_boundary);
-	return unit_clamp(0.5F + 2 * above / sqrtf(across * across + up * up + 1e-30F));
-}
-
 /* The last column of the plasma in a row, going downhill from the ridge. */
 INLINED int row_end(const struct search *search, int j, int ridge, int step)
 {
@@ -218,7 +203,7 @@ INLINED int row_end(const struct search *search, int j, int ridge, int step)
 		int next = i + step;
 		bool climbs_out = row[next] > row[i] && row[i] <= core;
 		bool outside = row[next] <= edge &&
-			       share_inside(search->psi, LATTICE_SIDE * j + next, edge) == 0;
+			       plasma_share_inside(row + next, LATTICE_SIDE, edge) == 0;
 		if (climbs_out || outside) {
 			break;
 		}
@@ -263,7 +248,8 @@ VECTORISED static void add_row(const struct search *search, int j, int ridge)
 			(float)((psi[node - LATTICE_SIDE] - psi[node + LATTICE_SIDE]) *
 				(per_span / (2 * lattice.dz_m)));
 		plasma->cell_area_m2[start + k] =
-			(float)(lattice.dr_m * lattice.dz_m) * share_inside(psi, node, edge);
+			(float)(lattice.dr_m * lattice.dz_m) *
+			plasma_share_inside(psi + node, LATTICE_SIDE, edge);
 	}
 	cut_at_saddles(search, lattice.z_min_m + j * lattice.dz_m, start, start + count);
 	plasma->cell_count += count;
@@ -285,8 +271,7 @@ static void add_rows(const struct search *search, int step)
 			ridge--;
 		}
 		if ((row[ridge] > before && before < core) ||
-		    share_inside(search->psi, LATTICE_SIDE * j + ridge, plasma->psi_boundary) ==
-			    0) {
+		    plasma_share_inside(row + ridge, LATTICE_SIDE, plasma->psi_boundary) == 0) {
 			return;
 		}
 		before = row[ridge];

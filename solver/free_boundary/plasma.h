@@ -36,6 +36,20 @@ static inline double plasma_radius_m(const struct plasma *plasma)
 	return sqrt(plasma->area_m2 / M_PI);
 }
 
+INLINED float unit_clamp(float x)
+{
+	return x < 0 ? 0 : x > 1 ? 1 : x;
+}
+
+/* The share of a node's cell that is inside the boundary, in a map with rows of this length. Were
+ * cells simply in or out, the iteration would jump between them for ever. */
+INLINED float plasma_share_inside(const double *at, int row, double psi_boundary)
+{
+	float across = (float)(at[1] - at[-1]), up = (float)(at[row] - at[-row]);
+	float above = (float)(*at - psi_boundary);
+	return unit_clamp(0.5F + 2 * above / sqrtf(across * across + up * up + 1e-30F));
+}
+
 /* Climbs from plasma->axis to the axis, and takes the limiter or an X-point for the boundary,
  * whichever the flux surfaces reach first. False when there are no closed surfaces. */
 bool plasma_find(const struct tables *tables, const double *psi, struct plasma *plasma);

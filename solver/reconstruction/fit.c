@@ -85,13 +85,15 @@ bool fit_record(const struct fit *fit, const struct fit_solution *solution, doub
 {
 	struct sources sources;
 	model_sample(&solution->model, &sources);
-	double ip = solution->ip_a;
-	if (!(ip > 0) || !free_snapshot_fill(record, &fit->tables, &solution->picard, &sources,
-					     fit->channels.sign * ip, r_bt_tm)) {
+	struct free_request request = {
+		.ip_a = fit->channels.sign * solution->ip_a, .r_bt_tm = r_bt_tm, .refined = true};
+	if (!(solution->ip_a > 0) ||
+	    !free_snapshot_fill(record, &fit->tables, &solution->picard, &sources, request)) {
 		return false;
 	}
 	/* The bounds hold at some points; between them the pressure can dip by a trace. */
-	for (int k = 0; !fit->magnetics->allow_negative_pressure && k < LATTICE_SIDE; k++) {
+	for (int k = 0;
+	     !fit->magnetics->allow_negative_pressure && k < record->snapshot.profile_count; k++) {
 		record->pressure_pa[k] = fmax(record->pressure_pa[k], 0);
 	}
 	return true;

@@ -76,7 +76,7 @@ const struct margin_snapshot *
 margin_reconstructor_export(struct margin_reconstructor *reconstructor)
 {
 	if (reconstructor->report.snapshot) {
-		free_snapshot_trace(&reconstructor->record, &reconstructor->fit.tables.lattice);
+		free_snapshot_trace(&reconstructor->record);
 	}
 	return reconstructor->report.snapshot;
 }

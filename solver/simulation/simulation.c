@@ -234,8 +234,9 @@ static bool record_truth(struct simulation *self)
 		double pressure = self->amplitudes[PRESSURE_SHAPE] * pressure_profile(self, psi_n);
 		sources_set(&sources, k, current, pressure, self->picard.plasma.axis.r_m);
 	}
-	return free_snapshot_fill(&self->record, &self->tables, &self->picard, &sources, self->ip_a,
-				  R_BT_TM);
+	struct free_request request = {
+		.ip_a = self->ip_a, .r_bt_tm = R_BT_TM, .refined = self->profiles.pedestal > 0};
+	return free_snapshot_fill(&self->record, &self->tables, &self->picard, &sources, request);
 }
 
 /* The noise is a share of the reading, or of `least` when the reading is smaller. A noiseless
@@ -282,9 +283,9 @@ static void read_mse(struct simulation *self, struct margin_magnetics *magnetics
 	magnetics->mse_count = MSE_CHANNELS;
 	for (int k = 0; k < MSE_CHANNELS; k++) {
 		struct point place = {MSE_FIRST_R_M + k * MSE_STEP_M, 0};
-		double at = (LATTICE_SIDE - 1) *
-			    plasma_psi_n(lattice, psi, &self->picard.plasma, place);
-		int below = int_min((int)at, LATTICE_SIDE - 2);
+		int last = self->record.snapshot.profile_count - 1;
+		double at = last * plasma_psi_n(lattice, psi, &self->picard.plasma, place);
+		int below = int_min((int)at, last - 1);
 		double f = f_tm[below] + (at - below) * (f_tm[below + 1] - f_tm[below]);
 		double pitch = lattice_sample(lattice, psi, place).d_r / f;
 		magnetics->mse[k] =
@@ -317,6 +318,6 @@ const struct margin_snapshot *simulation_export(struct simulation *simulation)
 	if (!simulation->has_plasma) {
 		return NULL;
 	}
-	free_snapshot_trace(&simulation->record, &simulation->tables.lattice);
+	free_snapshot_trace(&simulation->record);
 	return &simulation->record.snapshot;
 }

@@ -45,9 +45,10 @@ void discharge_add_pressure(struct discharge *discharge, double noise, uint64_t 
 	const struct margin_snapshot *truth = discharge->truth;
 	struct margin_magnetics *magnetics = &discharge->magnetics;
 	for (size_t k = 0; k < sizeof knots / sizeof *knots; k++) {
-		double pressure = truth->pressure_pa[knots[k]], sigma = noise * pressure;
+		double pressure = truth->pressure_pa[knots[k] * (truth->profile_count - 1) / 64],
+		       sigma = noise * pressure;
 		magnetics->pressure[magnetics->pressure_count++] = (struct margin_pressure_point){
-			.psi_n = knots[k] / (truth->profile_count - 1.0),
+			.psi_n = knots[k] / 64.0,
 			.pressure_pa = {pressure + sigma * random_normal(random), sigma}};
 	}
 }

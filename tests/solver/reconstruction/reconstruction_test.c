@@ -226,13 +226,16 @@ static void constraints_draw_the_core_to_the_truth(void)
 
 static double diamagnetic_flux_of(const struct margin_snapshot *s)
 {
-	double dr = (s->r_max_m - s->r_min_m) / 64, dz = (s->z_max_m - s->z_min_m) / 64, flux = 0;
-	for (int node = 0; node < 65 * 65; node++) {
-		double place = 64 * (s->psi[node] - s->psi_axis) / (s->psi_boundary - s->psi_axis);
-		int i = node % 65, j = node / 65, k = (int)place;
-		if (place < 64 && place >= 0 && fabs(s->z_min_m + j * dz) < 0.92) {
+	int side = s->r_count, last = side - 1;
+	double dr = (s->r_max_m - s->r_min_m) / last, dz = (s->z_max_m - s->z_min_m) / last;
+	double flux = 0;
+	for (int node = 0; node < side * side; node++) {
+		double place =
+			last * (s->psi[node] - s->psi_axis) / (s->psi_boundary - s->psi_axis);
+		int i = node % side, j = node / side, k = (int)place;
+		if (place < last && place >= 0 && fabs(s->z_min_m + j * dz) < 0.92) {
 			double f = s->f_tm[k] + (place - k) * (s->f_tm[k + 1] - s->f_tm[k]);
-			flux += (f - s->f_tm[64]) / (s->r_min_m + i * dr) * dr * dz;
+			flux += (f - s->f_tm[last]) / (s->r_min_m + i * dr) * dr * dz;
 		}
 	}
 	return flux;

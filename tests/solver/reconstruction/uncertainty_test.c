@@ -104,6 +104,19 @@ static void more_data_narrow_the_error_and_leave_no_bias(void)
 	}
 }
 
+/* On the lattice alone, this margin is 0.12 too low. */
+static void a_fitted_pedestal_is_resolved(void)
+{
+	shot = discharge_start(11, 0.001);
+	simulation_set_profiles(shot->simulation, (struct simulation_profiles){.pedestal = 1.5});
+	run_to(2.7);
+	CHECK(margin_reconstruct(shot->reconstructor, &shot->magnetics, NULL, &verdict));
+	const struct margin_call feels_the_edge = {.only_n = 3};
+	margin_solve(solver, shot->truth, &feels_the_edge, &truth);
+	margin_solve(solver, shot->fit->snapshot, &feels_the_edge, &verdict);
+	CHECK_NEAR(verdict.margin, truth.margin, 0.08);
+}
+
 static void no_verdict_depends_on_the_slices_before_it(void)
 {
 	enum { SLICES = 6, ORDERS = 4 };
@@ -197,6 +210,7 @@ int main(void)
 	RUN(the_true_margin_is_within_the_stated_error);
 	RUN(losing_any_one_sensor_stays_within_the_error);
 	RUN(more_data_narrow_the_error_and_leave_no_bias);
+	RUN(a_fitted_pedestal_is_resolved);
 	RUN(no_verdict_depends_on_the_slices_before_it);
 	RUN(the_picture_is_of_the_best_fit);
 	RUN(a_core_that_may_hold_a_sawtooth_is_stable_only_if_that_is_tolerated);
