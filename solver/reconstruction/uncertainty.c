@@ -60,7 +60,7 @@ static void margins_at(struct pushing *pushing, const struct direction *directio
 static void explore(struct pushing *pushing, const struct direction *direction,
 		    struct fit_spread spreads[MARGIN_MODES_MAX])
 {
-	double forward[MARGIN_MODES_MAX], backward[MARGIN_MODES_MAX] = {0};
+	double forward[MARGIN_MODES_MAX] = {0}, backward[MARGIN_MODES_MAX] = {0};
 	margins_at(pushing, direction, FIT_PUSH_SIGMAS, forward);
 	if (direction->both_ways) {
 		margins_at(pushing, direction, -FIT_PUSH_SIGMAS, backward);

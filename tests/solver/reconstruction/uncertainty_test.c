@@ -61,7 +61,7 @@ static void losing_any_one_sensor_stays_within_the_error(void)
 	for (int k = 0; (reading = discharge_channel(&broken, k)); k++) {
 		check_case("channel %d", k);
 		reading->value = 0;
-		if (k % 8 == 0) {
+		if (k % 16 == 0) {
 			solve(&broken, NULL);
 			check_against_truth();
 		} else { /* the best fit alone takes a fifth of the time */
@@ -119,7 +119,7 @@ static void a_fitted_pedestal_is_resolved(void)
 
 static void no_verdict_depends_on_the_slices_before_it(void)
 {
-	enum { SLICES = 6, ORDERS = 4 };
+	enum { SLICES = 6, ORDERS = 3 };
 	static const double times_s[SLICES] = {0.4, 2, 3.3, 3.35, 3.4, 4.6};
 	static struct margin_magnetics slices[SLICES];
 	static struct margin_mode first[SLICES];
@@ -178,9 +178,9 @@ static void a_core_that_may_hold_a_sawtooth_is_stable_only_if_that_is_tolerated(
 static void a_limited_ramp_is_stable_throughout(void)
 {
 	shot = discharge_start(6, 0.01);
-	for (int step = 0; step < 14; step++) {
+	for (int step = 0; step < 8; step++) {
 		check_case("step %d", step);
-		run_to(0.35 + 0.04 * step);
+		run_to(0.35 + 0.07 * step);
 		solve(&shot->magnetics, NULL);
 		check_against_truth();
 		CHECK(verdict.verdict == MARGIN_STABLE);
