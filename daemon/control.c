@@ -47,12 +47,8 @@ static bool replace_engine(struct control *control, const struct settings *next,
 			   char why[MARGIN_DETAIL_SIZE])
 {
 	struct service *service = control->service;
-	struct margin_limit_finder *finder =
-		service->limit_search ? limit_search_make_finder(next, why) : NULL;
-	if (service->limit_search && !finder) {
-		return false;
-	}
-	struct engine *engine = engine_create(next, service->priority, ROLE_HELPER, why);
+	struct engine *engine = engine_create(next, service->priority, ROLE_HELPER,
+					      &service->spares[SPARE_CHECKS], why);
 	bool replaced = false;
 	if (engine) {
 		control->facts = engine->facts;
@@ -63,11 +59,6 @@ static bool replace_engine(struct control *control, const struct settings *next,
 			   text_fail(why, "the solver is hung");
 	}
 	engine_destroy(engine);
-	if (finder && replaced) {
-		limit_search_replace_finder(service->limit_search, finder);
-	} else if (finder) {
-		margin_limit_finder_destroy(finder);
-	}
 	return replaced;
 }
 

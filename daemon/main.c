@@ -32,6 +32,16 @@ static void prepare_process(void)
 	}
 }
 
+static bool start_spares(struct service *service)
+{
+	const struct settings *settings = &service->configuration.settings;
+	return spare_process_start(&service->spares[SPARE_CHECKS], "margind-checks", settings->cpus,
+				   checking_work) &&
+	       (settings->limit_every_s == 0 ||
+		spare_process_start(&service->spares[SPARE_LIMIT], "margind-limit", settings->cpus,
+				    limit_search_work));
+}
+
 /* mpiexec passes signals on to every rank. Only rank 0 acts on them, and it ends the others. */
 static bool serve_rank_0(const struct settings *settings, char why[MARGIN_DETAIL_SIZE])
 {
@@ -70,7 +80,14 @@ int main(int count, char **words)
 		return EXIT_USAGE;
 	}
 	prepare_process();
-	const struct settings *settings = &service.configuration.settings;
-	return settings->solver.backend == MARGIN_BACKEND_MPI ? run_as_rank(&service)
-							      : service_run(&service);
+	if (!start_spares(&service)) {
+		perror("margind: cannot start");
+		return EXIT_FAILURE;
+	}
+	bool ranked = service.configuration.settings.solver.backend == MARGIN_BACKEND_MPI;
+	int status = ranked ? run_as_rank(&service) : service_run(&service);
+	for (int i = 0; i < SPARES; i++) {
+		spare_process_stop(&service.spares[i]);
+	}
+	return status;
 }

@@ -33,6 +33,7 @@ struct service {
 	struct publisher *publisher;
 	struct logger *logger;
 	struct recorder *recorder;
+	struct spare_process spares[SPARES];
 	struct limit_search *limit_search;
 	struct page *page;
 	struct control *control;

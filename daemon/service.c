@@ -33,6 +33,17 @@ static void check_sockets(struct service *service)
 	logger_add_event(service->logger, "sockets", restored);
 }
 
+static void check_spares(struct service *service)
+{
+	for (int i = 0; i < SPARES; i++) {
+		if (spare_process_is_lost(&service->spares[i])) {
+			faults_raise(&service->faults, FAULT_SPARE_LOST,
+				     "the process for the %s has ended; verdicts go on without it",
+				     i == SPARE_LIMIT ? "beta limit" : "slow checks");
+		}
+	}
+}
+
 /* Going without has systemd restart the daemon, which mends both of these faults. */
 static void feed_watchdog(struct service *service, int64_t now)
 {
@@ -52,6 +63,7 @@ static void on_tick(evutil_socket_t descriptor, short what, void *context)
 	logger_watch(service->logger, &service->counters);
 	if (now >= service->next_check_mono_ns) {
 		check_sockets(service);
+		check_spares(service);
 		service->next_check_mono_ns = now + CHECK_NS;
 	}
 	if (service_announce_faults(service)) {
@@ -158,15 +170,17 @@ static bool start_solving(struct service *service, char why[MARGIN_DETAIL_SIZE])
 	service->realtime.priority = thread_take_role(ROLE_LOOP, settings->priority);
 	service->priority = service->realtime.priority == GRANT_GRANTED ? settings->priority : 0;
 	if (settings->limit_every_s > 0 &&
-	    !(service->limit_search = limit_search_create(settings, why))) {
-		return false;
+	    !(service->limit_search = limit_search_create(&service->spares[SPARE_LIMIT],
+							  settings->limit_every_s))) {
+		return out_of_resources(why);
 	}
 	if (settings->http_port &&
 	    !(service->page = page_start(settings->http_port, settings->state_dir, why))) {
 		return false;
 	}
 	service->files_stamp = engine_files_stamp(settings);
-	struct engine *engine = engine_create(settings, service->priority, ROLE_SOLVER, why);
+	struct engine *engine = engine_create(settings, service->priority, ROLE_SOLVER,
+					      &service->spares[SPARE_CHECKS], why);
 	thread_take_role(ROLE_LOOP, service->priority);
 	if (!engine) {
 		return false;
@@ -176,7 +190,7 @@ static bool start_solving(struct service *service, char why[MARGIN_DETAIL_SIZE])
 	}
 	service->solver_facts = engine->facts;
 	service->worker = worker_create(engine, service->priority, &service->solved,
-					service->limit_search, service->page);
+					service->spares, service->limit_search, service->page);
 	return service->worker || out_of_resources(why);
 }
 

@@ -38,10 +38,11 @@ test-system: all $(EXAMPLES) $(if $(SANITIZE),,installable) \
 test-quick: all $(call runs,$(SOLVER_TESTS) $(UNIT_TESTS))
 	$(PYTEST) $(addprefix tests/system/test_,structure.py marginctl.py)
 
-# What runs on several threads, for `make SANITIZE=thread`.
+# What runs on several threads, for `make SANITIZE=thread`, which cannot follow a fork from a
+# process with OpenBLAS's pool of threads.
 test-threads: all $(BUILD)/bin/margind-rigged \
 		$(addprefix run/tests/solver/,eigen/eigen_test driver/plan_test)
-	$(PYTEST) $(addprefix tests/system/test_,daemon.py faults.py recording.py)
+	OPENBLAS_NUM_THREADS=1 $(PYTEST) $(addprefix tests/system/test_,daemon.py faults.py recording.py)
 
 bench: bench-solver
 

@@ -1,11 +1,9 @@
 #include "daemon/solving/checking.h"
 
-#include "daemon/system/spare_thread.h"
 #include "daemon/system/times.h"
 #include "daemon/verdicts/origin.h"
 #include "protocol/codec/text.h"
 #include "solver/checks/checker.h"
-#include "solver/snapshot_copy.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,6 +21,10 @@ static const int64_t PERIOD_NS = SECOND / 10, REPEATED_FOR_NS = 2 * SECOND;
 /* The slow checks' figures follow the pressure, so they are not repeated across such a change. */
 static const double BETA_N_CHANGE_MOST = 0.5;
 
+/* In a stream faster than this, ballooning is repeated while beta_N stays within this share. */
+static const int64_t BALLOONING_PERIOD_NS = 8 * MILLISECOND;
+static const double BALLOONING_BETA_N_SHARE = 0.03;
+
 struct checked {
 	struct origin origin;
 	struct margin_verdict verdict;
@@ -31,54 +33,38 @@ struct checked {
 struct checking {
 	struct margin_checker *checker;
 	int64_t idle_since_mono_ns;
-	struct checked known; /* the newest figures of the slow checks */
+	struct checked known;	  /* the newest figures of the slow checks */
+	struct checked ballooned; /* and of ballooning */
 
-	/* NULL, with no thread, when every slow check is off. */
-	struct margin_solver *spare_solver;
-	struct margin_checker *spare_checker;
-	struct spare_thread spare;
-
-	/* The spare thread's while it is busy. */
-	struct checked job;
-	struct margin_snapshot snapshot;
-	double storage[SNAPSHOT_VALUES_MAX];
+	struct spare_process *spare; /* NULL when every slow check is off */
+	const struct spare_options *options;
+	struct origin given; /* of its last job */
 };
 
-static void check_on_spare_time(void *context)
+void checking_work(struct spare_job *job)
 {
-	struct checking *checking = context;
-	struct checked *job = &checking->job;
-	const atomic_bool *cancel = &checking->spare.cancel;
-	struct margin_call solve = {.cancel = cancel, .skip_refinement = true};
-	struct margin_check_call check = {.time_s = job->origin.label.time_s, .cancel = cancel};
-	margin_solve(checking->spare_solver, &checking->snapshot, &solve, &job->verdict);
-	margin_check(checking->spare_checker, &checking->snapshot, &check, &job->verdict);
+	static struct margin_solver *solver;
+	static struct margin_checker *checker;
+	char why[MARGIN_DETAIL_SIZE];
+	if (job->options_changed || !checker) {
+		margin_checker_destroy(checker);
+		margin_solver_destroy(solver);
+		solver = margin_solver_create(&job->options.solver, why);
+		checker = solver ? margin_checker_create(solver, NULL, why) : NULL;
+	}
+	if (!checker) {
+		margin_verdict_clear(&job->verdict);
+		return;
+	}
+	struct margin_call solve = {.cancel = &job->cancel, .skip_refinement = true};
+	struct margin_check_call check = {.time_s = job->time_s, .cancel = &job->cancel};
+	margin_solve(solver, &job->snapshot, &solve, &job->verdict);
+	margin_check(checker, &job->snapshot, &check, &job->verdict);
 }
 
-static bool start_spare(struct checking *checking, const struct settings *settings,
-			char why[MARGIN_DETAIL_SIZE])
-{
-	struct settings plain = *settings;
-	plain.solver = margin_options_plain(settings->solver);
-	plain.solver.threads = 1;
-	struct margin_solver *solver = settings_create_solver(&plain, why);
-	struct margin_checker *checker = solver ? margin_checker_create(solver, NULL, why) : NULL;
-	if (checker &&
-	    spare_thread_start(&checking->spare, "checks", check_on_spare_time, checking)) {
-		checking->spare_solver = solver;
-		checking->spare_checker = checker;
-		return true;
-	}
-	if (checker) {
-		text_fail(why, "cannot start the thread for the checks");
-	}
-	margin_checker_destroy(checker);
-	margin_solver_destroy(solver);
-	return false;
-}
-
-struct checking *checking_create(const struct settings *settings, struct margin_solver *solver,
-				 const struct margin_machine *machine, char why[MARGIN_DETAIL_SIZE])
+struct checking *checking_create(struct margin_solver *solver, const struct margin_machine *machine,
+				 struct spare_process *spare, const struct spare_options *options,
+				 char why[MARGIN_DETAIL_SIZE])
 {
 	struct checking *checking = calloc(1, sizeof *checking);
 	if (!checking) {
@@ -86,23 +72,19 @@ struct checking *checking_create(const struct settings *settings, struct margin_
 		return NULL;
 	}
 	checking->checker = margin_checker_create(solver, machine, why);
-	if (!checking->checker || (margin_checker_list(checking->checker) & ~QUICK &&
-				   !start_spare(checking, settings, why))) {
-		checking_destroy(checking);
+	if (!checking->checker) {
+		free(checking);
 		return NULL;
 	}
+	checking->spare = margin_checker_list(checking->checker) & ~QUICK ? spare : NULL;
+	checking->options = options;
 	return checking;
 }
 
 void checking_destroy(struct checking *checking)
 {
-	if (!checking) {
-		return;
-	}
-	margin_checker_destroy(checking->checker);
-	if (!checking->spare_solver || spare_thread_stop(&checking->spare)) {
-		margin_checker_destroy(checking->spare_checker);
-		margin_solver_destroy(checking->spare_solver);
+	if (checking) {
+		margin_checker_destroy(checking->checker);
 		free(checking);
 	}
 }
@@ -120,21 +102,21 @@ void checking_mark_late(struct checking *checking, const struct solved *solved,
 	run_checks(checking, solved, (struct margin_check_call){.deadline_mono_ns = 1}, verdict);
 }
 
-/* Takes what the spare thread has finished, and gives it this snapshot if one is due. */
+/* Takes what the spare process has finished, and gives it this snapshot if one is due. */
 static void serve_spare(struct checking *checking, const struct solved *solved,
 			const struct origin *origin)
 {
-	struct checked *job = &checking->job;
-	if (atomic_load(&checking->spare.busy)) {
+	struct spare_job *job = spare_process_job(checking->spare, checking->options);
+	if (!job) {
 		return;
 	}
-	if (job->origin.mono_ns > checking->known.origin.mono_ns) {
-		checking->known = *job;
+	if (checking->given.mono_ns > checking->known.origin.mono_ns) {
+		checking->known = (struct checked){checking->given, job->verdict};
 	}
-	if (origin->mono_ns >= job->origin.mono_ns + PERIOD_NS) {
-		job->origin = *origin;
-		checking->snapshot = margin_snapshot_copy(solved->snapshot, checking->storage);
-		spare_thread_wake(&checking->spare);
+	if (origin->mono_ns >= checking->given.mono_ns + PERIOD_NS) {
+		checking->given = *origin;
+		job->time_s = origin->label.time_s;
+		spare_process_give(checking->spare, checking->options, solved->snapshot);
 	}
 }
 
@@ -166,18 +148,44 @@ static void repeat_known(const struct checked *known, const struct origin *origi
 	}
 }
 
+static bool ballooning_holds(const struct checked *last, const struct origin *origin,
+			     const struct margin_verdict *verdict)
+{
+	double beta_n = last->verdict.equilibrium.beta_n;
+	double plasma_time_ns = SECOND * (origin->label.time_s - last->origin.label.time_s);
+	return still_holds(last, origin, verdict) &&
+	       origin->mono_ns < last->origin.mono_ns + BALLOONING_PERIOD_NS &&
+	       !(plasma_time_ns >= BALLOONING_PERIOD_NS) &&
+	       fabs(verdict->equilibrium.beta_n - beta_n) < BALLOONING_BETA_N_SHARE * beta_n &&
+	       last->verdict.checks[MARGIN_CHECK_BALLOONING].state == MARGIN_CHECK_DONE;
+}
+
+static void run_quick(struct checking *checking, const struct solved *solved,
+		      struct margin_check_call call, const struct origin *origin,
+		      struct margin_verdict *verdict)
+{
+	if (ballooning_holds(&checking->ballooned, origin, verdict)) {
+		call.deferred |= 1U << MARGIN_CHECK_BALLOONING;
+		run_checks(checking, solved, call, verdict);
+		margin_check_copy(MARGIN_CHECK_BALLOONING, &checking->ballooned.verdict, verdict);
+	} else {
+		run_checks(checking, solved, call, verdict);
+		checking->ballooned = (struct checked){*origin, *verdict};
+	}
+}
+
 void checking_run(struct checking *checking, const struct solved *solved,
 		  struct margin_verdict *verdict)
 {
 	struct margin_check_call quick = {
 		.deadline_mono_ns = solved->deadline_mono_ns - QUICK_NEED_NS, .deferred = ~QUICK};
-	run_checks(checking, solved, quick, verdict);
 	struct origin origin = origin_now(solved->label, verdict);
+	run_quick(checking, solved, quick, &origin, verdict);
 
 	/* An `unstable` is urgent, and the slow checks have little to add to it. */
 	bool alone = solved->started_mono_ns > checking->idle_since_mono_ns + ALONE_AFTER_NS &&
 		     verdict->verdict != MARGIN_UNSTABLE;
-	if (verdict->mode_count == 0 || isnan(origin.q95) || !checking->spare_solver) {
+	if (verdict->mode_count == 0 || isnan(origin.q95) || !checking->spare) {
 		run_checks(checking, solved, (struct margin_check_call){.deferred = QUICK},
 			   verdict);
 	} else if (alone) {

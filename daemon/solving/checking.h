@@ -1,20 +1,23 @@
 /* When each check runs. The quick ones follow every solve. The slow ones do so only for a snapshot
- * that comes alone; in a stream they run on a spare thread, and later verdicts repeat their
+ * that comes alone; in a stream they run in a spare process, and later verdicts repeat their
  * figures.
  */
 #ifndef DAEMON_SOLVING_CHECKING_H
 #define DAEMON_SOLVING_CHECKING_H
 
-#include "protocol/settings/settings.h"
+#include "daemon/system/spare_process.h"
 #include "protocol/snapshot_message.h"
 #include "solver/machine.h"
 
 /* Used by the solving thread alone. */
 struct checking;
 
-/* Borrows the solver, and the machine, which may be NULL. */
-struct checking *checking_create(const struct settings *settings, struct margin_solver *solver,
-				 const struct margin_machine *machine,
+/* What the spare process does. */
+void checking_work(struct spare_job *job);
+
+/* Borrows them all. The machine may be NULL. */
+struct checking *checking_create(struct margin_solver *solver, const struct margin_machine *machine,
+				 struct spare_process *spare, const struct spare_options *options,
 				 char why[MARGIN_DETAIL_SIZE]);
 void checking_destroy(struct checking *checking);
 

@@ -4,6 +4,7 @@
 #include "protocol/files/host_file.h"
 #include "protocol/files/machine_file.h"
 #include "protocol/messages/measurements.h"
+#include "solver/support/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,19 +43,29 @@ static void name_settings(struct engine *engine, const struct settings *settings
 }
 
 struct engine *engine_create(const struct settings *settings, int priority,
-			     enum thread_role own_role, char why[MARGIN_DETAIL_SIZE])
+			     enum thread_role own_role, struct spare_process *checks,
+			     char why[MARGIN_DETAIL_SIZE])
 {
 	struct engine *engine = calloc(1, sizeof *engine);
 	if (!engine) {
 		text_fail(why, "out of memory");
 		return NULL;
 	}
+	struct margin_options options;
+	if (!settings_load_solver(settings, &options, why)) {
+		free(engine);
+		return NULL;
+	}
+	engine->spare_options =
+		(struct spare_options){clock_mono_ns(), margin_options_plain(options)};
+	engine->spare_options.solver.threads = 1;
 	thread_take_role(ROLE_SOLVER, priority);
-	engine->solver = settings_create_solver(settings, why);
+	engine->solver = margin_solver_create(&options, why);
 	thread_take_role(own_role, priority);
 	if (!engine->solver || !host_file_calibrate(settings->state_dir, engine->solver, why) ||
 	    (*settings->machine && !load_machine(engine, settings->machine, why)) ||
-	    !(engine->checking = checking_create(settings, engine->solver, engine->machine, why))) {
+	    !(engine->checking = checking_create(engine->solver, engine->machine, checks,
+						 &engine->spare_options, why))) {
 		engine_destroy(engine);
 		return NULL;
 	}
@@ -94,6 +105,7 @@ void engine_destroy(struct engine *engine)
 	if (engine->solver) {
 		margin_solver_destroy(engine->solver);
 	}
+	settings_release_solver(&engine->spare_options.solver);
 	free(engine);
 }
 

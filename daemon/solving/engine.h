@@ -16,13 +16,15 @@ struct engine {
 	struct margin_machine *machine;	  /* NULL without --machine, as is the reconstructor */
 	struct margin_reconstructor *reconstructor;
 	struct margin_magnetics magnetics;
+	struct spare_options spare_options; /* owns the outline of the wall */
 	struct checking *checking;
 };
 
 /* Reads the wall and machine files, and calibrates the solver. The solver's threads get the
  * priority; the caller does the long work in its own role, which it is left in. */
 struct engine *engine_create(const struct settings *settings, int priority,
-			     enum thread_role own_role, char why[MARGIN_DETAIL_SIZE]);
+			     enum thread_role own_role, struct spare_process *checks,
+			     char why[MARGIN_DETAIL_SIZE]);
 
 /* Changes when a wall or machine file that the settings name is changed or replaced. */
 uint64_t engine_files_stamp(const struct settings *settings);

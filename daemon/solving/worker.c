@@ -2,6 +2,7 @@
 
 #include "daemon/system/threads.h"
 #include "daemon/system/times.h"
+#include "solver/support/team.h"
 
 #include <semaphore.h>
 #include <stdlib.h>
@@ -18,6 +19,8 @@ struct worker {
 	pthread_mutex_t engine_lock;
 	struct engine *engine;
 	struct bell *bell;
+	int cores;
+	struct spare_process *spares;
 	struct limit_search *limit_search;
 	struct page *page;
 
@@ -49,6 +52,10 @@ static void solve(struct worker *worker, struct task *task)
 				.started_mono_ns = clock_mono_ns(),
 				.deadline_mono_ns = task->deadline_mono_ns,
 				.next_waits = &task->next_waits};
+	const struct spare_options *spare_options = &worker->engine->spare_options;
+	if (worker->limit_search) {
+		limit_search_collect(worker->limit_search, spare_options);
+	}
 	solved.snapshot = engine_solve(worker->engine, &task->snapshot, &call, &worker->verdict);
 	worker->label = task->snapshot.label;
 	worker->undrawn = solved.snapshot && worker->page;
@@ -58,12 +65,26 @@ static void solve(struct worker *worker, struct task *task)
 	atomic_store(&task->solved, true);
 	checking_run(worker->engine->checking, &solved, &worker->verdict);
 	if (solved.snapshot && worker->limit_search) {
-		limit_search_offer(worker->limit_search, solved.snapshot, &worker->verdict,
-				   &worker->label);
+		limit_search_offer(worker->limit_search, spare_options, solved.snapshot,
+				   &worker->verdict, &worker->label);
 	}
 	task->verdict = worker->verdict;
+}
+
+/* Where the solver leaves them processors of their own, the spare processes run on. */
+static void solve_undisturbed(struct worker *worker, struct task *task)
+{
+	bool crowded = worker->engine->facts.threads + SPARES > worker->cores;
+	for (int i = 0; i < SPARES && crowded; i++) {
+		spare_process_hold(&worker->spares[i]);
+	}
+	solve(worker, task);
+	bool next_waits = atomic_load(&task->next_waits);
 	atomic_store(&task->done, true);
 	bell_ring(worker->bell);
+	for (int i = 0; i < SPARES && !(crowded && next_waits); i++) {
+		spare_process_release(&worker->spares[i]);
+	}
 }
 
 /* The page gets a few pictures a second, each drawn only while no snapshot is waiting. */
@@ -96,13 +117,14 @@ static void *work(void *argument)
 			return NULL;
 		}
 		pthread_mutex_lock(&worker->engine_lock);
-		solve(worker, worker->task);
+		solve_undisturbed(worker, worker->task);
 		pthread_mutex_unlock(&worker->engine_lock);
 	}
 }
 
 struct worker *worker_create(struct engine *engine, int priority, struct bell *bell,
-			     struct limit_search *limit_search, struct page *page)
+			     struct spare_process spares[SPARES], struct limit_search *limit_search,
+			     struct page *page)
 {
 	struct worker *worker = malloc(sizeof *worker);
 	if (worker) {
@@ -110,6 +132,8 @@ struct worker *worker_create(struct engine *engine, int priority, struct bell *b
 					  .engine_lock = PTHREAD_MUTEX_INITIALIZER,
 					  .engine = engine,
 					  .bell = bell,
+					  .cores = team_usable_cores(),
+					  .spares = spares,
 					  .limit_search = limit_search,
 					  .page = page};
 		if (sem_init(&worker->woken, 0, 0) == 0 &&

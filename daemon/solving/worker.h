@@ -20,11 +20,14 @@ struct task {
 	struct margin_verdict so_far, unchecked, verdict; /* one for each flag */
 };
 
+enum spare { SPARE_CHECKS, SPARE_LIMIT, SPARES };
+
 struct worker;
 
 /* Takes the engine, even on failure. The rest are borrowed; limit_search and page may be NULL. */
 struct worker *worker_create(struct engine *engine, int priority, struct bell *bell,
-			     struct limit_search *limit_search, struct page *page);
+			     struct spare_process spares[SPARES], struct limit_search *limit_search,
+			     struct page *page);
 
 /* False when it is hung, and must be left to the end of the process. */
 bool worker_destroy(struct worker *worker);

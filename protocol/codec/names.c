@@ -15,7 +15,7 @@ const struct names alarm_cause_names =
 const struct names fault_names =
 	NAMES("log_failing", "log_unusable", "log_rows_lost", "recording_failing", "solver_hung",
 	      "reload_failed", "realtime_refused", "unreachable", "clock_ahead", "out_of_order",
-	      "shots_interleaved");
+	      "shots_interleaved", "spare_lost");
 const struct names check_names =
 	NAMES("ballooning", "vertical", "wall_mode", "tearing", "higher_n");
 const struct names check_state_names = NAMES(NULL, "done", "off", "inapplicable", "late", "failed");
