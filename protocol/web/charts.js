@@ -19,7 +19,7 @@ function roundValues(low, high, least) {
 
 // The library lifts the lowest label off its line, which misleads on a low chart.
 function centreTickLabels(graph) {
-	for (const label of graph.graphDiv.querySelectorAll(".dygraph-axis-label-y1")) {
+	for (const label of graph.graphDiv.querySelectorAll(".dygraph-axis-label-y:not(.dygraph-axis-label-y2)")) {
 		const value = Number(label.textContent.replace("\u2212", "-"));
 		if (Number.isFinite(value)) {
 			Object.assign(label.parentNode.style,
