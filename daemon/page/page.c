@@ -106,10 +106,20 @@ void page_stop(struct page *page)
 	}
 }
 
+void page_post_solve(struct page *page)
+{
+	if (page) {
+		reviewer_step_aside(page->reviewer, true);
+	}
+}
+
 void page_post_verdict(struct page *page, const struct verdict_message *message)
 {
 	if (page) {
 		feed_post_verdict(&page->feed, message);
+		if (verdict_message_topic(message) == WIRE_TOPIC_VERDICT) {
+			reviewer_step_aside(page->reviewer, false);
+		}
 	}
 }
 

@@ -18,6 +18,9 @@ void page_stop(struct page *page);
 
 /* These take no lock and allocate nothing. Each is called from one thread only. */
 
+/* As each snapshot goes to the solver. */
+void page_post_solve(struct page *page);
+
 /* Every message, just after it is published. */
 void page_post_verdict(struct page *page, const struct verdict_message *message);
 

@@ -18,6 +18,9 @@ enum { CHANGES_TOLD = 200 };
 /* The list is given after this long, so that a shot that someone opens need not wait behind it. */
 static const int64_t LISTING_NS = 50 * MILLISECOND;
 
+/* For one solve, so that a long or a hung one does not keep the log from the page. */
+static const int64_t STEP_ASIDE_MAX_NS = 20 * MILLISECOND;
+
 static const struct names paths = NAMES("/shots", "/shot", "/moment", "/mode");
 
 /* Each is true when the key is absent. */
@@ -170,11 +173,31 @@ static json_t *show_moment(struct review *review, struct log_reader *log,
 	return telling_moment(row, row_id);
 }
 
+/* An idle priority is not enough. Linux wakes the solver's threads on one core while anything at
+ * all runs on the others, which makes a verdict half as slow again. */
+static int step_aside(void *context)
+{
+	struct review *review = context;
+	if (review->solving) {
+		int64_t until_ns = clock_mono_ns() + STEP_ASIDE_MAX_NS;
+		while (review->solving && clock_mono_ns() < until_ns) {
+			sleep_for(MILLISECOND);
+		}
+		if (clock_mono_ns() >= until_ns) {
+			review->solving = false;
+		}
+	}
+	return 0;
+}
+
 json_t *review_answer(struct review *review, const struct review_question *question)
 {
 	char why[MARGIN_DETAIL_SIZE] = "out of memory";
 	json_t *answer = NULL;
 	struct log_reader *log = log_reader_open(review->state_dir, why);
+	if (log) {
+		log_reader_call_often(log, step_aside, review);
+	}
 	if (log && question->subject == REVIEW_SHOTS) {
 		answer = list_shots(review, log, why);
 	} else if (log && question->subject == REVIEW_SHOT) {

@@ -21,6 +21,7 @@ struct review_question {
 struct review {
 	char state_dir[SETTINGS_PATH_SIZE];
 	const atomic_bool *cancel;
+	atomic_bool solving; /* set by another thread */
 	struct redraw redraw;
 
 	/* The list as last given, since each line of it may need a pass over its shot. */

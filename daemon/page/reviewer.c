@@ -120,6 +120,11 @@ void reviewer_ask(struct reviewer *reviewer, const struct review_question *quest
 	eventfd_write(reviewer->asked_bell, 1);
 }
 
+void reviewer_step_aside(struct reviewer *reviewer, bool solving)
+{
+	reviewer->review.solving = solving;
+}
+
 void reviewer_stop(struct reviewer *reviewer)
 {
 	if (!reviewer) {

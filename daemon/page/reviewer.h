@@ -19,6 +19,9 @@ struct reviewer *reviewer_start(struct event_base *base, const char *state_dir);
 void reviewer_ask(struct reviewer *reviewer, const struct review_question *question,
 		  reviewer_reply *reply, void *asker);
 
+/* From any thread, when a solve begins and when its verdict is out. It takes no lock. */
+void reviewer_step_aside(struct reviewer *reviewer, bool solving);
+
 /* Once the page's thread has ended. Those who still wait get NULL. */
 void reviewer_stop(struct reviewer *reviewer);
 

@@ -163,6 +163,7 @@ bool worker_destroy(struct worker *worker)
 
 void worker_start(struct worker *worker, struct task *task)
 {
+	page_post_solve(worker->page);
 	atomic_store(&worker->task_waits, true);
 	atomic_store(&worker->next, task);
 	sem_post(&worker->woken);

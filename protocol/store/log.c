@@ -82,6 +82,12 @@ struct log_reader *log_reader_open(const char *state_dir, char why[MARGIN_DETAIL
 	return reader;
 }
 
+void log_reader_call_often(struct log_reader *reader, int (*call)(void *context), void *context)
+{
+	enum { INSTRUCTIONS = 200 }; /* of SQLite's own machine */
+	sqlite3_progress_handler(reader->database, INSTRUCTIONS, call, context);
+}
+
 void log_reader_close(struct log_reader *reader)
 {
 	if (reader) {

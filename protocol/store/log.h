@@ -66,6 +66,9 @@ struct log_reader;
 struct log_reader *log_reader_open(const char *state_dir, char why[MARGIN_DETAIL_SIZE]);
 void log_reader_close(struct log_reader *reader);
 
+/* Has the function called every few rows of all that is read. It must return 0. */
+void log_reader_call_often(struct log_reader *reader, int (*call)(void *context), void *context);
+
 /* Each visits its rows oldest first, until the visitor returns false, and fails only on an error,
  * saying why. A limit keeps the newest so many; 0 keeps all. */
 bool log_read_verdicts(struct log_reader *reader, const struct log_query *query,
