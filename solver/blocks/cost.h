@@ -2,7 +2,7 @@
 #ifndef SOLVER_BLOCKS_COST_H
 #define SOLVER_BLOCKS_COST_H
 
-/* Counted in the usual way, although the widest kernels do a quarter fewer. */
+/* Counted in the usual way, although the kernels do a quarter fewer. */
 enum { PRODUCT_FLOPS = 8 * 8 * 8 * 8 };
 
 /* Eliminating `pivot` tiles that couple to `sides` more. Dividing by a diagonal tile takes about

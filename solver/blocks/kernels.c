@@ -1,90 +1,13 @@
 #include "solver/blocks/kernels.h"
 
-#include "solver/support/numeric.h"
+#include "solver/blocks/products.h"
 
 #include <float.h>
-
-/* A product keeps LANES rows by COLUMNS columns in registers. With 32 of them there is room for
- * the three sums of Gauss's trick, which saves a quarter of the multiplications. */
-#if defined(KERNELS_avx512)
-#define KERNELS kernels_avx512
-#define NAME "avx512"
-enum { LANES = 8, COLUMNS = 8, THREE_PRODUCTS = 1 };
-#elif defined(KERNELS_avx2)
-#define KERNELS kernels_avx2
-#define NAME "avx2"
-enum { LANES = 4, COLUMNS = 4, THREE_PRODUCTS = 0 };
-#else
-#define KERNELS kernels_portable
-#define NAME "portable"
-enum { LANES = 2, COLUMNS = 4, THREE_PRODUCTS = 0 };
-#endif
-
-typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
-
-#define AT(entries, row) (*(lanes *)&(entries)[row])
-#define UNROLLED _Pragma("GCC unroll 8")
 
 INLINED void prefetch(const struct strip *strip)
 {
 	__builtin_prefetch(strip->re, 0, 2);
 	__builtin_prefetch(strip->im, 0, 2);
-}
-
-/* In every lane. */
-INLINED lanes spread(double value)
-{
-	return value - (lanes){0};
-}
-
-/* One register-sized patch of result -= left right^H, over `depth` columns of each. With three
- * products, a conj(b) = (first + second) + i (third - first + second). */
-INLINED void subtract_patch(struct strip *result, const struct strip *left,
-			    const struct strip *right, int depth, int row, int column,
-			    bool accumulate)
-{
-	lanes first[COLUMNS] = {0}, second[COLUMNS] = {0}, third[COLUMNS] = {0};
-	for (int k = 0; k < depth; k++) {
-		lanes a_re = AT(left[k].re, row), a_im = AT(left[k].im, row);
-		UNROLLED
-		for (int j = 0; j < COLUMNS; j++) {
-			lanes b_re = spread(right[k].re[column + j]);
-			lanes b_im = spread(right[k].im[column + j]);
-			first[j] += a_re * b_re;
-			if (THREE_PRODUCTS) {
-				second[j] += a_im * b_im;
-				third[j] += (a_re + a_im) * (b_re - b_im);
-			} else {
-				third[j] += a_im * b_re;
-				first[j] += a_im * b_im;
-				third[j] -= a_re * b_im;
-			}
-		}
-	}
-	UNROLLED
-	for (int j = 0; j < COLUMNS; j++) {
-		struct strip *to = &result[column + j];
-		lanes re = THREE_PRODUCTS ? first[j] + second[j] : first[j];
-		lanes im = THREE_PRODUCTS ? third[j] - first[j] + second[j] : third[j];
-		AT(to->re, row) = accumulate ? AT(to->re, row) - re : -re;
-		AT(to->im, row) = accumulate ? AT(to->im, row) - im : -im;
-	}
-}
-
-/* result -= left[start..end) right[start..end)^H */
-static void subtract_tile(struct tile *result, const struct tile *left, const struct tile *right,
-			  int start, int end, bool accumulate)
-{
-	if (start >= end && accumulate) {
-		return;
-	}
-	for (int row = 0; row < TILE; row += LANES) {
-		for (int column = 0; column < TILE; column += COLUMNS) {
-			subtract_patch(result->column, (const struct strip *)(left + start),
-				       (const struct strip *)(right + start), (end - start) * TILE,
-				       row, column, accumulate);
-		}
-	}
 }
 
 static void divide_tile(struct tile *restrict tile, const struct tile *restrict factor)
@@ -144,44 +67,50 @@ static bool factor_tile(struct tile *tile)
 	return true;
 }
 
-static void divide_row(struct tile *row, int start, int end, struct block factor)
+/* Column j of block L^-H, from the row `first` down. The rows do not wait for each other, so the
+ * processor overlaps the divisions of one with the products of the next. */
+static void divide_column(struct block block, int first, int j, struct block factor)
 {
-	for (int j = start; j < end; j++) {
-		const struct tile *l = block_row(factor, j);
-		subtract_tile(&row[j], row, l, int_max(start, block_row_start(factor, j)), j, true);
-		divide_tile(&row[j], &l[j]);
+	const struct tile *l = block_row(factor, j);
+	subtract_column(block, first, j, block, l, block_row_start(factor, j), j);
+	for (int i = first; i < block.rows && block_row_start(block, i) <= j; i++) {
+		divide_tile(&block_row(block, i)[j], &l[j]);
 	}
 }
 
 static bool factor(struct block block)
 {
-	for (int i = 0; i < block.rows; i++) {
-		struct tile *row = block_row(block, i);
-		int start = block_row_start(block, i);
-		divide_row(row, start, i, block);
-		subtract_tile(&row[i], row, row, start, i, true);
-		if (!factor_tile(&row[i])) {
+	for (int j = 0; j < block.rows; j++) {
+		struct tile *row = block_row(block, j);
+		subtract_square(&row[j], row, block_row_start(block, j), j);
+		if (!factor_tile(&row[j])) {
 			return false;
 		}
+		divide_column(block, j + 1, j, block);
 	}
 	return true;
 }
 
 static void divide(struct block block, struct block factor)
 {
-	for (int i = 0; i < block.rows; i++) {
-		divide_row(block_row(block, i), block_row_start(block, i), block.columns, factor);
+	for (int j = 0; j < block.columns; j++) {
+		divide_column(block, 0, j, factor);
 	}
 }
 
 static void subtract(struct block result, struct block left, struct block right, bool accumulate)
 {
-	for (int i = 0; i < result.rows; i++) {
-		for (int j = 0; j < (result.lower ? i + 1 : result.columns); j++) {
-			int start = int_max(block_row_start(left, i), block_row_start(right, j));
-			subtract_tile(&block_row(result, i)[j], block_row(left, i),
-				      block_row(right, j), start, left.columns, accumulate);
+	bool hermitian = result.lower && left.tiles == right.tiles;
+	if (!accumulate) {
+		block_clear(result);
+	}
+	for (int j = 0; j < result.columns; j++) {
+		const struct tile *row = block_row(right, j);
+		int start = block_row_start(right, j), first = result.lower ? j : 0;
+		if (hermitian) {
+			subtract_square(&block_row(result, first++)[j], row, start, left.columns);
 		}
+		subtract_column(result, first, j, left, row, start, left.columns);
 	}
 }
 
@@ -208,25 +137,6 @@ INLINED void apply_row(const struct tile *row, int start, int end, const struct 
 		AT(y->re, i) -= sums[i / LANES][0] - sums[i / LANES][1];
 		AT(y->im, i) -= sums[i / LANES][2] + sums[i / LANES][3];
 	}
-}
-
-/* Lane j of the result is the sum of the lanes of parts[j]. Overwrites parts. */
-INLINED lanes sum_lanes(lanes parts[LANES])
-{
-	UNROLLED
-	for (int count = LANES / 2; count > 0; count /= 2) {
-		UNROLLED
-		for (int j = 0; j < count; j++) {
-			_Alignas(lanes) double even[LANES], odd[LANES];
-			UNROLLED
-			for (int i = 0; i < LANES; i++) {
-				even[i] = parts[2 * j + 2 * i / LANES][2 * i % LANES];
-				odd[i] = parts[2 * j + 2 * i / LANES][2 * i % LANES + 1];
-			}
-			parts[j] = AT(even, 0) + AT(odd, 0);
-		}
-	}
-	return parts[0];
 }
 
 /* y -= (the tiles of one column from row `start` down)^H x */
@@ -314,33 +224,76 @@ static void solve_adjoint(struct block factor, struct strip *x)
 	}
 }
 
+INLINED void blend_columns(const struct blend *blend, int first, struct tile *result)
+{
+	lanes re[BLEND_COLUMNS][TILE / LANES] = {0}, im[BLEND_COLUMNS][TILE / LANES] = {0};
+	for (int t = 0; t < blend->count; t++) {
+		const struct strip *from = (&blend->tiles[t]->column[first]);
+		UNROLLED
+		for (int j = 0; j < BLEND_COLUMNS; j++) {
+			UNROLLED
+			for (int i = 0; i < TILE; i += LANES) {
+				re[j][i / LANES] += AT(from[j].re, i) * blend->weights[t];
+				im[j][i / LANES] += AT(from[j].im, i) * blend->weights[t];
+			}
+		}
+	}
+	const double *rows = blend->row_scale, *columns = blend->column_scale;
+	UNROLLED
+	for (int j = 0; j < BLEND_COLUMNS; j++) {
+		struct strip *to = &result->column[first + j];
+		/* Blocks are filled along their rows, into memory that is not in cache. */
+		prefetch(to + TILE);
+		UNROLLED
+		for (int i = 0; i < TILE; i += LANES) {
+			lanes scale = rows ? AT(rows, i) : spread(1);
+			scale *= columns ? columns[first + j] : 1;
+			AT(to->re, i) = re[j][i / LANES] * scale;
+			AT(to->im, i) = im[j][i / LANES] * scale;
+		}
+	}
+}
+
 static void blend(const struct blend *blend, struct tile *result)
 {
-	/* Blocks are filled along their rows, into memory that is not in cache. */
-	for (int j = 0; j < TILE; j++) {
-		prefetch(&result[1].column[j]);
+	for (int first = 0; first < TILE; first += BLEND_COLUMNS) {
+		blend_columns(blend, first, result);
 	}
-	for (int row = 0; row < TILE; row += LANES) {
-		for (int column = 0; column < TILE; column += COLUMNS) {
-			lanes re[COLUMNS] = {0}, im[COLUMNS] = {0}, rows = spread(1);
-			for (int t = 0; t < blend->count; t++) {
-				const struct strip *from = &blend->tiles[t]->column[column];
-				UNROLLED
-				for (int j = 0; j < COLUMNS; j++) {
-					re[j] += AT(from[j].re, row) * blend->weights[t];
-					im[j] += AT(from[j].im, row) * blend->weights[t];
-				}
-			}
-			if (blend->row_scale) {
-				rows = AT(blend->row_scale, row);
-			}
-			const double *columns = blend->column_scale;
-			UNROLLED
-			for (int j = 0; j < COLUMNS; j++) {
-				lanes scale = columns ? rows * columns[column + j] : rows;
-				AT(result->column[column + j].re, row) = re[j] * scale;
-				AT(result->column[column + j].im, row) = im[j] * scale;
-			}
+}
+
+/* Sums each row against one harmonic, and moves the waves on by Chebyshev's recurrence. */
+INLINED void project_harmonic(const struct projection *projection, int harmonic, double *sums)
+{
+	enum { VECTORS = (2 * PROJECTED_ROWS + LANES - 1) / LANES };
+	lanes parts[VECTORS * LANES] = {0};
+	int points = projection->points;
+	const double *rows = projection->rows, *twice_cosine = projection->waves + 4 * points;
+	const double *now = projection->waves + harmonic % 2 * 2 * points;
+	double *before = projection->waves + (1 - harmonic % 2) * 2 * points;
+	for (int k = 0; k < points; k += LANES) {
+		lanes re = AT(now, k), im = AT(now, points + k), twice = AT(twice_cosine, k);
+		AT(before, k) = twice * re - AT(before, k);
+		AT(before, points + k) = twice * im - AT(before, points + k);
+		UNROLLED
+		for (int row = 0; row < PROJECTED_ROWS; row++) {
+			lanes value = in_register(AT(rows, row * points + k));
+			parts[2 * row] += value * re;
+			parts[2 * row + 1] += value * im;
+		}
+	}
+	UNROLLED
+	for (int i = 0; i < VECTORS * LANES; i += LANES) {
+		AT(sums, i) = sum_lanes(parts + i);
+	}
+}
+
+static void project(const struct projection *projection, int count, double complex *coefficients)
+{
+	for (int d = 0; d < count; d++) {
+		_Alignas(64) double sums[2 * TILE];
+		project_harmonic(projection, d, sums);
+		for (int row = 0; row < PROJECTED_ROWS; row++) {
+			coefficients[row * count + d] = sums[2 * row] + I * sums[2 * row + 1];
 		}
 	}
 }
@@ -355,4 +308,5 @@ const struct kernels KERNELS = {
 	.apply = apply,
 	.apply_adjoint = apply_adjoint,
 	.blend = blend,
+	.project = project,
 };

@@ -12,6 +12,15 @@ struct blend {
 	const double *row_scale, *column_scale; /* eight factors each, or NULL */
 };
 
+/* Real functions of an angle theta, on points that may lie unevenly. Both arrays are 64-byte
+ * aligned, and `points` is a multiple of TILE. */
+enum { PROJECTED_ROWS = 6, PROJECTION_WAVES = 5 };
+struct projection {
+	int points;
+	const double *rows; /* [row * points + point] */
+	double *waves;	    /* rows of 1, 0, cos theta, sin theta and 2 cos theta; overwritten */
+};
+
 struct kernels {
 	const char *name;
 
@@ -34,6 +43,10 @@ struct kernels {
 
 	/* result may be one of the terms. */
 	void (*blend)(const struct blend *blend, struct tile *result);
+
+	/* coefficients[row * count + d] = the sum over the points of row exp(-i d theta) */
+	void (*project)(const struct projection *projection, int count,
+			double complex *coefficients);
 };
 
 /* The builds that this processor can run, fastest first; NULL past the last. */

@@ -3,7 +3,13 @@
  * j = R s / psi_s, and theta is the integral of j / <j>. */
 #include "solver/surfaces/hamada.h"
 
+#include "solver/blocks/kernels.h"
+
 #include <string.h>
+
+_Static_assert((int)METRIC_TERMS == PROJECTED_ROWS &&
+		       HAMADA_METRIC_ARRAYS == METRIC_TERMS + PROJECTION_WAVES,
+	       "the metric is projected in one pass");
 
 /* Replaces a periodic function of t with its integral from 0, to sixth order. Returns its mean. */
 INLINED double integrate(double *values, int count, double *steps)
@@ -148,52 +154,13 @@ INLINED void fill_terms(double *terms, const struct fan *fan, const struct conto
 	}
 }
 
-enum { LANES = 4 };
-typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), may_alias));
-
-INLINED double lanes_sum(const lanes *x)
-{
-	return ((*x)[0] + (*x)[2]) + ((*x)[1] + (*x)[3]);
-}
-
-/* cos d theta and sin d theta on each ray for two successive d, and twice cos theta. */
-struct waves {
-	lanes *cosine, *sine, *cosine_before, *sine_before;
-	const lanes *twice_cosine;
-};
-
-/* Sums the terms against one harmonic and moves the waves on to the next. */
-INLINED void sum_harmonic(const lanes *terms, int groups, struct waves *waves,
-			  double complex sums[METRIC_TERMS])
-{
-	lanes real[METRIC_TERMS] = {0}, imaginary[METRIC_TERMS] = {0};
-	struct waves now = *waves;
-	for (int k = 0; k < groups; k++) {
-		lanes c = now.cosine[k], s = now.sine[k], twice = now.twice_cosine[k];
-#pragma GCC unroll 6
-		for (int term = 0; term < METRIC_TERMS; term++) {
-			lanes value = terms[term * groups + k];
-			real[term] += value * c;
-			imaginary[term] -= value * s;
-		}
-		now.cosine_before[k] = twice * c - now.cosine_before[k];
-		now.sine_before[k] = twice * s - now.sine_before[k];
-	}
-	*waves = (struct waves){now.cosine_before, now.sine_before, now.cosine, now.sine,
-				now.twice_cosine};
-#pragma GCC unroll 6
-	for (int term = 0; term < METRIC_TERMS; term++) {
-		sums[term] = lanes_sum(&real[term]) + I * lanes_sum(&imaginary[term]);
-	}
-}
-
 /* The sums run over the rays as they lie, unevenly in theta. That needs no resampling for an FFT,
  * and positive weights keep each Toeplitz matrix of the metric a Gram matrix. */
 VECTORISED void hamada_metric(const struct equilibrium *equilibrium, const struct fan *fan,
 			      const struct contour *contour, const struct hamada *chart, int count,
 			      double *scratch, double complex *coefficients)
 {
-	int rays = fan->count, groups = rays / LANES;
+	int rays = fan->count;
 	fill_terms(scratch, fan, contour, chart, equilibrium->psi_span);
 	double *wave = scratch + METRIC_TERMS * rays;
 	for (int k = 0; k < rays; k++) {
@@ -202,19 +169,16 @@ VECTORISED void hamada_metric(const struct equilibrium *equilibrium, const struc
 		wave[k] = 1;
 		wave[rays + k] = 0;
 		wave[2 * rays + k] = c;
-		wave[3 * rays + k] = -s;
+		wave[3 * rays + k] = s;
 		wave[4 * rays + k] = 2 * c;
 	}
-	lanes *first = (lanes *)wave;
-	struct waves waves = {first, first + groups, first + 2 * groups, first + 3 * groups,
-			      first + 4 * groups};
+	kernels_supported(0)->project(&(struct projection){rays, scratch, wave}, count,
+				      coefficients);
 	double scale[METRIC_TERMS];
 	hamada_axis_powers(1 / contour->rho, scale);
-	for (int d = 0; d < count; d++) {
-		double complex sums[METRIC_TERMS];
-		sum_harmonic((const lanes *)scratch, groups, &waves, sums);
-		for (int term = 0; term < METRIC_TERMS; term++) {
-			coefficients[term * count + d] = sums[term] * scale[term];
+	for (int term = 0; term < METRIC_TERMS; term++) {
+		for (int d = 0; d < count; d++) {
+			coefficients[term * count + d] *= scale[term];
 		}
 	}
 }
