@@ -24,19 +24,29 @@ extern "C" {
 /* Owns its worker threads and all the memory that a solve needs. One thread uses it at a time. */
 struct margin_solver;
 
+/* What the solves of one stream of snapshots hand on. With it, a snapshot that is like the last few
+ * needs only its coarsest matrix. One solve uses it at a time. NULL when there is no memory. */
+struct margin_history;
+struct margin_history *margin_history_create(void);
+void margin_history_destroy(struct margin_history *history);
+
 /* What belongs to one solve. All zero: no deadline and no early word. */
 struct margin_call {
 	int64_t deadline_mono_ns;  /* CLOCK_MONOTONIC */
 	const atomic_bool *cancel; /* set from any thread: acts as a deadline that has passed */
 
-	int only_n;	      /* if above 0, solved in place of the options' list */
-	double edge_psi_n;    /* if above 0, the cut in place of the options' */
-	bool skip_refinement; /* judge by the first two resolutions, however large the error */
+	int only_n;	   /* if above 0, solved in place of the options' list */
+	double edge_psi_n; /* if above 0, the cut in place of the options' */
+	/* Judge by the first two resolutions, however large the error, and leave out that of the
+	 * snapshot's imbalance. */
+	bool skip_refinement;
 
 	/* Called at most once, on the solving thread, when one n is found unstable while others
 	 * remain. The verdict holds the modes so far and is borrowed for the call. */
 	void (*on_unstable)(const struct margin_verdict *so_far, void *context);
 	void *context;
+
+	struct margin_history *history; /* read and brought up to date; may be NULL */
 };
 
 /* Copies the options, wall outline included. The workers inherit the caller's scheduling policy and

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 void margin_verdict_clear(struct margin_verdict *verdict)
 {
@@ -68,9 +69,15 @@ void margin_verdict_assume(struct margin_verdict *verdict, const char *format, .
 	if (equilibrium->assumed_count == MARGIN_ASSUMED_MAX) {
 		return;
 	}
+	char *sentence = equilibrium->assumed[equilibrium->assumed_count];
 	va_list arguments;
 	va_start(arguments, format);
-	vsnprintf(equilibrium->assumed[equilibrium->assumed_count++], MARGIN_ASSUMED_SIZE, format,
-		  arguments);
+	vsnprintf(sentence, MARGIN_ASSUMED_SIZE, format, arguments);
 	va_end(arguments);
+	for (int k = 0; k < equilibrium->assumed_count; k++) {
+		if (strcmp(equilibrium->assumed[k], sentence) == 0) {
+			return;
+		}
+	}
+	equilibrium->assumed_count++;
 }

@@ -110,7 +110,7 @@ bool margin_verdict_refuse(struct margin_verdict *verdict, enum margin_reason re
  * are. */
 void margin_verdict_combine(struct margin_verdict *verdict);
 
-/* Adds one sentence to the list of what was assumed. */
+/* Adds one sentence to the list of what was assumed, unless it is there. */
 void margin_verdict_assume(struct margin_verdict *verdict, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 

@@ -47,7 +47,8 @@ struct engine *engine_create(const struct settings *settings, int priority,
 			     char why[MARGIN_DETAIL_SIZE])
 {
 	struct engine *engine = calloc(1, sizeof *engine);
-	if (!engine) {
+	if (!engine || !(engine->history = margin_history_create())) {
+		free(engine);
 		text_fail(why, "out of memory");
 		return NULL;
 	}
@@ -106,6 +107,7 @@ void engine_destroy(struct engine *engine)
 		margin_solver_destroy(engine->solver);
 	}
 	settings_release_solver(&engine->spare_options.solver);
+	margin_history_destroy(engine->history);
 	free(engine);
 }
 
@@ -124,6 +126,9 @@ const struct margin_snapshot *engine_solve(struct engine *engine,
 					   const struct margin_call *call,
 					   struct margin_verdict *verdict)
 {
+	struct margin_call in_stream = *call;
+	in_stream.history = engine->history;
+	call = &in_stream;
 	if (snapshot->kind == SNAPSHOT_EQUILIBRIUM) {
 		margin_solve(engine->solver, &snapshot->equilibrium, call, verdict);
 		return &snapshot->equilibrium;

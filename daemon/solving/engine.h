@@ -10,6 +10,7 @@
 
 struct engine {
 	struct margin_solver *solver;
+	struct margin_history *history;
 	struct margin_solver_facts facts;
 	struct solved_with solved_with;
 	char warning[MARGIN_DETAIL_SIZE]; /* about the deadline; empty if it is ample */

@@ -54,7 +54,7 @@ bool analysis_find_zones(struct analysis *analysis)
 	const struct q_profile *profile = analysis_surfaces(analysis, 0, 0);
 	if (profile) {
 		analysis->zones = zones_measure(&analysis->equilibrium, profile,
-						&analysis->verdict->equilibrium,
+						analysis->verdict->equilibrium.beta_n,
 						analysis->options->tolerate_sawtooth);
 	}
 	return profile;
@@ -65,6 +65,23 @@ struct cut analysis_cut(const struct analysis *analysis, int n)
 	double given_psi_n = analysis->options->edge_psi_n;
 	return given_psi_n > 0 ? (struct cut){.rho = sqrt(given_psi_n)}
 			       : zones_cut(&analysis->zones, n);
+}
+
+bool analysis_doubts_balance(const struct analysis *analysis)
+{
+	return !analysis->skip_refinement &&
+	       balance_rule_needs_implied(analysis->equilibrium.implied.misfit);
+}
+
+struct doubts analysis_doubts(const struct analysis *analysis, struct held_margins held,
+			      struct readings_compared readings)
+{
+	struct doubts doubts = {
+		.of_holding =
+			core_rule_doubt(analysis->zones.core, analysis->zones.core_size, held),
+		.walled = analysis->options->wall.kind != MARGIN_WALL_NONE,
+	};
+	return balance_rule_doubts(doubts, analysis->equilibrium.implied.misfit, readings);
 }
 
 double analysis_spent_ms(const struct analysis *analysis)

@@ -17,6 +17,7 @@ struct analysis {
 	struct backend *backend;
 	struct backend *sketch_backend; /* for the solves that only measure a doubt */
 	struct deadline deadline;
+	struct margin_history *history; /* may be NULL */
 	bool skip_refinement;
 	bool margin_only; /* a rung finds its deciding margin, and nothing else */
 	struct margin_verdict *verdict;
@@ -42,6 +43,13 @@ const struct q_profile *analysis_surfaces(struct analysis *analysis, int finenes
 bool analysis_find_zones(struct analysis *analysis);
 
 struct cut analysis_cut(const struct analysis *analysis, int n);
+
+/* Whether the snapshot's imbalance is to be measured for each n. */
+bool analysis_doubts_balance(const struct analysis *analysis);
+
+/* What no resolution will remove from one n's error. */
+struct doubts analysis_doubts(const struct analysis *analysis, struct held_margins held,
+			      struct readings_compared readings);
 
 /* By the model, so that a plan for a described host counts that host's time. */
 double analysis_spent_ms(const struct analysis *analysis);

@@ -1,5 +1,6 @@
 #include "solver/analysis/ladder.h"
 
+#include "solver/analysis/history.h"
 #include "solver/eigen/dense.h"
 #include "solver/support/numeric.h"
 
@@ -13,17 +14,19 @@ struct vacuum_problem ladder_vacuum_problem(const struct analysis *analysis,
 	}
 	surfaces_outline(mesh->surfaces, mesh->rho[mesh->count], count, curve, curve + count,
 			 curve + 2 * count);
+	struct harmonics edge = mesh_edge_harmonics(mesh);
 	return (struct vacuum_problem){
-		count,	 curve,	      curve + count,   curve + 2 * count,
-		mesh->n, mesh->m_low, mesh->harmonics, &analysis->options->wall};
+		count,	 curve,	     curve + count, curve + 2 * count,
+		mesh->n, edge.m_low, edge.count,    &analysis->options->wall};
 }
 
 /* Widens the vacuum to cover a mesh, and a second one that is about to be solved. */
 static bool cover(struct ladder *ladder, struct analysis *analysis, const struct mesh *mesh,
 		  const struct mesh *next)
 {
-	int low = int_min(mesh->m_low, next->m_low);
-	int size = int_max(mesh->m_low + mesh->harmonics, next->m_low + next->harmonics) - low;
+	struct harmonics own = mesh_edge_harmonics(mesh), other = mesh_edge_harmonics(next);
+	int low = int_min(own.m_low, other.m_low);
+	int size = int_max(own.m_low + own.count, other.m_low + other.count) - low;
 	if (low >= ladder->open.m_low && low + size <= ladder->open.m_low + ladder->open.size) {
 		return true;
 	}
@@ -51,21 +54,12 @@ const struct rung *ladder_result(const struct ladder *ladder)
 	return ladder->given ? ladder->given : ladder->finest;
 }
 
-static struct estimate estimate_of(const struct rung *rung)
-{
-	const struct solution *solution = &rung->deciding;
-	return (struct estimate){.definite = solution->definite,
-				 .margin = solution->margin,
-				 .lambda = solution->eigenvalue.lambda};
-}
-
 /* What no resolution will remove, measured on the first rung. */
 static bool measure_doubts(struct ladder *ladder, struct analysis *analysis,
 			   const struct rung *first)
 {
-	struct misfit misfit = analysis->equilibrium.implied.misfit;
 	struct readings_compared readings = {.given = first->deciding.margin};
-	readings.has_implied = !analysis->skip_refinement && balance_rule_needs_implied(misfit);
+	readings.has_implied = analysis_doubts_balance(analysis);
 	if (readings.has_implied) {
 		enum factor_status status = rung_sketch_implied(analysis, first, &readings.implied);
 		ladder->late = status == FACTOR_LATE;
@@ -74,12 +68,7 @@ static bool measure_doubts(struct ladder *ladder, struct analysis *analysis,
 		}
 	}
 	struct held_margins held = {first->deciding.margin, first->held_wider.margin};
-	struct doubts doubts = {
-		.of_holding =
-			core_rule_doubt(analysis->zones.core, analysis->zones.core_size, held),
-		.walled = analysis->options->wall.kind != MARGIN_WALL_NONE,
-	};
-	ladder->doubts = balance_rule_doubts(doubts, misfit, readings);
+	ladder->doubts = analysis_doubts(analysis, held, readings);
 	return true;
 }
 
@@ -118,8 +107,8 @@ static void refine(struct ladder *ladder, struct analysis *analysis, struct rung
 		stop_refining(ladder, analysis);
 		return;
 	}
-	struct refinement refinement = {.fine = estimate_of(rung),
-					.coarse = estimate_of(ladder->finest),
+	struct refinement refinement = {.fine = rung_estimate(rung),
+					.coarse = rung_estimate(ladder->finest),
 					.of_coarse = ladder->judged ? &ladder->judgement : NULL,
 					.hurried = ladder->level < RESOLUTION_USUAL};
 	ladder->judgement = judgement_of_refined(refinement, ladder->doubts);
@@ -128,6 +117,8 @@ static void refine(struct ladder *ladder, struct analysis *analysis, struct rung
 	ladder->level++;
 	if (ladder->judgement.settled || analysis->skip_refinement ||
 	    ladder->level + 1 == RESOLUTION_LEVELS) {
+		history_remember(analysis, ladder->opening[0], rung, ladder->judgement,
+				 ladder->doubts);
 		stop_refining(ladder, analysis);
 	}
 }
@@ -143,8 +134,8 @@ static void solve_as_given(struct ladder *ladder, struct analysis *analysis)
 		return;
 	}
 	ladder->given = rung;
-	struct given_resolution pair = {.given = estimate_of(rung),
-					.chosen = estimate_of(ladder->finest),
+	struct given_resolution pair = {.given = rung_estimate(rung),
+					.chosen = rung_estimate(ladder->finest),
 					.of_chosen = ladder->judgement};
 	ladder->judgement = judgement_of_given(pair, ladder->doubts);
 }
@@ -164,12 +155,21 @@ static void solve_opening(struct ladder *ladder, struct analysis *analysis)
 {
 	struct rung *coarse = ladder->opening[0], *fine = ladder->opening[1];
 	ladder->late = deadline_passed(&analysis->deadline);
-	if (!ladder->late && cover(ladder, analysis, &coarse->layout.mesh, &fine->layout.mesh) &&
-	    solve(ladder, analysis, coarse) && measure_doubts(ladder, analysis, coarse)) {
-		ladder->finest = coarse;
-		refine(ladder, analysis, fine);
-	} else {
+	/* One vacuum serves both rungs, unless the second is unlikely to be needed. */
+	const struct rung *widest = history_may_recall(analysis, coarse) ? coarse : fine;
+	bool solved = !ladder->late &&
+		      cover(ladder, analysis, &coarse->layout.mesh, &widest->layout.mesh) &&
+		      solve(ladder, analysis, coarse);
+	if (!solved || !(coarse->recall.stands || measure_doubts(ladder, analysis, coarse))) {
 		ladder->finished = true;
+		return;
+	}
+	ladder->finest = coarse;
+	if (coarse->recall.stands || history_recall(analysis, coarse, &ladder->doubts)) {
+		ladder->judgement = coarse->recall.judgement;
+		ladder->judged = ladder->finished = true;
+	} else {
+		refine(ladder, analysis, fine);
 	}
 }
 

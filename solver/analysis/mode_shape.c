@@ -62,7 +62,7 @@ VECTORISED struct mode_peak mode_shape_peak(struct mode_shape shape)
 		whole += total[h];
 		layer += in_layer[h];
 	}
-	return (struct mode_peak){mesh->m_low + best, where[best], layer / whole};
+	return (struct mode_peak){mesh->m_low + best, where[best], whole, layer / whole};
 }
 
 struct starting {

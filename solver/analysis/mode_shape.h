@@ -13,7 +13,8 @@ struct mode_shape {
 struct mode_peak {
 	int m;
 	double rho;
-	double layer_share; /* of all the weight, that lies outside EDGE_MODE_PSI_N */
+	double weight;	    /* y^H B y */
+	double layer_share; /* of that, that lies outside EDGE_MODE_PSI_N */
 };
 
 /* Writes y_m at rho for `count` harmonics from m_low on. */

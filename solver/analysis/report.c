@@ -1,7 +1,6 @@
 #include "solver/analysis/report.h"
 
 #include "solver/energy/current.h"
-#include "solver/energy/drive.h"
 #include "solver/support/numeric.h"
 
 static struct margin_mode figures_of(const struct analysis *analysis, const struct ladder *ladder)
@@ -16,35 +15,42 @@ static struct margin_mode figures_of(const struct analysis *analysis, const stru
 	mode.lambda = deciding->eigenvalue.lambda;
 	mode.lambda_lower = deciding->eigenvalue.lower;
 	mode.iterations = deciding->eigenvalue.iterations;
-	mode.margin = deciding->margin;
+	double offset = rung->recall.stands ? rung->recall.offset : 0;
+	mode.margin = deciding->margin + offset;
 	mode.margin_error = ladder->judged ? ladder->judgement.margin_error : NAN;
-	double counterpart = rung->counterpart.exists ? rung->counterpart.margin : NAN;
+	const struct solution *other = rung_counterpart(ladder->opening[0], rung);
+	double counterpart = other->exists ? other->margin : NAN;
 	bool held = analysis->zones.core.rho > 0;
-	mode.margin_core_pinned = held ? deciding->margin : counterpart;
+	mode.margin_core_pinned = held ? mode.margin : counterpart;
 	mode.margin_core_free = held ? counterpart : NAN;
 	if (analysis->options->wall.kind != MARGIN_WALL_NONE && !isnan(deciding->margin)) {
 		struct arena scratch = analysis->work;
-		struct edge_form open =
-			edge_form_part(rung->open, mesh->m_low, mesh->harmonics, &scratch);
-		mode.margin_no_wall = edge_margin_with(&rung->edge, deciding->pivot, open, scratch);
+		struct edge_form open = edge_form_for(rung->open, mesh, &scratch);
+		mode.margin_no_wall =
+			offset + edge_margin_with(&rung->edge, deciding->pivot, open, scratch);
 	}
 	mode.dominant_m = rung->peak.m;
 	mode.peak_psi_n = square(rung->peak.rho);
 	mode.edge_psi_n = square(rung->cut.rho);
 	mode.q_edge = surfaces_q(mesh->surfaces, rung->cut.rho);
 	mode.blocks = mesh->count;
-	mode.block_size = mesh->harmonics;
+	mode.block_size = mesh_edge_harmonics(mesh).count;
 	mode.order = mesh->order;
 	return mode;
 }
 
-/* A term that stabilises has no share. */
-static void share_drive(struct analysis *analysis, const struct rung *rung,
+/* The first rung's drive serves, unless a finer one found another mode. A term that stabilises has
+ * no share. */
+static void share_drive(struct analysis *analysis, const struct ladder *ladder,
 			struct margin_mode *mode)
 {
-	model_add_drive(analysis->host, &rung->size, stopwatch_model(&analysis->stopwatch));
-	struct drive drive =
-		drive_measure(&rung->layout, rung->deciding.mode, analysis->team, analysis->work);
+	struct drive drive = ladder->opening[0]->drive;
+	if (ladder->finest->peak.m != ladder->opening[0]->peak.m) {
+		if (deadline_passed(&analysis->deadline)) {
+			return;
+		}
+		drive = rung_measure_drive(analysis, ladder->finest, analysis->work);
+	}
 	double pressure = fmax(-drive.pressure, 0), current = fmax(-drive.current, 0);
 	if (pressure + current > 0) {
 		mode->drive_pressure = pressure / (pressure + current);
@@ -89,8 +95,9 @@ static struct mode_facts facts_of(const struct analysis *analysis, const struct 
 	}
 	const struct rung *rung = ladder_result(ladder);
 	bool held = facts.held_rho > 0;
-	const struct solution *free = held ? &rung->counterpart : &rung->deciding;
-	const struct solution *pinned = held ? &rung->deciding : &rung->counterpart;
+	const struct solution *other = rung_counterpart(ladder->opening[0], rung);
+	const struct solution *free = held ? other : &rung->deciding;
+	const struct solution *pinned = held ? &rung->deciding : other;
 	facts.plain_cut = rung->cut.rule.m == 0;
 	facts.doubts_snapshot = balance_rule_is_to_blame(ladder->doubts, rung->deciding.margin);
 	facts.definite = rung->deciding.definite;
@@ -130,8 +137,8 @@ void report_add(struct analysis *analysis, const struct ladder *ladder,
 		struct margin_verdict *verdict)
 {
 	struct margin_mode figures = figures_of(analysis, ladder);
-	if (ladder->judged && !deadline_passed(&analysis->deadline)) {
-		share_drive(analysis, ladder->finest, &figures);
+	if (ladder->judged) {
+		share_drive(analysis, ladder, &figures);
 	}
 	struct mode_facts facts = facts_of(analysis, ladder);
 	struct ruling ruling = ruling_make(figures, &facts);

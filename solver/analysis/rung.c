@@ -1,10 +1,13 @@
 #include "solver/analysis/rung.h"
 
+#include "solver/analysis/history.h"
 #include "solver/eigen/dense.h"
 #include "solver/energy/current.h"
 #include "solver/support/numeric.h"
 
-static const double LAMBDA_TOLERANCE = 5e-7, GUIDE_TOLERANCE = 1e-3;
+/* On lambda. A chosen resolution is itself off by 1e-3 or more, but one that the user gives may be
+ * meant for comparison with other codes. */
+static const double FIRST_TOLERANCE = 1e-3, REFINED_TOLERANCE = 1e-4, GIVEN_TOLERANCE = 5e-7;
 
 struct solving {
 	struct analysis *analysis;
@@ -21,7 +24,7 @@ static const double complex *few_probes(const struct layout *layout, const struc
 					struct arena *scratch)
 {
 	const struct mesh *mesh = &layout->mesh;
-	if (layout->nodes[mesh->count + 1].size == tiles_for(mesh->harmonics) || !guide ||
+	if (layout->nodes[mesh->count + 1].size == layout->nodes[mesh->count].size || !guide ||
 	    isnan(guide->deciding.margin)) {
 		return NULL;
 	}
@@ -53,7 +56,7 @@ static enum factor_status load(struct solving *solving, struct edge_form vacuum,
 	struct rung *rung = solving->rung;
 	const struct mesh *mesh = &rung->layout.mesh;
 	struct arena *kept = &analysis->kept, scratch = analysis->work;
-	vacuum = edge_form_part(vacuum, mesh->m_low, mesh->harmonics, kept);
+	vacuum = edge_form_for(vacuum, mesh, kept);
 	if (kept->exhausted || !edge_make(&rung->edge, mesh, vacuum,
 					  few_probes(&rung->layout, guide, &scratch), kept)) {
 		return FACTOR_FAILED;
@@ -64,7 +67,7 @@ static enum factor_status load(struct solving *solving, struct edge_form vacuum,
 	struct backend_problem problem = {
 		.layout = &rung->layout,
 		.edge = &rung->edge,
-		.parts = rung->parts,
+		.parts = analysis->team || rung->parts > mesh->count ? rung->parts : 1,
 		.deadline = &analysis->deadline,
 	};
 	enum factor_status status = solving->backend->load(solving->backend, &problem,
@@ -165,17 +168,22 @@ static enum factor_status solve_other_cores(struct solving *solving, bool first)
 	struct rung *rung = solving->rung;
 	const struct mesh *mesh = &rung->layout.mesh;
 	struct core_zone zone = solving->analysis->zones.core;
-	if (zone.rho > 0) {
-		return first ? find_margin(solving, rung_sawtooth_pin(mesh, zone.wider_rho),
-					   &rung->held_wider)
-			     : find_margin(solving, (struct core_pin){0}, &rung->counterpart);
+	if (zone.rho > 0 && first) {
+		struct core_pin wider = rung_sawtooth_pin(mesh, zone.wider_rho);
+		enum factor_status status = find_margin(solving, wider, &rung->held_wider);
+		return status == FACTOR_DONE
+			       ? find_margin(solving, (struct core_pin){0}, &rung->counterpart)
+			       : status;
+	}
+	if (zone.rho > 0 || first) {
+		return FACTOR_DONE;
 	}
 	enum factor_status status = FACTOR_DONE;
 	struct core_pin inside_q1 = rung_pin_inside_q1(mesh);
-	if (!first && inside_q1.elements > 0) {
+	if (inside_q1.elements > 0) {
 		status = find_margin(solving, inside_q1, &rung->counterpart);
 	}
-	if (!first && status == FACTOR_DONE && !rung->deciding.definite) {
+	if (status == FACTOR_DONE && !rung->deciding.definite) {
 		status = solve_beside_flat(solving);
 	}
 	return status;
@@ -202,7 +210,11 @@ static enum factor_status solve_all(struct solving *solving, struct edge_form va
 	}
 	rung->peak = mode_shape_peak((struct mode_shape){&rung->layout, rung->deciding.mode});
 	stopwatch_lap(&solving->analysis->stopwatch, MARGIN_STAGE_MODE);
-	return solve_other_cores(solving, !guide);
+	if (!guide) {
+		rung->drive = rung_measure_drive(solving->analysis, rung, solving->scratch);
+	}
+	bool recalled = !guide && history_recall(solving->analysis, rung, NULL);
+	return recalled ? FACTOR_DONE : solve_other_cores(solving, !guide);
 }
 
 static void add_effort(struct effort *effort, const struct solution *solution)
@@ -215,8 +227,10 @@ static void add_effort(struct effort *effort, const struct solution *solution)
 enum factor_status rung_solve(struct analysis *analysis, struct rung *rung, struct edge_form vacuum,
 			      const struct rung *guide)
 {
+	double refined =
+		resolution_is_given(analysis->options) ? GIVEN_TOLERANCE : REFINED_TOLERANCE;
 	struct solving solving = {analysis, rung, analysis->backend, .scratch = analysis->work,
-				  .tolerance = guide ? LAMBDA_TOLERANCE : GUIDE_TOLERANCE};
+				  .tolerance = guide ? refined : FIRST_TOLERANCE};
 
 	analysis->stopwatch.regime = model_regime(&rung->size);
 	enum factor_status status = solve_all(&solving, vacuum, guide);
@@ -257,15 +271,50 @@ enum factor_status rung_sketch_implied(struct analysis *analysis, const struct r
 	return status;
 }
 
-double rung_sketched_margin(const struct analysis *analysis, const struct rung *rung)
+bool rung_has_interchange(const struct analysis *analysis, const struct mesh *mesh)
 {
-	const struct mesh *mesh = &rung->layout.mesh;
 	for (int node = 1; node < mesh->count; node++) {
 		double rho = mesh->rho[node];
 		if (mesh->resonant_m[node] != 0 && rho > analysis->zones.core.rho &&
 		    !(surfaces_mercier(mesh->surfaces, rho) <= 0)) {
-			return NAN;
+			return true;
 		}
 	}
-	return rung->deciding.margin;
+	return false;
+}
+
+double rung_sketched_margin(const struct analysis *analysis, const struct rung *rung)
+{
+	return rung_has_interchange(analysis, &rung->layout.mesh) ? NAN : rung->deciding.margin;
+}
+
+struct estimate rung_estimate(const struct rung *rung)
+{
+	const struct solution *solution = &rung->deciding;
+	return (struct estimate){.definite = solution->definite,
+				 .margin = solution->margin,
+				 .lambda = solution->eigenvalue.lambda};
+}
+
+struct drive rung_measure_drive(struct analysis *analysis, const struct rung *rung,
+				struct arena scratch)
+{
+	struct drive drive =
+		drive_measure(&rung->layout, rung->deciding.mode, analysis->team, scratch);
+	model_add_drive(analysis->host, &rung->size, stopwatch_model(&analysis->stopwatch));
+	stopwatch_lap(&analysis->stopwatch, MARGIN_STAGE_MODE);
+	return drive;
+}
+
+double rung_implied_lambda_change(const struct rung *first)
+{
+	const struct mesh *mesh = &first->layout.mesh;
+	struct cut cut = first->cut;
+	double complex y = 0;
+	mode_shape_at((struct mode_shape){&first->layout, first->deciding.mode}, cut.rho,
+		      cut.rule.m, 1, &y);
+	double implied = current_of(surfaces_implied_profiles(mesh->surfaces, cut.rho), mesh->n);
+	double drive_change = fmax(-implied, 0) - fmax(-current_at(mesh, cut.rho), 0);
+	double relief_change = cut.rule.relief * drive_change * creal(y * conj(y));
+	return (first->drive.implied + relief_change) / first->peak.weight;
 }

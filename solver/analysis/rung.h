@@ -5,6 +5,8 @@
 #include "solver/analysis/analysis.h"
 #include "solver/analysis/mode_shape.h"
 #include "solver/eigen/lowest.h"
+#include "solver/energy/drive.h"
+#include "solver/judging/recall_rule.h"
 #include "solver/judging/ruling.h"
 
 struct solution {
@@ -18,7 +20,7 @@ struct solution {
 
 /* Lives in the analysis's kept arena. */
 struct rung {
-	int fineness;
+	int level, fineness;
 	const struct q_profile *profile;
 	struct layout layout;
 	struct matrix_size size;
@@ -30,12 +32,17 @@ struct rung {
 
 	struct solution deciding; /* with the core held if a sawtooth is tolerated there */
 	struct mode_peak peak;	  /* of its mode */
+	struct drive drive;	  /* of that too; only on the first rung */
 
 	/* Margins alone. The counterpart is free if the deciding one is held, and is otherwise held
-	 * inside q = 1. Only the first rung has the wider hold, and only the others the rest. */
+	 * inside q = 1. A held core is varied only on the first rung, and a free one on the others.
+	 */
 	struct solution counterpart, held_wider;
 	struct flat_core flat; /* where the unstable mode is that of a flat q */
 	struct solution beside_flat;
+
+	struct recall
+		recall; /* whether a first rung stands alone, on what earlier snapshots showed */
 };
 
 /* Makes the mesh. NULL when that cannot be done; a cause other than its size is in the verdict. */
@@ -49,7 +56,7 @@ struct core_pin rung_sawtooth_pin(const struct mesh *mesh, double rho);
 struct core_pin rung_pin_inside_q1(const struct mesh *mesh);
 
 /* The time that solving a planned rung should take, also added to `sum` unless that is NULL. One
- * that may be final also pays for the vacuum and for describing the mode. */
+ * that may be final also pays for the vacuum, and the first for the drive and the doubts. */
 double rung_predict(const struct analysis *analysis, const struct rung *rung, bool final,
 		    struct margin_timing *sum);
 
@@ -63,7 +70,25 @@ enum factor_status rung_solve(struct analysis *analysis, struct rung *rung, stru
 enum factor_status rung_sketch_implied(struct analysis *analysis, const struct rung *solved,
 				       double *margin);
 
-/* The deciding margin or, where Mercier's criterion fails outside the held core, NaN. */
+/* From whichever of the two solved it. */
+static inline const struct solution *rung_counterpart(const struct rung *first,
+						      const struct rung *finest)
+{
+	return first->counterpart.exists ? &first->counterpart : &finest->counterpart;
+}
+
+struct estimate rung_estimate(const struct rung *rung);
+
+/* To first order, from a first rung's mode: what the implied p' and F' would add to lambda. */
+double rung_implied_lambda_change(const struct rung *first);
+
+struct drive rung_measure_drive(struct analysis *analysis, const struct rung *rung,
+				struct arena scratch);
+
+/* Whether Mercier's criterion fails on a rational surface outside the held core. */
+bool rung_has_interchange(const struct analysis *analysis, const struct mesh *mesh);
+
+/* The deciding margin, or NaN where there is such an interchange. */
 double rung_sketched_margin(const struct analysis *analysis, const struct rung *rung);
 
 #endif

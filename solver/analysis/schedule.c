@@ -82,7 +82,7 @@ bool schedule_run(struct schedule *schedule, struct analysis *analysis, schedule
 			return false;
 		}
 		if (work_remains(schedule)) {
-			progress(context, ladder);
+			progress(context, analysis, ladder);
 		}
 	}
 	return true;
@@ -96,7 +96,7 @@ static void describe_rung(const struct analysis *analysis, const struct rung *ru
 		.n = mesh->n,
 		.elements = mesh->count,
 		.order = mesh->order,
-		.harmonics = mesh->harmonics,
+		.harmonics = mesh_edge_harmonics(mesh).count,
 		.parts = rung->parts,
 		.predicted_ms = rung_predict(analysis, rung, final, &plan->predicted),
 	};

@@ -18,7 +18,8 @@ bool schedule_make(struct schedule *schedule, struct analysis *analysis, double 
 
 /* Every n gets a verdict before any gets a better one, so that a deadline cuts only refinement.
  * `progress` hears of each step after which work remains. */
-typedef void schedule_listener(void *context, const struct ladder *ladder);
+typedef void schedule_listener(void *context, struct analysis *analysis,
+			       const struct ladder *ladder);
 bool schedule_run(struct schedule *schedule, struct analysis *analysis, schedule_listener *progress,
 		  void *context);
 

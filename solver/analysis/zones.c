@@ -42,14 +42,6 @@ static struct core_size measure_core(const struct equilibrium *equilibrium,
 	};
 }
 
-/* d ln I / d ln V, with mu0 dI/dpsi = -2 pi (mu0 p' J + F' q) from the Grad-Shafranov equation. */
-static double current_ratio(struct surface_profiles at, double volume_m3, double ip_a)
-{
-	double current_slope = -TAU * (at.mu0_p_prime * at.jacobian + at.f_prime * at.q) / MU0;
-	double volume_slope = square(TAU) * at.jacobian;
-	return current_slope / fabs(ip_a) * volume_m3 / volume_slope;
-}
-
 /* The outermost rho, up to the profile's end, at which the safety factor is down to q. */
 static double rho_at(const struct q_profile *profile, double q)
 {
@@ -64,29 +56,26 @@ static double rho_at(const struct q_profile *profile, double q)
 }
 
 struct zones zones_measure(const struct equilibrium *equilibrium, const struct q_profile *profile,
-			   const struct margin_equilibrium *figures, bool tolerate_sawtooth)
+			   double beta_n, bool tolerate_sawtooth)
 {
 	const struct surfaces *surfaces = profile->surfaces;
 	int last = Q_PROFILE_SAMPLES - 1;
 	double q_layer = surfaces_q(surfaces, fmin(sqrt(EDGE_LAYER_PSI_N), profile->rho[last]));
 	double outer_rho = rho_at(profile, edge_rule_usual_q(profile->q[last], q_layer));
-	double volume_m3 = enclosed_by(equilibrium, surfaces, outer_rho).volume_m3;
-	/* The rule turns on this current, so it is the map's own, which wrong profiles do not move.
-	 */
-	struct surface_profiles outer = surfaces_implied_profiles(surfaces, outer_rho);
 	struct zones zones = {
 		.profile = profile,
 		.usual_rho = outer_rho,
 		.edge = {.saddle_psi_n = equilibrium->saddle_psi_n,
-			 .beta_n = figures->beta_n,
-			 .q_cut = outer.q,
+			 .beta_n = beta_n,
+			 .q_cut = surfaces_q(surfaces, outer_rho),
 			 .q_layer = q_layer,
-			 .current_ratio = current_ratio(outer, volume_m3, figures->ip_a)},
+			 .current_ratio = equilibrium->edge_current_ratio},
 	};
 	struct core_zone core = core_rule_zone(zones_samples(profile));
 	if (core.rho == 0) {
 		return zones;
 	}
+	double volume_m3 = enclosed_by(equilibrium, surfaces, outer_rho).volume_m3;
 	struct core_size size = measure_core(equilibrium, surfaces, core.rho, volume_m3);
 	zones.core_can_sawtooth = core_rule_is_sawtooth(size);
 	if (zones.core_can_sawtooth && tolerate_sawtooth) {

@@ -16,7 +16,7 @@ struct zones {
 };
 
 struct zones zones_measure(const struct equilibrium *equilibrium, const struct q_profile *profile,
-			   const struct margin_equilibrium *figures, bool tolerate_sawtooth);
+			   double beta_n, bool tolerate_sawtooth);
 
 struct cut {
 	double rho;

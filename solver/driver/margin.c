@@ -54,8 +54,9 @@ struct margin_solver *margin_solver_create(const struct margin_options *options,
 		solver->host.nodes =
 			options->backend == MARGIN_BACKEND_MPI ? margin_cluster_size() : 1;
 		solver->sketch_backend = backend_create_cpu(solver->team);
+		solver->lanes = lanes_create(options, team_size(solver->team));
 	}
-	if (solver->sketch_backend) {
+	if (solver->sketch_backend && solver->lanes) {
 		solver->backend = backend_create(&solver->options, solver->team, why);
 	}
 	if (!solver->backend || !memory_reserve(memory_needs_for(options), solver->team,
@@ -78,6 +79,7 @@ void margin_solver_destroy(struct margin_solver *solver)
 	if (solver->sketch_backend) {
 		solver->sketch_backend->destroy(solver->sketch_backend);
 	}
+	lanes_destroy(solver->lanes);
 	arena_destroy(&solver->work);
 	arena_destroy(&solver->kept);
 	team_destroy(solver->team);
@@ -90,7 +92,8 @@ struct announcer {
 	bool done;
 };
 
-static void announce_if_unstable(void *context, const struct ladder *ladder)
+static void announce_if_unstable(void *context, struct analysis *analysis,
+				 const struct ladder *ladder)
 {
 	struct announcer *announcer = context;
 	struct margin_solver *solver = announcer->solver;
@@ -98,7 +101,7 @@ static void announce_if_unstable(void *context, const struct ladder *ladder)
 		return;
 	}
 	solver->early = *solver->analysis.verdict;
-	report_add(&solver->analysis, ladder, &solver->early);
+	report_add(analysis, ladder, &solver->early);
 	announcer->done = solver->early.verdict == MARGIN_UNSTABLE;
 	if (announcer->done) {
 		solver->early.elapsed_ms = stopwatch_elapsed_ms(&solver->analysis.stopwatch);
@@ -167,8 +170,11 @@ void solver_run(struct margin_solver *solver, const struct margin_snapshot *snap
 	bool prepared =
 		solver_prepare(solver, snapshot, &solver->host, deadline, INFINITY, verdict);
 	solver->analysis.skip_refinement = call && call->skip_refinement;
+	struct analysis *analysis = &solver->analysis;
+	analysis->history = call && !resolution_is_given(analysis->options) ? call->history : NULL;
 	if (!prepared ||
-	    !schedule_run(schedule, &solver->analysis, announce_if_unstable, &announcer)) {
+	    !lanes_open(solver->lanes, schedule, analysis, announce_if_unstable, &announcer) ||
+	    !schedule_run(schedule, analysis, announce_if_unstable, &announcer)) {
 		schedule->count = 0;
 	}
 	for (int i = 0; i < schedule->count; i++) {

@@ -2,7 +2,7 @@
 #ifndef SOLVER_DRIVER_SOLVER_H
 #define SOLVER_DRIVER_SOLVER_H
 
-#include "solver/analysis/schedule.h"
+#include "solver/analysis/lanes.h"
 
 struct margin_solver {
 	struct margin_options options;
@@ -10,6 +10,7 @@ struct margin_solver {
 	struct team *team;
 	struct backend *backend;
 	struct backend *sketch_backend; /* always the CPU's: a sketch is too small to send away */
+	struct lanes *lanes;
 	struct arena kept, work;
 
 	/* All that one snapshot hands to the next. It steers the plan, never the figures. */

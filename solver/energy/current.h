@@ -10,10 +10,14 @@
 #include "solver/mesh/mesh.h"
 
 /* S */
+static inline double current_of(struct surface_profiles at, int n)
+{
+	return (at.f_prime + at.mu0_p_prime * at.jacobian / at.q) / n;
+}
+
 static inline double current_at(const struct mesh *mesh, double rho)
 {
-	struct surface_profiles at = surfaces_profiles(mesh->surfaces, rho);
-	return (at.f_prime + at.mu0_p_prime * at.jacobian / at.q) / mesh->n;
+	return current_of(surfaces_profiles(mesh->surfaces, rho), mesh->n);
 }
 
 #endif

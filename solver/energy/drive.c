@@ -78,7 +78,7 @@ VECTORISED static struct drive measure_point(const struct measuring *measuring, 
 		strips_set(fields.x, h, strips_get(fields.y, h) * (1 / k));
 	}
 	if (!recover_b(&coupling, scratch, &fields)) {
-		return (struct drive){NAN, NAN};
+		return (struct drive){NAN, NAN, NAN};
 	}
 	const struct surface_profiles *at = &coupling.profiles;
 	double x_x = real_dot(size, fields.x, fields.x);
@@ -88,8 +88,21 @@ VECTORISED static struct drive measure_point(const struct measuring *measuring, 
 		at->jacobian_prime * x_x - 2 * at->jacobian * real_dot(size, fields.x, fields.b);
 	double current = parallel_current(&coupling) * kink;
 	double d_psi = layout->basis.weights[g] * point->d_psi;
-	return (struct drive){d_psi * (at->f_prime * kink + at->mu0_p_prime * rest - current),
-			      d_psi * current};
+	double whole = at->f_prime * kink + at->mu0_p_prime * rest;
+	struct surface_profiles implied =
+		surfaces_implied_profiles(layout->mesh.surfaces, point->rho);
+	return (struct drive){
+		.pressure = d_psi * (whole - current),
+		.current = d_psi * current,
+		.implied = d_psi * (implied.f_prime * kink + implied.mu0_p_prime * rest - whole),
+	};
+}
+
+static void add_drive(struct drive *sum, struct drive term)
+{
+	sum->pressure += term.pressure;
+	sum->current += term.current;
+	sum->implied += term.implied;
 }
 
 static void measure_element(void *context, int task, int member)
@@ -100,9 +113,7 @@ static void measure_element(void *context, int task, int member)
 				.size = measuring->scratch_bytes};
 	struct drive sum = {0};
 	for (int g = 0; g < measuring->layout->mesh.order; g++) {
-		struct drive here = measure_point(measuring, element, g, scratch);
-		sum.pressure += here.pressure;
-		sum.current += here.current;
+		add_drive(&sum, measure_point(measuring, element, g, scratch));
 	}
 	measuring->elements[element] = sum;
 }
@@ -118,13 +129,12 @@ struct drive drive_measure(const struct layout *layout, const struct strip *mode
 	};
 	measuring.scratch = arena_take(&scratch, team_size(team) * measuring.scratch_bytes);
 	if (scratch.exhausted) {
-		return (struct drive){NAN, NAN};
+		return (struct drive){NAN, NAN, NAN};
 	}
 	team_run(team, layout->mesh.count, measure_element, &measuring);
 	struct drive sum = {0};
 	for (int element = 0; element < layout->mesh.count; element++) {
-		sum.pressure += measuring.elements[element].pressure;
-		sum.current += measuring.elements[element].current;
+		add_drive(&sum, measuring.elements[element]);
 	}
 	return sum;
 }

@@ -8,6 +8,7 @@
  * the rest: curvature, and the parallel current that the pressure itself drives. */
 struct drive {
 	double pressure, current;
+	double implied; /* what the p' and F' that the map implies would add to the energy */
 };
 
 /* NaN when scratch runs out. */

@@ -26,6 +26,12 @@ struct edge_form edge_form_part(struct edge_form whole, int m_low, int size, str
 	return part;
 }
 
+struct edge_form edge_form_for(struct edge_form whole, const struct mesh *mesh, struct arena *arena)
+{
+	struct harmonics edge = mesh_edge_harmonics(mesh);
+	return edge_form_part(whole, edge.m_low, edge.count, arena);
+}
+
 static double complex *copy_form(struct edge_form form, struct arena *arena)
 {
 	return edge_form_part(form, form.m_low, form.size, arena).entries;
@@ -73,7 +79,7 @@ static bool make_blocks(struct edge *edge, const struct mesh *mesh, struct arena
 	double rho = mesh->rho[mesh->count];
 	double current = current_at(mesh, rho), nq = mesh->n * surfaces_q(mesh->surfaces, rho);
 	for (int h = 0; h < size; h++) {
-		stiff[h + size * h] += current / (mesh->m_low + h - nq);
+		stiff[h + size * h] += current / (edge->vacuum.m_low + h - nq);
 	}
 	block_clear(edge->edge_edge);
 	block_clear(edge->edge_probe);

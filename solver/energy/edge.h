@@ -24,8 +24,11 @@ struct edge {
 	struct block edge_edge, probe_edge, edge_probe, probe_probe;
 };
 
-/* The harmonics m_low onwards of a wider form. The caller checks arena->exhausted. */
+/* Parts of a wider form: the harmonics m_low onwards, and those of a mesh's edge. The caller checks
+ * arena->exhausted. */
 struct edge_form edge_form_part(struct edge_form whole, int m_low, int size, struct arena *arena);
+struct edge_form edge_form_for(struct edge_form whole, const struct mesh *mesh,
+			       struct arena *arena);
 
 /* With `displacements` NULL the probes span the edge and the margin is exact. Otherwise they span
  * those TILE columns, and the margin is an upper bound whose error is of second order in theirs. */

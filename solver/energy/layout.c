@@ -17,13 +17,20 @@ void layout_set_probes(struct layout *layout, int tiles)
 	layout->length = probes->offset + tiles;
 }
 
+/* y is continuous, so a node has only the harmonics that both its elements have. */
+static struct band band_at_node(const struct mesh *mesh, int node)
+{
+	struct band inner = mesh->bands[node - 1],
+		    outer = mesh->bands[int_min(node, mesh->count - 1)];
+	return (struct band){int_max(inner.first, outer.first), int_min(inner.end, outer.end)};
+}
+
 static void place_unknowns(struct layout *layout)
 {
 	const struct mesh *mesh = &layout->mesh;
 	int offset = 0;
 	for (int node = 0; node <= mesh->count; node++) {
-		/* Bands widen outwards; a node has the harmonics of both its elements. */
-		struct band band = node > 0 ? mesh->bands[node - 1] : (struct band){0};
+		struct band band = node > 0 ? band_at_node(mesh, node) : (struct band){0};
 		layout->node_bands[node] = band;
 		layout->nodes[node] = (struct span){offset, band_size(band)};
 		offset += band_size(band);
@@ -32,7 +39,7 @@ static void place_unknowns(struct layout *layout)
 		offset += layout->interiors[node].size;
 	}
 	layout->nodes[mesh->count + 1].offset = offset;
-	layout_set_probes(layout, tiles_for(mesh->harmonics));
+	layout_set_probes(layout, band_size(mesh->bands[mesh->count - 1]));
 }
 
 static void place_points(struct layout *layout, const struct equilibrium *equilibrium)

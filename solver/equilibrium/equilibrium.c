@@ -225,8 +225,7 @@ static bool check_winner(const struct contest *contest, const struct margin_snap
 	return true;
 }
 
-static bool describe(const struct attempt *best, const struct grid *grid,
-		     struct margin_verdict *verdict)
+static bool describe(struct attempt *best, const struct grid *grid, struct margin_verdict *verdict)
 {
 	struct margin_equilibrium *figures = &verdict->equilibrium;
 	if (!figures_measure(&best->equilibrium, figures)) {

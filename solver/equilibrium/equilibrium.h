@@ -14,6 +14,9 @@ struct equilibrium {
 	bool diverted;
 	double saddle_psi_n; /* of the nearest X-point; INFINITY when none is near */
 
+	double edge_current_ratio; /* the map's current density near its edge, over the mean inside
+				    */
+
 	struct flux_map psi_n;
 	struct profile f_tm, mu0_p;
 	struct pilot pilot;

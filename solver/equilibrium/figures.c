@@ -84,6 +84,7 @@ static double on_boundary(double at_middle, double at_last)
 struct boundary {
 	struct loop loop;
 	double inboard_m, outboard_m;
+	double current_ratio; /* d ln I / d ln V */
 };
 
 /* A surface reaches into an X-point's corner as the square root of the flux that is left, so the
@@ -110,8 +111,9 @@ static bool measure_boundary(const struct equilibrium *equilibrium, const struct
 		if (!contour_move(contour, fan, sqrt(NEAR_PSI_N[i]))) {
 			return false;
 		}
-		near[i] = (struct boundary){measure_loop(equilibrium, fan, contour),
-					    extent_m(fan, contour, -1), extent_m(fan, contour, 1)};
+		near[i] = (struct boundary){.loop = measure_loop(equilibrium, fan, contour),
+					    .inboard_m = extent_m(fan, contour, -1),
+					    .outboard_m = extent_m(fan, contour, 1)};
 	}
 	*boundary = (struct boundary){
 		.loop.psi_n = 1,
@@ -120,6 +122,8 @@ static bool measure_boundary(const struct equilibrium *equilibrium, const struct
 		.loop.mu0_current = on_boundary(near[1].loop.mu0_current, near[2].loop.mu0_current),
 		.inboard_m = on_boundary(near[1].inboard_m, near[2].inboard_m),
 		.outboard_m = on_boundary(near[1].outboard_m, near[2].outboard_m),
+		.current_ratio = log(near[2].loop.mu0_current / near[0].loop.mu0_current) /
+				 log(near[2].loop.volume_m3 / near[0].loop.volume_m3),
 	};
 	return true;
 }
@@ -152,7 +156,7 @@ static void fill_averages(const struct equilibrium *equilibrium, const struct lo
 	figures->beta_n = 200 * mu0_p_mean / toroidal_field * minor_radius / (1e-6 * figures->ip_a);
 }
 
-bool figures_measure(const struct equilibrium *equilibrium, struct margin_equilibrium *figures)
+bool figures_measure(struct equilibrium *equilibrium, struct margin_equilibrium *figures)
 {
 	double fan_memory[FAN_ARRAYS * RAYS], contour_memory[CONTOUR_ARRAYS * RAYS];
 	struct fan fan = equilibrium_fan(equilibrium, RAYS, fan_memory);
@@ -168,6 +172,7 @@ bool figures_measure(const struct equilibrium *equilibrium, struct margin_equili
 	if (!measure_boundary(equilibrium, &fan, &contour, &boundary)) {
 		return false;
 	}
+	equilibrium->edge_current_ratio = boundary.current_ratio;
 	figures->q0 = loops[0].q;
 	figures->q_min = least_q(loops);
 	figures->q95 = loops[STEPS].q;

@@ -4,8 +4,8 @@
 
 #include "solver/equilibrium/equilibrium.h"
 
-/* Fills in q, beta, li, the size of the current, and the axis. False when some surface cannot be
- * traced. */
-bool figures_measure(const struct equilibrium *equilibrium, struct margin_equilibrium *figures);
+/* Fills in q, beta, li, the size of the current, the axis, and the equilibrium's own
+ * edge_current_ratio. False when some surface cannot be traced. */
+bool figures_measure(struct equilibrium *equilibrium, struct margin_equilibrium *figures);
 
 #endif

@@ -11,6 +11,10 @@ static const double ERROR_HURRIED = 0.02;  /* what the two coarsest rungs may bo
  * usually a fifth of the estimate, which is really the coarser solution's. */
 static const double ERROR_GOOD = 0.016;
 
+/* It also stops at a larger error, up to this share, once that cannot change what a user does: when
+ * it is less than what no resolution removes, or half the way to the default warning. */
+static const double ERROR_ENOUGH = 0.04, WARNING_MARGIN = 0.1;
+
 /* The error in units of the distance between two solutions. They can agree by chance, and near
  * Mercier's limit they converge slowly. */
 static const double SAFETY_MIN = 1.25, SAFETY_MAX = 3;
@@ -27,12 +31,19 @@ static const struct crowd {
 	double from_margin, share_of_excess;
 } OPEN_CROWD = {1.3, 0.05}, WALLED_CROWD = {1, 0.12};
 
-static double fixed_error(double margin, struct doubts doubts)
+double judgement_error_of(struct doubts doubts, double margin)
 {
 	struct crowd crowd = doubts.walled ? WALLED_CROWD : OPEN_CROWD;
 	double error = doubts.share * (1 + fabs(margin)) + doubts.of_holding + doubts.of_balance +
 		       crowd.share_of_excess * fmax(margin - crowd.from_margin, 0);
 	return doubts.may_be_internal && error < margin ? margin : error;
+}
+
+bool judgement_sign_is_sure(double margin, double error, struct doubts doubts)
+{
+	/* A doubt that can only lower a negative margin does not bear on its sign. */
+	double one_sided = margin < 0 && doubts.balance_lowers ? doubts.of_balance : 0;
+	return fabs(margin) > error - one_sided;
 }
 
 struct comparison {
@@ -70,24 +81,21 @@ static struct judgement compare(struct comparison pair, struct doubts doubts)
 		return judge_without_margin(pair, doubts, lambdas_agree);
 	}
 
-	double scale = 1 + fabs(margin), fixed = fixed_error(margin, doubts);
+	double scale = 1 + fabs(margin), fixed = judgement_error_of(doubts, margin);
 	double least_error = ERROR_FLOOR * scale + fixed;
 	double error =
 		pair.safety * distance + pair.unseen * scale + fmax(pair.other_error, least_error);
 	double removable = error - fixed;
 	bool adequate = removable <= (ERROR_ADEQUATE + pair.unseen) * scale;
-	bool good = removable <= ERROR_GOOD * (1 + scale) / 2;
+	double harmless = fmax(fixed, (fabs(margin) - WARNING_MARGIN) / 2);
+	bool good = removable <=
+		    fmax(ERROR_GOOD * (1 + scale) / 2, fmin(harmless, ERROR_ENOUGH * scale));
 
 	struct judgement judgement = {.margin_error = error, .distance = distance};
 	enum margin_reason doubt = adequate ? MARGIN_REASON_MARGINAL : MARGIN_REASON_UNRESOLVED;
-
-	/* A doubt that can only lower a negative margin does not bear on its sign. */
-	double one_sided = margin < 0 && doubts.balance_lowers ? doubts.of_balance : 0;
-	if (!(fabs(margin) > error - one_sided)) {
-		bool beyond_any_resolution = fabs(margin) + 2 * distance < least_error - one_sided;
+	if (!judgement_sign_is_sure(margin, error, doubts)) {
 		judgement.reason = doubt;
-		judgement.settled =
-			beyond_any_resolution || (good && removable < fixed - one_sided);
+		judgement.settled = good;
 	} else if (!pair.judged.definite) {
 		judgement.verdict = MARGIN_UNSTABLE;
 		judgement.settled = good;

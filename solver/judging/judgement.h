@@ -22,6 +22,12 @@ struct doubts {
 	bool walled;
 };
 
+/* Their part of a margin's error. */
+double judgement_error_of(struct doubts doubts, double margin);
+
+/* `error` includes the doubts' part. */
+bool judgement_sign_is_sure(double margin, double error, struct doubts doubts);
+
 struct judgement {
 	enum margin_outcome verdict;
 	enum margin_reason reason;

@@ -1,6 +1,5 @@
 #include "solver/mesh/mesh.h"
 
-#include "solver/blocks/block.h"
 #include "solver/support/numeric.h"
 
 enum { SPECTRUM = 40 };
@@ -10,6 +9,10 @@ enum { SPECTRUM = 40 };
  * little further upwards than downwards. These were fitted like the weights of the radial mesh. */
 static const double EXTRA_LEAST = 3, SPREAD_PER_M = 0.08, SPREADING_ENDS_AT_M = 40;
 static const double SHARE_BELOW = 0.9, SHARE_ABOVE = 1.15;
+
+/* Once n q is past the first figure, the harmonics far below resonance are empty. The lowest that
+ * is kept then rises by this share of n q, or by less for a greater reach. */
+static const double RISING_FROM_M = 4, RISE = 0.9;
 
 /* A finer mesh goes beyond a coarser one by this share of its harmonics, within these bounds. */
 static const double BEYOND_SHARE = 0.1, BEYOND_LEAST = 2, BEYOND_MOST = 12;
@@ -33,13 +36,20 @@ struct window {
 	double low, high;
 };
 
-/* The harmonics that matter on one surface: 0 to n q, and what those couple to. */
+static double extra_harmonics(double width, double nq)
+{
+	return EXTRA_LEAST + width * (1 + SPREAD_PER_M * nq);
+}
+
+/* The harmonics that matter on one surface: those about n q, and what they couple to. */
 static struct window window_at(const struct mesh *mesh, double rho, double reach)
 {
 	double nq = mesh->n * surfaces_q(mesh->surfaces, rho);
-	double spread = 1 + SPREAD_PER_M * fmin(nq, SPREADING_ENDS_AT_M);
-	double extra = reach * (EXTRA_LEAST + coupling_width(mesh->surfaces, rho) * spread);
-	return (struct window){-SHARE_BELOW * extra, nq + SHARE_ABOVE * extra};
+	double width = coupling_width(mesh->surfaces, rho);
+	double below = SHARE_BELOW * reach * extra_harmonics(width, fmin(nq, RISING_FROM_M));
+	double above = SHARE_ABOVE * reach * extra_harmonics(width, fmin(nq, SPREADING_ENDS_AT_M));
+	double rise = RISE * fmax(nq - RISING_FROM_M, 0) / sqrt(fmax(reach, 1));
+	return (struct window){rise - below, nq + above};
 }
 
 /* Whole tiles can give two levels the same harmonics, and their error would then go unseen. */
@@ -73,7 +83,10 @@ static void use_all_everywhere(struct mesh *mesh, int harmonics)
 /* The offset of the tiles at which covering the windows costs least. */
 static int cheapest_m_low(const struct window *windows, int count)
 {
-	int best = 0, lowest = (int)lround(windows[count - 1].low);
+	int best = 0, lowest = 0;
+	for (int e = 0; e < count; e++) {
+		lowest = int_min(lowest, (int)lround(windows[e].low));
+	}
 	double least = INFINITY;
 	for (int m_low = lowest; m_low > lowest - TILE; m_low--) {
 		double cost = 0;
@@ -103,18 +116,20 @@ bool mesh_choose_harmonics(struct mesh *mesh, const struct resolution *resolutio
 		use_all_everywhere(mesh, resolution->harmonics);
 		return true;
 	}
-	/* Windows only widen outwards, so the last holds them all. */
-	struct window window = {0, mesh->n * surfaces_q(mesh->surfaces, 0)};
+	/* The upper end only rises outwards, so the last window holds the highest harmonic. */
+	struct window inner = window_at(mesh, mesh->rho[1] / 2, resolution->reach), all = inner;
 	for (int e = 0; e < mesh->count; e++) {
-		window = window_union(window, window_at(mesh, mesh->rho[e + 1], resolution->reach));
+		struct window outer = window_at(mesh, mesh->rho[e + 1], resolution->reach);
+		windows[e] = window_union(inner, outer);
 		if (coarser) {
-			window = window_union(
-				window,
-				window_beyond(coarser, (mesh->rho[e] + mesh->rho[e + 1]) / 2));
+			double middle = (mesh->rho[e] + mesh->rho[e + 1]) / 2;
+			windows[e] = window_union(windows[e], window_beyond(coarser, middle));
 		}
-		windows[e] = window;
+		all = window_union(all, windows[e]);
+		windows[e].high = all.high;
+		inner = outer;
 	}
-	if (!(window.high - window.low < MARGIN_HARMONICS_MAX - 2 * TILE)) {
+	if (!(all.high - all.low < MARGIN_HARMONICS_MAX - 2 * TILE)) {
 		return false;
 	}
 	mesh->m_low = cheapest_m_low(windows, mesh->count);

@@ -2,6 +2,7 @@
 #ifndef SOLVER_MESH_MESH_H
 #define SOLVER_MESH_MESH_H
 
+#include "solver/blocks/block.h"
 #include "solver/mesh/q_profile.h"
 #include "solver/mesh/resolution.h"
 
@@ -26,6 +27,18 @@ struct mesh {
 	bool uniform_harmonics; /* every element has them all */
 	struct band *bands;	/* for each element */
 };
+
+/* Harmonics m_low to m_low + count - 1. */
+struct harmonics {
+	int m_low, count;
+};
+
+/* Those of the last element, and so of the edge and the vacuum. No element has many more. */
+static inline struct harmonics mesh_edge_harmonics(const struct mesh *mesh)
+{
+	int dropped = TILE * mesh->bands[mesh->count - 1].first;
+	return (struct harmonics){mesh->m_low + dropped, mesh->harmonics - dropped};
+}
 
 int mesh_element_at(const struct mesh *mesh, double rho);
 

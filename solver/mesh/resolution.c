@@ -13,7 +13,9 @@ static const struct resolution LEVELS[RESOLUTION_LEVELS] = {
 
 struct resolution resolution_of_level(int level)
 {
-	return LEVELS[level];
+	struct resolution resolution = LEVELS[level];
+	resolution.level = level;
+	return resolution;
 }
 
 bool resolution_is_given(const struct margin_options *options)

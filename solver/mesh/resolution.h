@@ -7,6 +7,7 @@
 enum { RESOLUTION_NODES_ASKED = 2 };
 
 struct resolution {
+	int level; /* that it is, or was made from */
 	int order;
 	int elements;	/* exactly so many; if 0, `density` decides */
 	double density; /* elements for each unit of the mesh's own measure of radius */

@@ -5,6 +5,8 @@
 #include "solver/planning/timing_model.h"
 #include "solver/support/clock.h"
 
+#include <float.h>
+
 struct stopwatch {
 	struct margin_timing modelled[MARGIN_REGIMES], measured[MARGIN_REGIMES];
 	enum margin_regime regime; /* of the work in hand */
@@ -29,6 +31,28 @@ static inline void stopwatch_lap(struct stopwatch *watch, enum margin_stage stag
 static inline struct margin_timing *stopwatch_model(struct stopwatch *watch)
 {
 	return &watch->modelled[watch->regime];
+}
+
+/* Books the time since the last lap to the work that other watches timed side by side. */
+static inline void stopwatch_join(struct stopwatch *watch, const struct stopwatch *others,
+				  int count)
+{
+	int64_t now = clock_mono_ns();
+	double wall_ms = 1e-6 * (double)(now - watch->lap_mono_ns), work_ms = DBL_MIN;
+	for (int i = 0; i < count; i++) {
+		work_ms += 1e-6 * (double)(others[i].lap_mono_ns - others[i].start_mono_ns);
+	}
+	for (int i = 0; i < count; i++) {
+		for (int regime = 0; regime < MARGIN_REGIMES; regime++) {
+			for (int stage = 0; stage < MARGIN_STAGES; stage++) {
+				double share = others[i].measured[regime].ms[stage] / work_ms;
+				watch->measured[regime].ms[stage] += share * wall_ms;
+				watch->modelled[regime].ms[stage] +=
+					others[i].modelled[regime].ms[stage];
+			}
+		}
+	}
+	watch->lap_mono_ns = now;
 }
 
 static inline double stopwatch_elapsed_ms(const struct stopwatch *watch)

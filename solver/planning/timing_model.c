@@ -49,7 +49,7 @@ struct matrix_size model_size_of(const struct layout *layout)
 		.stations = layout->station_count,
 		.stencil = layout->stencil,
 		.tiles = cbrt(cubes / mesh->count),
-		.edge_tiles = tiles_for(mesh->harmonics),
+		.edge_tiles = layout->nodes[mesh->count].size,
 		.probe_tiles = layout->nodes[mesh->count + 1].size,
 	};
 }

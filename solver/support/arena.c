@@ -52,3 +52,12 @@ void *arena_take(struct arena *arena, size_t bytes)
 	arena->used = start + bytes;
 	return arena->base + start;
 }
+
+struct arena arena_split(struct arena *arena, size_t bytes)
+{
+	assert(bytes <= arena->size - arena->used);
+	size_t start = (arena->size - bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+	struct arena part = {.base = arena->base + start, .size = arena->size - start};
+	arena->size = start;
+	return part;
+}

@@ -25,4 +25,7 @@ void arena_touch(const struct arena *arena, size_t bytes, struct team *team);
 void *arena_take(struct arena *arena, size_t bytes);
 #define ARENA_ARRAY(arena, type, count) ((type *)arena_take(arena, sizeof(type) * (size_t)(count)))
 
+/* Gives up the last bytes, which must be free, as an arena of their own. It is not destroyed. */
+struct arena arena_split(struct arena *arena, size_t bytes);
+
 #endif

@@ -105,8 +105,8 @@ static struct margin_snapshot read_base(struct ramp *ramp)
 static double find_limit(struct pressure_scan *scan)
 {
 	static struct margin_verdict verdict;
-	struct margin_solver *solver =
-		solving_create((struct margin_options){.n_count = 1, .n = {1}, .threads = 1});
+	struct margin_solver *solver = solving_create((struct margin_options){
+		.n_count = 1, .n = {1}, .tolerate_sawtooth = true, .threads = 1});
 	const double growth = 1.3;
 	double stable = 0, unstable = INFINITY, scale = 1;
 	for (int step = 0, bisections = 0; bisections <= BISECTIONS; step++) {

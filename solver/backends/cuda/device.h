@@ -75,9 +75,10 @@ struct device_point {
 	int first_station;
 };
 
-/* The first tile of harmonics at an element's inner node, and at all its others. */
+/* The first tile of harmonics at an element's ends, which have only those that the neighbour has
+ * too, and the first and the count inside it. */
 struct device_element {
-	int inner_first_tile, first_tile;
+	int inner_first_tile, outer_first_tile, first_tile, tiles;
 };
 
 struct device_energy {

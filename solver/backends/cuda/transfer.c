@@ -102,8 +102,9 @@ bool transfer_elements(struct device_energy *energy, const struct backend_proble
 		return false;
 	}
 	for (int e = 0; e < count; e++) {
-		elements[e] = (struct device_element){layout->node_bands[e].first,
-						      layout->mesh.bands[e].first};
+		elements[e] = (struct device_element){
+			layout->node_bands[e].first, layout->node_bands[e + 1].first,
+			layout->mesh.bands[e].first, band_size(layout->mesh.bands[e])};
 	}
 	for (int p = 0; p < point_count; p++) {
 		points[p] = device_point_of(&layout->points[p]);

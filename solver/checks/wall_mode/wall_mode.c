@@ -13,7 +13,7 @@ static bool find_rate(struct check_input *input, const struct rung *rung, double
 	struct arena arena = input->scratch;
 	const struct mesh *mesh = &rung->layout.mesh;
 	struct vacuum_problem problem = ladder_vacuum_problem(input->analysis, mesh, &arena);
-	struct edge_form open = edge_form_part(rung->open, mesh->m_low, mesh->harmonics, &arena);
+	struct edge_form open = edge_form_for(rung->open, mesh, &arena);
 	struct thin_wall wall;
 	if (arena.exhausted || !thin_wall_make(&wall, &problem, input->options->wall_resistance_ohm,
 					       input->analysis->team, &arena)) {

@@ -6,7 +6,7 @@
 #include <math.h>
 
 #define STABLE_PLASMA "tests/data/dshape_P1.10.geqdsk"
-#define REFINED_PLASMA "tests/data/dshape_P1.25.geqdsk" /* stable, on three rungs at n = 2 */
+#define REFINED_PLASMA "tests/data/dshape_P1.35.geqdsk" /* stable, on three rungs at n = 2 */
 #define UNSTABLE_PLASMA "tests/data/dshape_P1.35.geqdsk"
 
 static const struct margin_options FIRST_MODE = {.n_count = 1, .n = {1}, .threads = 1};

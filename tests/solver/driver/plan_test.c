@@ -48,15 +48,17 @@ static void check_hurried(const char *path, int n, double gap, enum margin_reaso
 	struct margin_wall wall = {gap > 0 ? MARGIN_WALL_CONFORMAL : MARGIN_WALL_NONE, .gap = gap};
 	struct margin_solver *solver =
 		solving_create((struct margin_options){.n_count = 1, .n = {n}, .wall = wall});
-	margin_solve(solver, &file.snapshot, NULL, &verdict);
+	/* This leaves out the imbalance's error, which would hide that of the resolution. */
+	struct margin_call call = {.skip_refinement = true};
+	margin_solve(solver, &file.snapshot, &call, &verdict);
 	struct margin_mode usual = verdict.modes[0];
 	solver->host.correction[MARGIN_IN_CACHE][MARGIN_STAGE_FACTOR] = 1e9;
-	struct margin_call call = {.deadline_mono_ns = clock_mono_ns() + INT64_C(600000000000)};
+	call.deadline_mono_ns = clock_mono_ns() + INT64_C(600000000000);
 	margin_solve(solver, &file.snapshot, &call, &verdict);
 	const struct margin_mode *hurried = &verdict.modes[0];
 	CHECK(verdict.verdict == (reason == MARGIN_REASON_NONE ? MARGIN_STABLE : MARGIN_UNKNOWN));
 	CHECK(verdict.reason == reason && hurried->order < usual.order);
-	CHECK(hurried->margin_error > usual.margin_error);
+	CHECK(hurried->margin_error > 0.02 * (1 + fabs(hurried->margin)));
 	CHECK_NEAR(hurried->margin, usual.margin, hurried->margin_error);
 	CHECK(solver->host.correction[MARGIN_IN_CACHE][MARGIN_STAGE_FACTOR] < 1e9);
 	margin_solver_destroy(solver);

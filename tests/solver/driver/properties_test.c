@@ -143,7 +143,7 @@ static void a_diverted_scan_is_smooth_as_surfaces_pass_the_cut(void)
 static void a_scan_through_the_limit_is_smooth(void)
 {
 	struct scan_result result;
-	properties_scan(SCAN_SHAPED, 115, 25, one_thread(1), &result);
+	properties_scan(SCAN_SHAPED, 100, 30, one_thread(1), &result);
 	check_case("hole at %d, jump at %d", result.first_hole, result.worst_index);
 	CHECK(result.holes == 0 && result.stable > 0 && result.unstable > 0);
 	CHECK_NEAR(result.worst_jump, 0, 0.01);

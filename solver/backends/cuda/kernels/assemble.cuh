@@ -98,8 +98,7 @@ static __global__ void __launch_bounds__(ASSEMBLE_THREADS)
 	int element = 2 * (TILES_AT_ONCE * blockIdx.y + threadIdx.x / TILE_ENTRIES) + colour;
 	int tile = blockIdx.x, tile_row = int((sqrtf(8.0F * tile + 2) - 1) / 2);
 	int tile_column = tile - tile_row * (tile_row + 1) / 2;
-	if (element >= energy.element_count ||
-	    tile_row >= energy.element_steps[element].onward[OUTER].rows) {
+	if (element >= energy.element_count || tile_row >= energy.elements[element].tiles) {
 		return;
 	}
 	int first = energy.elements[element].first_tile;

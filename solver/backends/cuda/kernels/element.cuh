@@ -21,8 +21,9 @@ INLINED unknown find_unknown(const device_energy &energy, int element, int node,
 	const device_step &step = energy.element_steps[element];
 	const device_element &bands = energy.elements[element];
 	enum group group = node == 0 ? INNER : (node == energy.order ? OUTER : INTERIOR);
-	int size = TILE * step.onward[group == INNER ? INNER : OUTER].rows;
-	int index = harmonic - TILE * (group == INNER ? bands.inner_first_tile : bands.first_tile);
+	int size = TILE * (group == INTERIOR ? bands.tiles : step.onward[group].rows);
+	int end_first_tile = group == INNER ? bands.inner_first_tile : bands.outer_first_tile;
+	int index = harmonic - TILE * (group == INTERIOR ? bands.first_tile : end_first_tile);
 	bool exists = index >= 0 && index < size;
 	int in_group = group == INTERIOR ? (node - 1) * size + index : index;
 	int in_vector = TILE * (group == INTERIOR ? step.at : step.side_at[group]) + in_group;

@@ -49,7 +49,7 @@ static __global__ void multiply_elements(const __grid_constant__ device_energy e
 {
 	int element = 2 * blockIdx.x + colour, first = TILE * energy.elements[element].first_tile;
 	int row = first + threadIdx.x;
-	int end = first + TILE * energy.element_steps[element].onward[OUTER].rows;
+	int end = first + TILE * energy.elements[element].tiles;
 	for (int g = 0; g < energy.order && row < end; g++) {
 		number for_slope = {}, for_value = {};
 		for (int column = first; column < end; column++) {

@@ -1,0 +1,105 @@
+#include "solver/analysis/history.h"
+
+#include "solver/margin.h"
+
+#include <stdlib.h>
+
+struct margin_history *margin_history_create(void)
+{
+	return calloc(1, sizeof(struct margin_history));
+}
+
+void margin_history_destroy(struct margin_history *history)
+{
+	free(history);
+}
+
+static struct likeness likeness_of(const struct analysis *analysis, const struct rung *rung)
+{
+	const struct margin_equilibrium *figures = &analysis->verdict->equilibrium;
+	const struct mesh *mesh = &rung->layout.mesh;
+	struct likeness likeness = {.q0 = figures->q0,
+				    .q_min = figures->q_min,
+				    .q95 = figures->q95,
+				    .beta_n = figures->beta_n,
+				    .li = figures->li,
+				    .held_rho = analysis->zones.core.rho,
+				    .cut_rho = rung->cut.rho};
+	for (int node = 1; node < mesh->count; node++) {
+		likeness.rationals += mesh->resonant_m[node] != 0;
+	}
+	return likeness;
+}
+
+bool history_may_recall(const struct analysis *analysis, const struct rung *first)
+{
+	int n = first->layout.mesh.n;
+	return analysis->history && first->level == RESOLUTION_USUAL &&
+	       recall_rule_applies(&analysis->history->by_n[n].recollection, n,
+				   likeness_of(analysis, first));
+}
+
+static struct doubts estimate_doubts(const struct analysis *analysis, const struct rung *first,
+				     double held_gain)
+{
+	struct estimate estimate = rung_estimate(first);
+	struct held_margins held = {estimate.margin, estimate.margin + held_gain};
+	struct arena scratch = analysis->kept;
+	struct mesh implied = first->layout.mesh;
+	implied.surfaces = surfaces_implied(implied.surfaces, &scratch);
+	bool interchange = !implied.surfaces || rung_has_interchange(analysis, &implied);
+	struct readings_compared readings = {
+		.given = estimate.margin,
+		.implied = interchange ? NAN
+				       : recall_rule_implied(estimate,
+							     rung_implied_lambda_change(first)),
+		.has_implied = analysis_doubts_balance(analysis),
+	};
+	return analysis_doubts(analysis, held, readings);
+}
+
+bool history_recall(struct analysis *analysis, struct rung *first, const struct doubts *doubts)
+{
+	if (!history_may_recall(analysis, first)) {
+		return false;
+	}
+	struct mode_history *history = &analysis->history->by_n[first->layout.mesh.n];
+	struct doubts known =
+		doubts ? *doubts : estimate_doubts(analysis, first, history->held_gain);
+	first->recall =
+		recall_rule_judge(&history->recollection, rung_estimate(first), known, !doubts);
+	history->recollection.age += first->recall.stands;
+	if (first->recall.stands && !first->counterpart.exists) {
+		first->counterpart = history->counterpart;
+	}
+	return first->recall.stands;
+}
+
+void history_remember(const struct analysis *analysis, const struct rung *first,
+		      const struct rung *finest, struct judgement judgement, struct doubts doubts)
+{
+	if (!analysis->history) {
+		return;
+	}
+	struct mode_history *history = &analysis->history->by_n[first->layout.mesh.n];
+	/* A flat q is told apart only on the finer rungs, and an estimate may miss a cliff. */
+	bool by_cliff = doubts.may_be_internal && !isnan(first->deciding.margin);
+	if (first->level != RESOLUTION_USUAL || finest->flat.m || by_cliff) {
+		*history = (struct mode_history){0};
+		return;
+	}
+	struct cross_check check = {
+		.likeness = likeness_of(analysis, first),
+		.first = rung_estimate(first),
+		.finest = rung_estimate(finest),
+		.judgement = judgement,
+		.resolution_error = judgement.margin_error -
+				    judgement_error_of(doubts, finest->deciding.margin),
+	};
+	const struct solution *counterpart = rung_counterpart(first, finest);
+	*history = (struct mode_history){
+		.recollection = recall_rule_remember(history->recollection, check),
+		.held_gain = first->held_wider.margin - first->deciding.margin,
+		.counterpart = {counterpart->exists, counterpart->definite, counterpart->margin},
+	};
+}

@@ -1,0 +1,30 @@
+/* What one snapshot hands to the next of its stream. */
+#ifndef SOLVER_ANALYSIS_HISTORY_H
+#define SOLVER_ANALYSIS_HISTORY_H
+
+#include "solver/analysis/rung.h"
+
+struct mode_history {
+	struct recollection recollection;
+	double held_gain;	     /* from holding the core further out */
+	struct solution counterpart; /* its figures alone */
+};
+
+struct margin_history {
+	struct mode_history by_n[MARGIN_N_MAX + 1];
+};
+
+/* These do nothing without a history. */
+
+/* Whether a first rung that is only planned has a chance of standing alone. */
+bool history_may_recall(const struct analysis *analysis, const struct rung *first);
+
+/* Sets the recall of a first rung whose mode is solved, and returns whether that stands. Until its
+ * doubts are measured they are NULL, and are estimated. */
+bool history_recall(struct analysis *analysis, struct rung *first, const struct doubts *doubts);
+
+/* Notes how the finest rung of a ladder that has climbed to its end was judged. */
+void history_remember(const struct analysis *analysis, const struct rung *first,
+		      const struct rung *finest, struct judgement judgement, struct doubts doubts);
+
+#endif

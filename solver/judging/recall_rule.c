@@ -1,0 +1,136 @@
+#include "solver/judging/recall_rule.h"
+
+#include <math.h>
+
+/* Plasmas are alike within about twice the noise of a real-time reconstruction: shares of q and li,
+ * beta_N itself, and rho. A resonance needs a few percent of q to come into play. */
+static const double Q_SHARE = 0.02, LI_SHARE = 0.03, BETA_N_STEP = 0.15;
+static const double HELD_RHO_STEP = 0.08, CUT_RHO_STEP = 0.005;
+
+/* A plasma that drifts is checked again at twice those distances, and still counts as the same. */
+static const double SAME_PLASMA = 2.5;
+
+/* Snapshots between checks, at most. n is added, so that the checks of several n fall apart. */
+enum { AGE_MAX = 24 };
+
+/* The offset wanders as the mesh slides over a pedestal. Two checks are needed to see by how much.
+ * It is taken to be at least a share of the offset itself, and at first the share of 1 + |margin|
+ * that measured H-modes show. Older evidence fades at each new check. */
+enum { CHECKS_MIN = 2 };
+static const double WANDER_SHARE = 0.5, WANDER_AT_FIRST = 0.01, FADING = 0.92;
+
+/* Where it wanders by more than this share, the first rung is too poor to stand alone. */
+static const double WANDER_MAX = 0.015;
+
+/* A recalled margin is to lie within a third of its error of the one that the finer rungs give. */
+static const double ERROR_PER_OFFSET_DOUBT = 3;
+
+/* The verdict must be the same if an estimate of the imbalance's error is off by this factor. */
+static const double ESTIMATE_LEEWAY = 2;
+
+/* Lambda must be clear of zero by so many times what the finer rungs took from it. */
+static const double LAMBDA_SAFETY = 2;
+
+/* Far past the limit a margin runs away, and an offset means little. */
+static const double MARGIN_STEP_MAX = 0.15; /* a share of 1 + |margin| */
+
+/* In units of the steps above. */
+static double distance_between(struct likeness a, struct likeness b)
+{
+	double q = fmax(fmax(fabs(a.q0 / b.q0 - 1), fabs(a.q_min / b.q_min - 1)),
+			fabs(a.q95 / b.q95 - 1));
+	double profiles =
+		fmax(fabs(a.li / b.li - 1) / LI_SHARE, fabs(a.beta_n - b.beta_n) / BETA_N_STEP);
+	double zones = fmax(fabs(a.held_rho - b.held_rho) / HELD_RHO_STEP,
+			    fabs(a.cut_rho - b.cut_rho) / CUT_RHO_STEP);
+	return fmax(q / Q_SHARE, fmax(profiles, zones));
+}
+
+static double offset_of(struct cross_check check)
+{
+	return check.finest.margin - check.first.margin;
+}
+
+struct recollection recall_rule_remember(struct recollection before, struct cross_check check)
+{
+	bool agree = isnan(check.first.margin) == isnan(check.finest.margin);
+	if (!agree || check.judgement.reason == MARGIN_REASON_UNRESOLVED) {
+		return (struct recollection){0};
+	}
+	double own_doubt = WANDER_SHARE * fabs(offset_of(check));
+	struct recollection memory = {
+		.checks = 1,
+		.last = check,
+		.offset_doubt = fmax(own_doubt, WANDER_AT_FIRST * (1 + fabs(check.finest.margin)))};
+	if (before.checks > 0 &&
+	    distance_between(before.last.likeness, check.likeness) < SAME_PLASMA) {
+		double change = fabs(offset_of(check) - offset_of(before.last));
+		memory.checks = before.checks < CHECKS_MIN ? before.checks + 1 : CHECKS_MIN;
+		memory.offset_doubt = fmax(fmax(change, own_doubt), FADING * before.offset_doubt);
+	}
+	return memory;
+}
+
+bool recall_rule_applies(const struct recollection *memory, int n, struct likeness now)
+{
+	bool too_poor = memory->offset_doubt > WANDER_MAX * (1 + fabs(memory->last.finest.margin));
+	return memory->checks >= CHECKS_MIN && !too_poor && memory->age < AGE_MAX + n &&
+	       now.rationals == memory->last.likeness.rationals &&
+	       distance_between(memory->last.likeness, now) < 1;
+}
+
+/* The margin and lambda pass through zero together, so near the limit they are in proportion. With
+ * no margin, only the sign of the result counts. */
+double recall_rule_implied(struct estimate first, double lambda_change)
+{
+	if (isnan(first.margin)) {
+		return first.lambda + lambda_change > 0 ? 1 : NAN;
+	}
+	return first.margin * (1 + lambda_change / first.lambda);
+}
+
+/* With an estimate scaled up by its leeway (way 1) or down (way -1). */
+static bool sign_is_sure(double margin, double resolution_error, struct doubts doubts,
+			 bool estimated, int way)
+{
+	doubts.of_balance *= estimated ? pow(ESTIMATE_LEEWAY, way) : 1;
+	double error = resolution_error + judgement_error_of(doubts, margin);
+	/* Nor is an estimate sure of which way the imbalance moves the margin. */
+	doubts.balance_lowers = estimated ? way < 0 : doubts.balance_lowers;
+	return judgement_sign_is_sure(margin, error, doubts);
+}
+
+struct recall recall_rule_judge(const struct recollection *memory, struct estimate first,
+				struct doubts doubts, bool estimated)
+{
+	const struct cross_check *last = &memory->last;
+	double lambda_moved = fabs(last->first.lambda - last->finest.lambda);
+	bool lambda_is_clear = fabs(first.lambda) > LAMBDA_SAFETY * lambda_moved;
+	if (isnan(first.margin) || isnan(last->first.margin)) {
+		bool still_internal = isnan(first.margin) && isnan(last->first.margin) &&
+				      last->judgement.verdict == MARGIN_UNSTABLE;
+		return (struct recall){.stands = still_internal && lambda_is_clear &&
+						 !doubts.may_be_stable,
+				       .judgement = last->judgement};
+	}
+	double offset = offset_of(*last), margin = first.margin + offset;
+	double resolution_error =
+		last->resolution_error + ERROR_PER_OFFSET_DOUBT * memory->offset_doubt;
+	struct recall recall = {
+		.offset = offset,
+		.judgement = {.margin_error = resolution_error + judgement_error_of(doubts, margin),
+			      .settled = true}};
+	if (fabs(first.margin - last->first.margin) > MARGIN_STEP_MAX * (1 + fabs(margin))) {
+		return recall;
+	}
+	/* It is marginal only if the finer rungs could not decide it, however well they agreed. */
+	if (!sign_is_sure(margin + copysign(memory->offset_doubt, margin), 0, doubts, estimated,
+			  -1)) {
+		recall.judgement.reason = MARGIN_REASON_MARGINAL;
+		recall.stands = true;
+	} else if (sign_is_sure(margin, resolution_error, doubts, estimated, 1)) {
+		recall.judgement.verdict = first.definite ? MARGIN_STABLE : MARGIN_UNSTABLE;
+		recall.stands = lambda_is_clear && first.definite == (margin > 0);
+	}
+	return recall;
+}

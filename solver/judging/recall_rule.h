@@ -1,0 +1,51 @@
+/* When the first rung of a snapshot may stand alone, on what finer rungs showed a moment ago.
+ *
+ * The snapshot's own matrix is still built and factored. What is carried over is how far the finer
+ * rungs moved the margin, and how far that could be trusted. */
+#ifndef SOLVER_JUDGING_RECALL_RULE_H
+#define SOLVER_JUDGING_RECALL_RULE_H
+
+#include "solver/judging/judgement.h"
+
+/* What tells that two snapshots are of nearly the same plasma, for one n. */
+struct likeness {
+	double q0, q_min, q95, beta_n, li;
+	double held_rho, cut_rho;
+	int rationals;
+};
+
+/* One snapshot's first rung, checked against finer ones. */
+struct cross_check {
+	struct likeness likeness;
+	struct estimate first, finest;
+	struct judgement judgement;
+	double resolution_error; /* the part of its error that is not from doubts */
+};
+
+/* All zero: nothing is remembered. */
+struct recollection {
+	int checks; /* in a row, each like the one before */
+	int age;    /* snapshots since the last */
+	struct cross_check last;
+	double offset_doubt; /* by how much finest less first has lately changed between checks */
+};
+
+struct recollection recall_rule_remember(struct recollection before, struct cross_check check);
+
+/* Whether it is worth measuring this snapshot's doubts for recall_rule_judge(). */
+bool recall_rule_applies(const struct recollection *memory, int n, struct likeness now);
+
+/* The margin with the implied profiles, from the first-order change that they make in lambda. */
+double recall_rule_implied(struct estimate first, double lambda_change);
+
+struct recall {
+	bool stands;   /* otherwise the finer rungs must be solved */
+	double offset; /* to add to the first rung's margin */
+	struct judgement judgement;
+};
+
+/* `estimated`: the doubts are only from recall_rule_implied() and the last check. */
+struct recall recall_rule_judge(const struct recollection *memory, struct estimate first,
+				struct doubts doubts, bool estimated);
+
+#endif

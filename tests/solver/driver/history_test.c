@@ -1,0 +1,105 @@
+/* A stream solved with a history, against each of its snapshots solved alone. */
+#include "tests/support/check.h"
+#include "tests/support/misstatement.h"
+#include "tests/support/ramp.h"
+#include "tests/support/solving.h"
+
+#include <math.h>
+
+enum { FIRST_RUNG_ORDER = 3 };
+
+static struct margin_verdict warm, cold;
+
+static struct margin_solver *solver_for(int n_count)
+{
+	struct margin_options options = margin_options_default();
+	options.n_count = n_count;
+	options.threads = 1;
+	return solving_create(options);
+}
+
+struct tally {
+	int modes, recalled, outcomes[MARGIN_UNSTABLE + 1];
+};
+
+static void compare_modes(struct tally *tally)
+{
+	CHECK(warm.mode_count == cold.mode_count && cold.mode_count > 0);
+	for (int i = 0; i < cold.mode_count; i++) {
+		const struct margin_mode *a = &warm.modes[i], *b = &cold.modes[i];
+		CHECK(isnan(a->margin) == isnan(b->margin));
+		CHECK(isnan(a->margin) || fabs(a->margin - b->margin) <= a->margin_error / 3);
+		CHECK(a->verdict != MARGIN_STABLE ||
+		      (a->lambda_lower >= 0 && a->margin > a->margin_error));
+		CHECK(a->verdict == b->verdict);
+		tally->modes++;
+		tally->recalled += a->order == FIRST_RUNG_ORDER;
+		tally->outcomes[b->verdict]++;
+	}
+}
+
+static void check_stream(struct ramp_recipe recipe, int n_count, int count)
+{
+	struct ramp *ramp = ramp_create(recipe);
+	struct margin_solver *solver = solver_for(n_count);
+	struct margin_call call = {.history = margin_history_create()};
+	struct tally tally = {0};
+	for (int i = 0; i < count; i++) {
+		check_case("seed %d, slice %d", (int)recipe.seed, i);
+		const struct margin_snapshot *snapshot = ramp_next(ramp);
+		margin_solve(solver, snapshot, &call, &warm);
+		margin_solve(solver, snapshot, NULL, &cold);
+		compare_modes(&tally);
+	}
+	check_case("%d of %d recalled", tally.recalled, tally.modes);
+	CHECK(tally.recalled > tally.modes / 2);
+	CHECK(tally.outcomes[MARGIN_STABLE] > 0 && tally.outcomes[MARGIN_UNSTABLE] > 0);
+	margin_history_destroy(call.history);
+	margin_solver_destroy(solver);
+	ramp_destroy(ramp);
+}
+
+static void a_simulated_stream_with_jumps_gets_the_same_verdicts(void)
+{
+	check_stream((struct ramp_recipe){.seed = 7, .period = 240, .jump_share = 0.04}, 1, 240);
+}
+
+static void a_measured_stream_with_jumps_gets_the_same_verdicts(void)
+{
+	check_needs_shared();
+	check_stream((struct ramp_recipe){ramp_usual_base(), 8, .period = 200, .jump_share = 0.04},
+		     2, 110);
+}
+
+/* The map is just as before, so only the estimate of the imbalance can tell. */
+static void profiles_that_suddenly_go_wrong_are_doubted_at_once(void)
+{
+	static struct specimen specimen;
+	struct geqdsk file = solving_read("tests/data/dshape_P1.35.geqdsk");
+	struct margin_solver *solver = solver_for(1);
+	struct margin_call call = {.history = margin_history_create()};
+	uint64_t seed = 3;
+	for (int trial = 0; trial < 12; trial++) {
+		check_case("trial %d", trial);
+		for (int i = 0; i < 4; i++) {
+			margin_solve(solver, &file.snapshot, &call, &warm);
+		}
+		CHECK(warm.verdict == MARGIN_UNSTABLE && warm.modes[0].order == FIRST_RUNG_ORDER);
+		misstate(&specimen, &file.snapshot,
+			 trial % 2 ? MISSTATED_PRESSURE : MISSTATED_FF_PRIME, &seed);
+		margin_solve(solver, &specimen.snapshot, &call, &warm);
+		margin_solve(solver, &specimen.snapshot, NULL, &cold);
+		CHECK(warm.verdict == cold.verdict && warm.verdict != MARGIN_STABLE);
+	}
+	margin_history_destroy(call.history);
+	margin_solver_destroy(solver);
+	geqdsk_free(&file);
+}
+
+int main(void)
+{
+	RUN(a_simulated_stream_with_jumps_gets_the_same_verdicts);
+	RUN(a_measured_stream_with_jumps_gets_the_same_verdicts);
+	RUN(profiles_that_suddenly_go_wrong_are_doubted_at_once);
+	return check_finish();
+}
