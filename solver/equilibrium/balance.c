@@ -1,5 +1,7 @@
 #include "solver/equilibrium/balance.h"
 
+#include <assert.h>
+
 enum { LINES_KEPT = 48 }; /* at least, each way, when nodes are skipped */
 
 static bool is_evidence(const struct region *region, int node, double psi_n)
@@ -43,25 +45,54 @@ bool balance_gather(const struct region *region, double psi_n, struct arena *are
 	return true;
 }
 
+/* mu0 dp/dpsi_N and F dF/dpsi_N at each psi_N. */
+INLINED void balance_sources(const struct profile *f_tm, const struct profile *mu0_p, int count,
+			     const double *psi_n, double *restrict p_slope,
+			     double *restrict ff_slope)
+{
+	assert(f_tm->count == mu0_p->count);
+	const double *f = f_tm->coefficients, *p = mu0_p->coefficients;
+	int points = f_tm->count;
+	for (int k = 0; k < count; k++) {
+		struct spline_weights at = spline_weights(psi_n[k] * (points - 1), points);
+		int i = at.first;
+		const double near_f[4] = {f[i], f[i + 1], f[i + 2], f[i + 3]};
+		const double near_p[4] = {p[i], p[i + 1], p[i + 2], p[i + 3]};
+		p_slope[k] = spline_sum(at.slope, near_p) * (points - 1);
+		ff_slope[k] =
+			spline_sum(at.value, near_f) * spline_sum(at.slope, near_f) * (points - 1);
+	}
+}
+
 VECTORISED struct balance balance_weigh(const struct balance_nodes *nodes,
 					const struct profile *f_tm, const struct profile *mu0_p,
 					double end)
 {
-	struct balance sums = {0};
+	enum { BATCH = 128 };
+	double map_map = 0, map_p = 0, map_f = 0, p_p = 0, p_f = 0, f_f = 0;
 	double per_end = 1 / end;
-	for (int k = 0; k < nodes->count; k++) {
-		double psi_n = nodes->psi_n[k] * per_end, map = nodes->delta_star[k];
-		double steepening = psi_n < 1 ? per_end : 0;
-		double p = steepening * nodes->r_squared[k] * profile_slope(mu0_p, psi_n);
-		double f = steepening * profile_value(f_tm, psi_n) * profile_slope(f_tm, psi_n);
-		sums.map_map += map * map;
-		sums.map_p += map * p;
-		sums.map_f += map * f;
-		sums.p_p += p * p;
-		sums.p_f += p * f;
-		sums.f_f += f * f;
+	for (int first = 0; first < nodes->count; first += BATCH) {
+		int count = int_min(BATCH, nodes->count - first);
+		double psi_n[BATCH], p_slope[BATCH], ff_slope[BATCH];
+		for (int k = 0; k < count; k++) {
+			psi_n[k] = nodes->psi_n[first + k] * per_end;
+		}
+		balance_sources(f_tm, mu0_p, count, psi_n, p_slope, ff_slope);
+#pragma omp simd reduction(+ : map_map, map_p, map_f, p_p, p_f, f_f)
+		for (int k = 0; k < count; k++) {
+			double map = nodes->delta_star[first + k];
+			double steepening = psi_n[k] < 1 ? per_end : 0;
+			double p = steepening * nodes->r_squared[first + k] * p_slope[k];
+			double f = steepening * ff_slope[k];
+			map_map += map * map;
+			map_p += map * p;
+			map_f += map * f;
+			p_p += p * p;
+			p_f += p * f;
+			f_f += f * f;
+		}
 	}
-	return sums;
+	return (struct balance){map_map, map_p, map_f, p_p, p_f, f_f};
 }
 
 double balance_error(const struct balance *sums, double psi_span, double pressure_factor)

@@ -11,14 +11,17 @@ INLINED double between(double x, double low, double high)
 struct search {
 	double trial_m[RAY_BUNDLE], inside_m[RAY_BUNDLE], beyond_m[RAY_BUNDLE];
 	double length_m[RAY_BUNDLE], slope[RAY_BUNDLE], bend[RAY_BUNDLE], across[RAY_BUNDLE];
+
+	/* The spline's coefficients at each trial point, side by side, and where they came from. */
+	_Alignas(64) double patches[16 * RAY_BUNDLE];
+	int starts[RAY_BUNDLE];
 };
 
 typedef double quad __attribute__((vector_size(4 * sizeof(double)), aligned(8), may_alias));
 
-/* Lays the spline's coefficients at each trial point side by side, as [16][RAY_BUNDLE]. Loading
- * them four at a time and transposing is much quicker than the compiler's gathers. */
-INLINED void gather_patches(const struct search *search, const struct fan *fan, int first,
-			    double *restrict patches)
+/* Loading the patches four at a time and transposing is much quicker than the compiler's gathers.
+ * After the first step a ray seldom changes cell. */
+INLINED void gather_patches(struct search *restrict search, const struct fan *fan, int first)
 {
 	const struct flux_map map = *fan->map;
 	int starts[RAY_BUNDLE];
@@ -28,6 +31,9 @@ INLINED void gather_patches(const struct search *search, const struct fan *fan, 
 		starts[k] = flux_map_patch(&map, flux_map_place(&map, r, z));
 	}
 	for (int k = 0; k < RAY_BUNDLE; k += 4) {
+		if (memcmp(starts + k, search->starts + k, 4 * sizeof *starts) == 0) {
+			continue;
+		}
 		for (int i = 0; i < 4; i++) {
 			const double *row = map.coefficients + i * (map.z_count + 2);
 			quad a = *(const quad *)(row + starts[k]),
@@ -38,7 +44,7 @@ INLINED void gather_patches(const struct search *search, const struct fan *fan, 
 					__builtin_shufflevector(c, d, 0, 4, 2, 6)};
 			quad odd[2] = {__builtin_shufflevector(a, b, 1, 5, 3, 7),
 				       __builtin_shufflevector(c, d, 1, 5, 3, 7)};
-			double *to = patches + 4 * i * RAY_BUNDLE + k;
+			double *to = search->patches + 4 * i * RAY_BUNDLE + k;
 			*(quad *)to = __builtin_shufflevector(even[0], even[1], 0, 1, 4, 5);
 			*(quad *)(to + RAY_BUNDLE) =
 				__builtin_shufflevector(odd[0], odd[1], 0, 1, 4, 5);
@@ -48,6 +54,7 @@ INLINED void gather_patches(const struct search *search, const struct fan *fan, 
 				__builtin_shufflevector(odd[0], odd[1], 2, 3, 6, 7);
 		}
 	}
+	memcpy(search->starts, starts, sizeof starts);
 }
 
 /* Steps to the root of the local parabola, or bisects. Past an X-point the flux falls again, so a
@@ -59,13 +66,13 @@ INLINED int search_step(struct search *restrict search, const struct fan *fan, i
 	const double *cosine = fan->cosine + first, *sine = fan->sine + first;
 	double axis_r = fan->axis.r_m, axis_z = fan->axis.z_m;
 	double cell = fmin(map.r_step_m, map.z_step_m), unsettled[RAY_BUNDLE];
-	_Alignas(64) double patches[16 * RAY_BUNDLE];
-	gather_patches(search, fan, first, patches);
+	gather_patches(search, fan, first);
 	for (int k = 0; k < RAY_BUNDLE; k++) {
 		double c = cosine[k], s = sine[k], trial = search->trial_m[k];
 		double r = axis_r + trial * c, z = axis_z + trial * s;
-		struct flux_sample at = flux_map_blend(&map, flux_map_place(&map, r, z),
-						       patches + k, 4 * RAY_BUNDLE, RAY_BUNDLE);
+		struct flux_sample at =
+			flux_map_blend(&map, flux_map_place(&map, r, z), search->patches + k,
+				       4 * RAY_BUNDLE, RAY_BUNDLE);
 		double bend_r = at.rr * c + at.rz * s, bend_z = at.rz * c + at.zz * s;
 		double slope = at.r * c + at.z * s, bend = bend_r * c + bend_z * s;
 		double lack = level - at.value, squared = slope * slope + 2 * lack * bend;
@@ -107,6 +114,7 @@ INLINED void search_start(struct search *restrict search, const struct contour *
 		search->trial_m[k] = fan->reach_m[first + k] * (rho < 0.98 ? rho : 0.98);
 		search->inside_m[k] = 0;
 		search->beyond_m[k] = INFINITY;
+		search->starts[k] = -1;
 	}
 	double from = contour->rho, step = rho - from;
 	for (int k = 0; from > 0 && k < RAY_BUNDLE; k++) {

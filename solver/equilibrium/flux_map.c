@@ -1,5 +1,8 @@
 #include "solver/equilibrium/flux_map.h"
 
+#include "solver/snapshot.h"
+
+#include <stdint.h>
 #include <string.h>
 
 bool flux_map_fit(struct flux_map *map, struct arena *arena)
@@ -58,14 +61,23 @@ bool flux_map_settle(const struct flux_map *map, struct flux_point *point)
 	return false;
 }
 
-/* Whether the quadratic through a node and its neighbours has a saddle within a cell or so. */
-static bool near_saddle(const double *node, int row)
+/* Marks the nodes of a row that are near the boundary's flux, and whose quadratic through their
+ * neighbours has a saddle within a cell or so. Returns how many. */
+VECTORISED static int mark_saddles(const double *nodes, int row, int64_t *restrict marks)
 {
-	double r = (node[1] - node[-1]) / 2, z = (node[row] - node[-row]) / 2;
-	double rr = node[1] + node[-1] - 2 * node[0], zz = node[row] + node[-row] - 2 * node[0];
-	double rz = (node[row + 1] + node[-row - 1] - node[row - 1] - node[1 - row]) / 4;
-	double reach = 1.2 * (rz * rz - rr * zz);
-	return (fabs(rz * z - zz * r) < reach) & (fabs(rz * r - rr * z) < reach);
+	int64_t count = 0;
+	for (int i = 1; i < row - 1; i++) {
+		const double *node = nodes + i;
+		double r = (node[1] - node[-1]) / 2, z = (node[row] - node[-row]) / 2;
+		double rr = node[1] + node[-1] - 2 * node[0];
+		double zz = node[row] + node[-row] - 2 * node[0];
+		double rz = (node[row + 1] + node[-row - 1] - node[row - 1] - node[1 - row]) / 4;
+		double reach = 1.2 * (rz * rz - rr * zz);
+		double room = lesser(reach - fabs(rz * z - zz * r), reach - fabs(rz * r - rr * z));
+		marks[i] = lesser(0.2 - fabs(*node - 1), room) > 0;
+		count += marks[i];
+	}
+	return (int)count;
 }
 
 static bool is_uphill(const struct flux_map *map, struct flux_point from, struct flux_point to)
@@ -88,13 +100,16 @@ double flux_map_lowest_saddle(const struct flux_map *map, struct flux_point axis
 {
 	double lowest = INFINITY;
 	for (int j = 1; j < map->z_count - 1; j++) {
-		for (int i = 1; i < map->r_count - 1; i++) {
-			const double *node = map->nodes + i + map->r_count * j;
-			if (!(fabs(*node - 1) < 0.2) || !near_saddle(node, map->r_count)) {
+		const double *row = map->nodes + map->r_count * j;
+		int64_t marks[MARGIN_GRID_MAX];
+		int left = mark_saddles(row, map->r_count, marks);
+		for (int i = 1; left > 0; i++) {
+			if (!marks[i]) {
 				continue;
 			}
+			left--;
 			struct flux_point saddle = {map->r_min_m + i * map->r_step_m,
-						    map->z_min_m + j * map->z_step_m, *node};
+						    map->z_min_m + j * map->z_step_m, row[i]};
 			if (flux_map_settle(map, &saddle) && saddle.value < lowest &&
 			    fabs(saddle.value - 1) < 0.2 && is_uphill(map, axis, saddle)) {
 				lowest = saddle.value;

@@ -19,9 +19,9 @@ struct place {
 	double weights[2];
 };
 
-static struct place place_of(double psi_n)
+INLINED struct place place_of(double psi_n)
 {
-	double inward = 1 - fmin(fmax(psi_n, 0), 1);
+	double inward = 1 - lesser(psi_n > 0 ? psi_n : 0, 1);
 	double crowded = inward * (1 + PEDESTAL_WIDTH) / (inward + PEDESTAL_WIDTH);
 	double at = (IMPLIED_KNOTS - 1) * (1 - (inward + crowded) / 2);
 	int knot = int_clamp((int)at, 0, IMPLIED_KNOTS - 2);
@@ -33,7 +33,7 @@ struct normal {
 	double matrix[UNKNOWNS][BAND], right[UNKNOWNS];
 };
 
-static void add_node(struct normal *normal, double psi_n, double x, double residual)
+INLINED void add_node(struct normal *normal, double psi_n, double x, double residual)
 {
 	struct place place = place_of(psi_n);
 	const double row[BAND] = {place.weights[0], place.weights[0] * x, place.weights[1],
@@ -72,13 +72,14 @@ static double axis_q_shift(const struct implied *implied, const struct profile *
 	return fabs(sum) / square(profile_value(f_tm, 0));
 }
 
-struct implied implied_fit(const struct balance_nodes *nodes, const struct profile *f_tm,
-			   const struct profile *mu0_p, double psi_span)
+VECTORISED struct implied implied_fit(const struct balance_nodes *nodes, const struct profile *f_tm,
+				      const struct profile *mu0_p, double psi_span)
 {
 	double mean_r_squared = 0, source = 0, misfit = 0;
 	for (int k = 0; k < nodes->count; k++) {
-		mean_r_squared += nodes->r_squared[k] / nodes->count;
+		mean_r_squared += nodes->r_squared[k];
 	}
+	mean_r_squared /= nodes->count;
 	struct normal normal = {0};
 	for (int k = 0; k < nodes->count; k++) {
 		double psi_n = nodes->psi_n[k], map = psi_span * nodes->delta_star[k];

@@ -163,6 +163,7 @@ VECTORISED void hamada_metric(const struct equilibrium *equilibrium, const struc
 	int rays = fan->count;
 	fill_terms(scratch, fan, contour, chart, equilibrium->psi_span);
 	double *wave = scratch + METRIC_TERMS * rays;
+#pragma omp simd
 	for (int k = 0; k < rays; k++) {
 		double c, s;
 		unit_vector(chart->theta[k], &c, &s);
