@@ -16,8 +16,12 @@ static const struct surfaces *trace(struct analysis *analysis, struct surfaces_r
 	if (surfaces && analysis->backend->trace) {
 		analysis->backend->trace(analysis->backend, surfaces, analysis->kept);
 	}
+	/* The first surfaces are quick, and without them no n could even be reported as late. */
+	struct deadline deadline =
+		analysis->traces[0][0] ? analysis->deadline : (struct deadline){0};
 	return surfaces && surfaces_trace_range(surfaces, 0, sqrt(request.outer_psi_n),
-						analysis->team, analysis->kept, analysis->verdict)
+						analysis->team, &deadline, analysis->kept,
+						analysis->verdict)
 		       ? surfaces
 		       : NULL;
 }

@@ -15,9 +15,25 @@ struct vacuum_problem ladder_vacuum_problem(const struct analysis *analysis,
 	surfaces_outline(mesh->surfaces, mesh->rho[mesh->count], count, curve, curve + count,
 			 curve + 2 * count);
 	struct harmonics edge = mesh_edge_harmonics(mesh);
-	return (struct vacuum_problem){
-		count,	 curve,	     curve + count, curve + 2 * count,
-		mesh->n, edge.m_low, edge.count,    &analysis->options->wall};
+	return (struct vacuum_problem){.count = count,
+				       .r_m = curve,
+				       .z_m = curve + count,
+				       .nu = curve + 2 * count,
+				       .n = mesh->n,
+				       .m_low = edge.m_low,
+				       .harmonics = edge.count,
+				       .wall = &analysis->options->wall,
+				       .deadline = analysis->deadline};
+}
+
+/* Time that runs out in a step ends this ladder alone, and leaves what has been proved. */
+static void take_lateness(struct ladder *ladder, struct margin_verdict *verdict)
+{
+	if (verdict->reason == MARGIN_REASON_LATE) {
+		ladder->late = true;
+		verdict->reason = MARGIN_REASON_NONE;
+		verdict->detail[0] = '\0';
+	}
 }
 
 /* Widens the vacuum to cover a mesh, and a second one that is about to be solved. */
@@ -34,18 +50,22 @@ static bool cover(struct ladder *ladder, struct analysis *analysis, const struct
 	struct vacuum_problem problem = ladder_vacuum_problem(analysis, next, &scratch);
 	problem.m_low = low;
 	problem.harmonics = size;
-	ladder->open = (struct edge_form){low, size, dense_take(&analysis->kept, size, size)};
-	ladder->walled = ladder->open;
+	struct edge_form open = {low, size, dense_take(&analysis->kept, size, size)}, walled = open;
 	if (problem.wall && problem.wall->kind != MARGIN_WALL_NONE) {
-		ladder->walled.entries = dense_take(&analysis->kept, size, size);
+		walled.entries = dense_take(&analysis->kept, size, size);
 	}
 	if (scratch.exhausted || analysis->kept.exhausted) {
 		return equilibrium_refuse_memory(analysis->verdict);
 	}
-	bool made = vacuum_energy(&problem, analysis->team, scratch, ladder->open.entries,
-				  ladder->walled.entries, analysis->verdict);
+	bool made = vacuum_energy(&problem, analysis->team, scratch, open.entries, walled.entries,
+				  analysis->verdict);
 	model_add_vacuum(analysis->host, size, stopwatch_model(&analysis->stopwatch));
 	stopwatch_lap(&analysis->stopwatch, MARGIN_STAGE_VACUUM);
+	take_lateness(ladder, analysis->verdict);
+	if (made) {
+		ladder->open = open;
+		ladder->walled = walled;
+	}
 	return made;
 }
 
@@ -76,7 +96,10 @@ static struct rung *plan(struct ladder *ladder, struct analysis *analysis,
 			 struct resolution resolution, const struct rung *coarser)
 {
 	ladder->late = deadline_passed(&analysis->deadline);
-	return ladder->late ? NULL : rung_plan(analysis, ladder->n, resolution, coarser);
+	struct rung *rung =
+		ladder->late ? NULL : rung_plan(analysis, ladder->n, resolution, coarser);
+	take_lateness(ladder, analysis->verdict);
+	return rung;
 }
 
 /* `rung` is NULL if it could not be planned. */

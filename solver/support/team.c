@@ -164,3 +164,28 @@ void team_run(struct team *team, int count, team_task *task, void *context)
 	work(team, 0);
 	event_wait(&team->finished, seen);
 }
+
+struct timed_run {
+	team_task *task;
+	void *context;
+	const struct deadline *deadline;
+	atomic_bool late;
+};
+
+static void run_unless_late(void *context, int task, int member)
+{
+	struct timed_run *run = context;
+	if (deadline_passed(run->deadline)) {
+		atomic_store(&run->late, true);
+	} else {
+		run->task(run->context, task, member);
+	}
+}
+
+bool team_run_until(struct team *team, int count, team_task *task, void *context,
+		    const struct deadline *deadline)
+{
+	struct timed_run run = {.task = task, .context = context, .deadline = deadline};
+	team_run(team, count, run_unless_late, &run);
+	return !atomic_load(&run.late);
+}

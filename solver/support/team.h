@@ -2,6 +2,8 @@
 #ifndef SOLVER_SUPPORT_TEAM_H
 #define SOLVER_SUPPORT_TEAM_H
 
+#include "solver/support/clock.h"
+
 struct team;
 
 /* member is below team_size(), and no two tasks run with the same member at once: it indexes
@@ -20,5 +22,9 @@ int team_size(const struct team *team);
 /* Starts tasks 0 to count - 1 in order and returns when all are done. A task must not wait for
  * another, or call team_run() on the same team. */
 void team_run(struct team *team, int count, team_task *task, void *context);
+
+/* The same, but no task starts once the deadline has passed. False if any was left out. */
+bool team_run_until(struct team *team, int count, team_task *task, void *context,
+		    const struct deadline *deadline);
 
 #endif

@@ -24,12 +24,14 @@ const struct surfaces *surfaces_trace(const struct equilibrium *equilibrium,
 				      struct arena *arena, struct margin_verdict *verdict);
 
 /* The same in two steps, for a rank that reads only some radii: a table with nothing traced, and
- * then the surfaces that a range of rho needs and that it does not have yet. */
+ * then the surfaces that a range of rho needs and that it does not have yet. Tracing stops, as
+ * late, at the deadline. */
 struct surfaces *surfaces_reserve(const struct equilibrium *equilibrium,
 				  struct surfaces_request request, struct arena *arena,
 				  struct margin_verdict *verdict);
 bool surfaces_trace_range(struct surfaces *surfaces, double inner_rho, double outer_rho,
-			  struct team *team, struct arena scratch, struct margin_verdict *verdict);
+			  struct team *team, const struct deadline *deadline, struct arena scratch,
+			  struct margin_verdict *verdict);
 
 /* The same surfaces, but with the p' and F' that the map implies. NULL when the arena is full. */
 const struct surfaces *surfaces_implied(const struct surfaces *surfaces, struct arena *arena);

@@ -26,7 +26,8 @@ struct surfaces {
 
 /* Traces those of bands first to end - 1 that are missing. */
 bool table_trace_bands(struct surfaces *surfaces, int first, int end, struct team *team,
-		       struct arena scratch, struct margin_verdict *verdict);
+		       const struct deadline *deadline, struct arena scratch,
+		       struct margin_verdict *verdict);
 
 /* Even in rho in the core, and in the logarithm of the distance to the separatrix at the edge. */
 #define TABLE_PACKING 0.2

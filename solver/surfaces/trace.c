@@ -70,7 +70,8 @@ static int row_band(const struct surfaces *surfaces, double rho, int of_stencil)
 }
 
 bool table_trace_bands(struct surfaces *surfaces, int first, int end, struct team *team,
-		       struct arena scratch, struct margin_verdict *verdict)
+		       const struct deadline *deadline, struct arena scratch,
+		       struct margin_verdict *verdict)
 {
 	int rays = surfaces->rays;
 	struct job job = {
@@ -91,7 +92,10 @@ bool table_trace_bands(struct surfaces *surfaces, int first, int end, struct tea
 	}
 	job.fan = equilibrium_fan(surfaces->equilibrium, rays, fan_memory);
 	place_rows(surfaces, job.rho);
-	team_run(team, job.count, trace_band, &job);
+	if (!team_run_until(team, job.count, trace_band, &job, deadline)) {
+		return margin_verdict_refuse(verdict, MARGIN_REASON_LATE,
+					     "the deadline passed while the surfaces were traced");
+	}
 	for (int task = 0; task < job.count; task++) {
 		int band = job.bands[task];
 		if (job.failed_rho[band] > 0) {
@@ -108,11 +112,12 @@ bool table_trace_bands(struct surfaces *surfaces, int first, int end, struct tea
 }
 
 bool surfaces_trace_range(struct surfaces *surfaces, double inner_rho, double outer_rho,
-			  struct team *team, struct arena scratch, struct margin_verdict *verdict)
+			  struct team *team, const struct deadline *deadline, struct arena scratch,
+			  struct margin_verdict *verdict)
 {
 	return table_trace_bands(surfaces, row_band(surfaces, inner_rho, 0),
 				 row_band(surfaces, outer_rho, TABLE_STENCIL - 1) + 1, team,
-				 scratch, verdict);
+				 deadline, scratch, verdict);
 }
 
 struct surfaces *surfaces_reserve(const struct equilibrium *equilibrium,
@@ -161,7 +166,7 @@ const struct surfaces *surfaces_trace(const struct equilibrium *equilibrium,
 {
 	struct surfaces *surfaces = surfaces_reserve(equilibrium, request, arena, verdict);
 	return surfaces && surfaces_trace_range(surfaces, 0, sqrt(request.outer_psi_n), team,
-						*arena, verdict)
+						&(struct deadline){0}, *arena, verdict)
 		       ? surfaces
 		       : NULL;
 }

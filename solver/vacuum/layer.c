@@ -78,13 +78,15 @@ static void fill_diagonals(void *context, int task, int member)
 	}
 }
 
-void layer_matrices(const struct vacuum_edge *edge, int n, struct team *team, double *potential,
-		    double *flux)
+bool layer_matrices(const struct vacuum_edge *edge, int n, struct team *team,
+		    const struct deadline *deadline, double *potential, double *flux)
 {
 	struct layer layer = {edge, n, potential, flux};
 	int size = edge->count;
-	team_run(team, (size / 2 + DIAGONALS_PER_TASK - 1) / DIAGONALS_PER_TASK, fill_diagonals,
-		 &layer);
+	int tasks = (size / 2 + DIAGONALS_PER_TASK - 1) / DIAGONALS_PER_TASK;
+	if (!team_run_until(team, tasks, fill_diagonals, &layer, deadline)) {
+		return false;
+	}
 	/* A point's own terms: the limit Q -> log(8 R / distance) + finite part, the curvature's
 	 * share of the flux, and the layer's jump of one half. */
 	double constant = green_finite_part(n) + 2 * ZETA_WEIGHT[0];
@@ -95,4 +97,5 @@ void layer_matrices(const struct vacuum_edge *edge, int n, struct team *team, do
 		flux[i + i * size] =
 			(normal_r / r - edge->turn[i]) / (2 * TAU) - 0.5 * own * normal_r - 0.5;
 	}
+	return true;
 }

@@ -11,17 +11,10 @@
 #include "solver/vacuum/vacuum.h"
 
 #include "solver/vacuum/layer.h"
+#include "solver/vacuum/matrix.h"
 #include "solver/vacuum/scratch.h"
 #include "solver/vacuum/wall_field.h"
 #include "solver/vacuum/wall_shape.h"
-
-#include <assert.h>
-#include <cblas.h>
-#include <lapacke.h>
-#include <string.h>
-
-/* Tasks are the same whatever the team, so that rounding is too. */
-enum { COLUMNS_PER_TASK = 64 };
 
 /* The exact W_v is Hermitian, and the computed one only as far as it is right: its error is up to
  * forty times its asymmetry. Above this the edge gets more points, and in the end is refused. */
@@ -31,18 +24,9 @@ static const double REFINEMENTS[] = {1, 1.6, 2.6, 4};
 /* A wall current with less than this share of its energy apart from the others is redundant. */
 static const double PIVOT_MIN = 1e-7;
 
-/* Column-major and packed. */
-struct matrix {
-	int rows, columns;
-	double *at;
-};
-
-struct factors {
-	struct matrix matrix;
-	lapack_int *pivots;
-};
-
 struct field {
+	struct team *team;
+	const struct deadline *deadline;
 	struct vacuum_edge given, edge; /* at the problem's points, and at those of the integrals */
 	struct polygon wall;		/* empty when there is none */
 	struct matrix potential;	/* on the edge, of its charges */
@@ -59,58 +43,6 @@ struct field {
 	double *scale;		    /* that gives the inductance a unit diagonal */
 	struct matrix wall_current; /* one row a pivot, scaled so that its square is energy */
 };
-
-static struct matrix take_matrix(struct arena *arena, int rows, int columns)
-{
-	/* OpenBLAS's kernels may read past the last column. */
-	return (struct matrix){rows, columns, ARENA_ARRAY(arena, double, rows *(columns + 1))};
-}
-
-static struct factors take_factors(struct arena *arena, int size)
-{
-	return (struct factors){take_matrix(arena, size, size),
-				ARENA_ARRAY(arena, lapack_int, size)};
-}
-
-static int task_count(struct matrix matrix)
-{
-	return (matrix.columns + COLUMNS_PER_TASK - 1) / COLUMNS_PER_TASK;
-}
-
-static struct matrix task_columns(struct matrix matrix, int task)
-{
-	int first = task * COLUMNS_PER_TASK;
-	return (struct matrix){matrix.rows, int_min(COLUMNS_PER_TASK, matrix.columns - first),
-			       matrix.at + first * matrix.rows};
-}
-
-static void copy(struct matrix from, struct matrix to)
-{
-	assert(from.rows == to.rows && from.columns == to.columns);
-	memcpy(to.at, from.at, sizeof(double) * from.rows * from.columns);
-}
-
-/* out = a^T b + keep * out */
-static void inner_products(struct matrix a, struct matrix b, double keep, struct matrix out)
-{
-	assert(a.rows == b.rows && out.rows == a.columns && out.columns == b.columns);
-	cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, a.columns, b.columns, a.rows, 1, a.at,
-		    a.rows, b.at, b.rows, keep, out.at, out.rows);
-}
-
-/* A singular matrix leaves an energy that is not finite, which is refused. */
-static void factor(struct factors factors)
-{
-	int size = factors.matrix.rows;
-	LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, size, size, factors.matrix.at, size, factors.pivots);
-}
-
-static void solve(struct factors factors, struct matrix given, struct matrix out)
-{
-	copy(given, out);
-	LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', out.rows, out.columns, factors.matrix.at,
-			    out.rows, factors.pivots, out.at, out.rows);
-}
 
 /* exp(i (m theta + n nu)) d theta, by rotation from one m to the next. */
 VECTORISED static void fill_harmonics(const struct vacuum_problem *problem, struct field *field)
@@ -184,6 +116,18 @@ static bool refuse_inaccurate(const struct vacuum_problem *problem, struct margi
 				     problem->n);
 }
 
+static bool refuse_late(struct margin_verdict *verdict)
+{
+	return margin_verdict_refuse(verdict, MARGIN_REASON_LATE,
+				     "the deadline passed while the vacuum field was found");
+}
+
+/* Runs a task for each run of a matrix's columns. */
+static bool run_columns(struct field *field, struct matrix matrix, team_task *task)
+{
+	return team_run_until(field->team, task_count(matrix), task, field, field->deadline);
+}
+
 static bool take_open_field(const struct vacuum_problem *problem, struct field *field,
 			    struct arena *arena)
 {
@@ -198,8 +142,7 @@ static bool take_open_field(const struct vacuum_problem *problem, struct field *
 }
 
 static bool open_energy(const struct vacuum_problem *problem, struct field *field,
-			struct team *team, struct arena *arena, double complex *open,
-			struct margin_verdict *verdict)
+			struct arena *arena, double complex *open, struct margin_verdict *verdict)
 {
 	size_t start = arena->used;
 	for (size_t i = 0; i < sizeof REFINEMENTS / sizeof *REFINEMENTS; i++) {
@@ -212,10 +155,14 @@ static bool open_energy(const struct vacuum_problem *problem, struct field *fiel
 			return scratch_refuse(verdict);
 		}
 		fill_harmonics(problem, field);
-		layer_matrices(&field->edge, problem->n, team, field->potential.at,
-			       field->flux.matrix.at);
+		if (!layer_matrices(&field->edge, problem->n, field->team, field->deadline,
+				    field->potential.at, field->flux.matrix.at)) {
+			return refuse_late(verdict);
+		}
 		factor(field->flux);
-		team_run(team, task_count(field->wanted), solve_open, field);
+		if (!run_columns(field, field->wanted, solve_open)) {
+			return refuse_late(verdict);
+		}
 		if (gather_energy(field->products, -1 / TAU, NULL, open)) {
 			return true;
 		}
@@ -291,7 +238,7 @@ static void square_currents(void *context, int task, int member)
 
 /* Follows open_energy(), and leaves the wall's share of the energy in the products. */
 static bool wall_products(const struct vacuum_problem *problem, struct field *field,
-			  struct team *team, struct arena *arena, struct margin_verdict *verdict)
+			  struct arena *arena, struct margin_verdict *verdict)
 {
 	int points = field->edge.count, vertices = field->wall.count;
 	field->potential_factors =
@@ -305,19 +252,23 @@ static bool wall_products(const struct vacuum_problem *problem, struct field *fi
 	field->scale = ARENA_ARRAY(arena, double, vertices);
 	double *work = ARENA_ARRAY(arena, double, 2 * vertices);
 	if (arena->exhausted ||
-	    !wall_field_matrices(&field->wall, &field->edge, problem->n, team, *arena,
-				 field->inductance.matrix.at, field->wall_potential.at)) {
-		return scratch_refuse(verdict);
+	    !wall_field_matrices(&field->wall, &field->edge, problem->n, field->team,
+				 field->deadline, *arena, field->inductance.matrix.at,
+				 field->wall_potential.at)) {
+		return deadline_passed(field->deadline) ? refuse_late(verdict)
+							: scratch_refuse(verdict);
 	}
 	factor(field->potential_factors);
-	team_run(team, task_count(field->wall_potential), screen_wall, field);
+	if (!run_columns(field, field->wall_potential, screen_wall)) {
+		return refuse_late(verdict);
+	}
 	field->wall_current.rows = factor_inductance(field, work);
 	if (field->wall_current.rows == 0) {
 		return refuse_inaccurate(problem, verdict);
 	}
-	team_run(team, task_count(field->charge), solve_wall, field);
-	team_run(team, task_count(field->charge), square_currents, field);
-	return true;
+	return (run_columns(field, field->charge, solve_wall) &&
+		run_columns(field, field->charge, square_currents)) ||
+	       refuse_late(verdict);
 }
 
 static bool has_wall(const struct vacuum_problem *problem)
@@ -346,15 +297,15 @@ static bool find_shapes(const struct vacuum_problem *problem, struct arena *aren
 bool vacuum_energy(const struct vacuum_problem *problem, struct team *team, struct arena scratch,
 		   double complex *open, double complex *walled, struct margin_verdict *verdict)
 {
-	struct field field = {0};
+	struct field field = {.team = team, .deadline = &problem->deadline};
 	if (!find_shapes(problem, &scratch, &field.given, &field.wall, verdict) ||
-	    !open_energy(problem, &field, team, &scratch, open, verdict)) {
+	    !open_energy(problem, &field, &scratch, open, verdict)) {
 		return false;
 	}
 	if (!has_wall(problem)) {
 		return true;
 	}
-	return wall_products(problem, &field, team, &scratch, verdict) &&
+	return wall_products(problem, &field, &scratch, verdict) &&
 	       (gather_energy(field.products, 1 / TAU, open, walled) ||
 		refuse_inaccurate(problem, verdict));
 }
@@ -363,12 +314,12 @@ bool vacuum_wall_currents(const struct vacuum_problem *problem, struct team *tea
 			  struct arena *arena, struct vacuum_currents *currents)
 {
 	struct margin_verdict unread;
-	struct field field = {0};
+	struct field field = {.team = team, .deadline = &problem->deadline};
 	double complex *open = ARENA_ARRAY(arena, double complex, square(problem->harmonics));
 	margin_verdict_clear(&unread);
 	bool found = open && find_shapes(problem, arena, &field.given, &field.wall, &unread) &&
-		     open_energy(problem, &field, team, arena, open, &unread) &&
-		     wall_products(problem, &field, team, arena, &unread);
+		     open_energy(problem, &field, arena, open, &unread) &&
+		     wall_products(problem, &field, arena, &unread);
 	*currents = (struct vacuum_currents){
 		field.wall,  field.wall_current.rows,	 field.inductance.pivots,
 		field.scale, field.inductance.matrix.at, field.wall_current.at};

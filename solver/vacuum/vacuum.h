@@ -15,6 +15,7 @@ struct vacuum_problem {
 	const double *r_m, *z_m, *nu;
 	int n, m_low, harmonics;
 	const struct margin_wall *wall;
+	struct deadline deadline;
 };
 
 /* Enough to carry an edge's shape. The points that carry the waves are placed inside. */
@@ -22,8 +23,9 @@ enum { VACUUM_EDGE_POINTS = 256 };
 
 /* Writes W_v, positive definite, both triangles, column-major, harmonics by harmonics: with no wall
  * to `open`, and with the problem's wall, if it has one, to `walled`. Scratch comes from the arena.
- * False, with the cause in the verdict, when the wall is impossible, the field cannot be resolved
- * or scratch runs out. A wall that had to be moved out is noted among the verdict's assumptions. */
+ * False, with the cause in the verdict, when the wall is impossible, the field cannot be resolved,
+ * or scratch or time runs out. A wall that had to be moved out is noted among the verdict's
+ * assumptions. */
 bool vacuum_energy(const struct vacuum_problem *problem, struct team *team, struct arena scratch,
 		   double complex *open, double complex *walled, struct margin_verdict *verdict);
 

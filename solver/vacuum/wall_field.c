@@ -303,17 +303,16 @@ static void fill_rows(void *context, int task, int member)
 }
 
 bool wall_field_matrices(const struct polygon *wall, const struct vacuum_edge *edge, int n,
-			 struct team *team, struct arena scratch, double *inductance,
-			 double *potential)
+			 struct team *team, const struct deadline *deadline, struct arena scratch,
+			 double *inductance, double *potential)
 {
 	int count = wall->count;
 	struct wall_field field = {
 		wall, edge, n, inductance, ARENA_ARRAY(&scratch, double, count *count), potential};
-	if (!field.from_end) {
+	int tasks = (count + edge->count + ROWS_PER_TASK - 1) / ROWS_PER_TASK;
+	if (!field.from_end || !team_run_until(team, tasks, fill_rows, &field, deadline)) {
 		return false;
 	}
-	team_run(team, (count + edge->count + ROWS_PER_TASK - 1) / ROWS_PER_TASK, fill_rows,
-		 &field);
 	for (int panel = 0; panel < count; panel++) {
 		double *column = inductance + (panel + 1) % count * count;
 		for (int j = 0; j < count; j++) {

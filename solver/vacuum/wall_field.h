@@ -7,9 +7,9 @@
 
 /* Writes a matrix whose symmetric part is the energy of those currents in empty space (vertices by
  * vertices), and their potential on the edge (points by vertices), both column-major. False when
- * the arena is full. */
+ * the arena is full or the deadline passes. */
 bool wall_field_matrices(const struct polygon *wall, const struct vacuum_edge *edge, int n,
-			 struct team *team, struct arena scratch, double *inductance,
-			 double *potential);
+			 struct team *team, const struct deadline *deadline, struct arena scratch,
+			 double *inductance, double *potential);
 
 #endif

@@ -37,7 +37,6 @@ struct ramp {
 	double phase; /* of the period */
 	double field; /* the toroidal field over the base's */
 	double noise[NOISES];
-	bool jumped;
 };
 
 const char *ramp_usual_base(void)
@@ -186,8 +185,7 @@ void ramp_destroy(struct ramp *ramp)
 
 static void advance(struct ramp *ramp)
 {
-	ramp->jumped = random_between(&ramp->random, 0, 1) < ramp->recipe.jump_share;
-	if (ramp->jumped) {
+	if (random_between(&ramp->random, 0, 1) < ramp->recipe.jump_share) {
 		ramp->phase = random_between(&ramp->random, 0, 1);
 		ramp->field = 1 + random_between(&ramp->random, 0, JUMP_FIELD_RISE);
 	}
@@ -264,9 +262,4 @@ const struct margin_snapshot *ramp_next(struct ramp *ramp)
 	blend_keys(ramp, &ramp->keys[key], at - key);
 	reshape(ramp);
 	return &ramp->slice;
-}
-
-bool ramp_jumped(const struct ramp *ramp)
-{
-	return ramp->jumped;
 }

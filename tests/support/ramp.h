@@ -27,9 +27,6 @@ void ramp_destroy(struct ramp *ramp);
 /* Borrowed until the next call. The stream has no end. */
 const struct margin_snapshot *ramp_next(struct ramp *ramp);
 
-/* Whether the last slice followed a jump. */
-bool ramp_jumped(const struct ramp *ramp);
-
 /* The simulated discharge with a pedestal, run on to where its heating starts. Fails loudly. */
 struct simulation *ramp_simulation(uint64_t seed);
 

@@ -92,7 +92,8 @@ static bool trace(struct follower *follower, struct rank_slice *slice, struct ar
 	return table && (layout->station_count == 0 ||
 			 surfaces_trace_range(table, layout->stations[0].rho,
 					      layout->stations[layout->station_count - 1].rho,
-					      follower->local.team, scratch, &follower->verdict));
+					      follower->local.team, &(struct deadline){0}, scratch,
+					      &follower->verdict));
 }
 
 static void load(struct follower *follower, int active, const struct deadline *deadline)

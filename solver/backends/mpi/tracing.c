@@ -46,7 +46,8 @@ void tracing_share(struct ranks *ranks, int active, struct surfaces *table, stru
 {
 	struct margin_verdict unread;
 	struct share own = table ? share_of(table, ranks->place.rank, active) : (struct share){0};
-	bool traced = table && table_trace_bands(table, own.first, own.end, team, scratch, &unread);
+	bool traced = table && table_trace_bands(table, own.first, own.end, team,
+						 &(struct deadline){0}, scratch, &unread);
 	if (ranks->place.rank == 0) {
 		for (int rank = 1; table && rank < active; rank++) {
 			receive_share(ranks, rank, table, share_of(table, rank, active));

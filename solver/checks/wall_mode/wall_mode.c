@@ -13,10 +13,14 @@ static bool find_rate(struct check_input *input, const struct rung *rung, double
 	struct arena arena = input->scratch;
 	const struct mesh *mesh = &rung->layout.mesh;
 	struct vacuum_problem problem = ladder_vacuum_problem(input->analysis, mesh, &arena);
+	problem.deadline = input->deadline;
 	struct edge_form open = edge_form_for(rung->open, mesh, &arena);
 	struct thin_wall wall;
 	if (arena.exhausted || !thin_wall_make(&wall, &problem, input->options->wall_resistance_ohm,
 					       input->analysis->team, &arena)) {
+		if (deadline_passed(&input->deadline)) {
+			return check_refuse_late(input);
+		}
 		return check_refuse(input, MARGIN_CHECK_FAILED,
 				    "the wall's currents cannot be found for n = %d", mesh->n);
 	}

@@ -113,6 +113,24 @@ static void a_flat_q_is_marginal_however_short_the_time(void)
 	CHECK_CONTAINS(verdict.detail, "q is flat");
 }
 
+static void a_deadline_in_the_vacuum_makes_each_n_late(void)
+{
+	struct margin_options options = margin_options_default();
+	options.wall = (struct margin_wall){MARGIN_WALL_CONFORMAL, .gap = 0.005};
+	struct geqdsk file = solving_read(STABLE_PLASMA);
+	struct margin_solver *solver = solving_create(options);
+	const int64_t allowed_ns = 5000000;
+	margin_solve(solver, &file.snapshot,
+		     &(struct margin_call){.deadline_mono_ns = clock_mono_ns() + allowed_ns},
+		     &verdict);
+	CHECK(is_late() && verdict.mode_count == options.n_count);
+	for (int i = 0; i < verdict.mode_count; i++) {
+		CHECK(verdict.modes[i].reason == MARGIN_REASON_LATE);
+	}
+	margin_solver_destroy(solver);
+	geqdsk_free(&file);
+}
+
 static void too_little_memory_is_unknown(void)
 {
 	struct geqdsk file = solving_read(UNSTABLE_PLASMA);
@@ -143,6 +161,7 @@ int main(void)
 	RUN(a_given_resolution_that_is_late_leaves_only_instability_proved);
 	RUN(an_unfinished_rung_leaves_the_margin_without_the_wall_alone);
 	RUN(a_flat_q_is_marginal_however_short_the_time);
+	RUN(a_deadline_in_the_vacuum_makes_each_n_late);
 	RUN(too_little_memory_is_unknown);
 	return check_finish();
 }

@@ -184,6 +184,18 @@ static void threads_change_nothing(void)
 	}
 }
 
+static void tracing_stops_at_the_deadline_and_can_go_on(void)
+{
+	double q = surfaces_q(trace(LIMITED, 1, NULL), 0.9);
+	struct surfaces_request request = {1, 0, HARMONICS};
+	struct surfaces *surfaces = surfaces_reserve(&equilibrium, request, &arena, &verdict);
+	struct deadline passed = {.mono_ns = 1}, never = {0};
+	CHECK(!surfaces_trace_range(surfaces, 0, 1, NULL, &passed, arena, &verdict));
+	CHECK(verdict.reason == MARGIN_REASON_LATE);
+	CHECK(surfaces_trace_range(surfaces, 0, 1, NULL, &never, arena, &verdict));
+	CHECK(surfaces_q(surfaces, 0.9) == q);
+}
+
 int main(void)
 {
 	if (!arena_create(&arena, 64 << 20)) {
@@ -195,5 +207,6 @@ int main(void)
 	RUN(mercier_matches_the_axis_limit);
 	RUN(separatrix_is_refused_and_its_neighbour_traced);
 	RUN(threads_change_nothing);
+	RUN(tracing_stops_at_the_deadline_and_can_go_on);
 	return check_finish();
 }

@@ -208,6 +208,24 @@ static void any_shortage_of_scratch_is_refused(void)
 	}
 }
 
+/* Counts processor time, which a loaded machine does not stretch. */
+static void a_close_wall_stops_soon_after_its_deadline(void)
+{
+	vacuum_case_start(&one, EDGE_DEE, 1.7);
+	set_gap(&one, 0.005);
+	clock_t start = clock();
+	CHECK(vacuum_case_solve(&one, NULL));
+	double whole_ns = 1e9 * (double)(clock() - start) / CLOCKS_PER_SEC;
+	for (int tenths = 0; tenths <= 2; tenths++) {
+		check_case("%d tenths of the way", tenths);
+		one.problem.deadline.mono_ns = clock_mono_ns() + (int64_t)(tenths * whole_ns / 10);
+		start = clock();
+		CHECK(!vacuum_case_solve(&one, NULL) && one.verdict.reason == MARGIN_REASON_LATE);
+		double spent_ns = 1e9 * (double)(clock() - start) / CLOCKS_PER_SEC;
+		CHECK(spent_ns < (tenths + 4) * whole_ns / 10);
+	}
+}
+
 int main(void)
 {
 	RUN(matches_the_cylinder);
@@ -218,5 +236,6 @@ int main(void)
 	RUN(a_very_flat_edge_is_refined);
 	RUN(what_cannot_be_resolved_is_refused);
 	RUN(any_shortage_of_scratch_is_refused);
+	RUN(a_close_wall_stops_soon_after_its_deadline);
 	return check_finish();
 }
