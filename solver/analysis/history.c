@@ -24,7 +24,8 @@ static struct likeness likeness_of(const struct analysis *analysis, const struct
 				    .beta_n = figures->beta_n,
 				    .li = figures->li,
 				    .held_rho = analysis->zones.core.rho,
-				    .cut_rho = rung->cut.rho};
+				    .cut_rho = rung->cut.rho,
+				    .elements = mesh->count};
 	for (int node = 1; node < mesh->count; node++) {
 		likeness.rationals += mesh->resonant_m[node] != 0;
 	}

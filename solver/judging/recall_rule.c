@@ -76,6 +76,7 @@ bool recall_rule_applies(const struct recollection *memory, int n, struct likene
 	bool too_poor = memory->offset_doubt > WANDER_MAX * (1 + fabs(memory->last.finest.margin));
 	return memory->checks >= CHECKS_MIN && !too_poor && memory->age < AGE_MAX + n &&
 	       now.rationals == memory->last.likeness.rationals &&
+	       now.elements == memory->last.likeness.elements &&
 	       distance_between(memory->last.likeness, now) < 1;
 }
 

@@ -11,7 +11,7 @@
 struct likeness {
 	double q0, q_min, q95, beta_n, li;
 	double held_rho, cut_rho;
-	int rationals;
+	int rationals, elements; /* of the first rung, whose error steps when either changes */
 };
 
 /* One snapshot's first rung, checked against finer ones. */
