@@ -55,6 +55,11 @@ struct margin_solver *margin_solver_create(const struct margin_options *options,
 					   char why[MARGIN_DETAIL_SIZE]);
 void margin_solver_destroy(struct margin_solver *solver);
 
+/* For the solves to come, and their checks. Copies the outline and never allocates. On failure says
+ * why, and keeps the old wall. A history serves one wall only. */
+bool margin_solver_set_wall(struct margin_solver *solver, const struct margin_wall *wall,
+			    char why[MARGIN_DETAIL_SIZE]);
+
 /* Always fills the verdict and never allocates. call may be NULL. */
 void margin_solve(struct margin_solver *solver, const struct margin_snapshot *snapshot,
 		  const struct margin_call *call, struct margin_verdict *verdict);

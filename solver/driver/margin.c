@@ -86,6 +86,18 @@ void margin_solver_destroy(struct margin_solver *solver)
 	free(solver);
 }
 
+bool margin_solver_set_wall(struct margin_solver *solver, const struct margin_wall *wall,
+			    char why[MARGIN_DETAIL_SIZE])
+{
+	struct margin_options options = solver->options;
+	options.wall = *wall;
+	if (!margin_options_check(&options, why, MARGIN_DETAIL_SIZE)) {
+		return false;
+	}
+	keep_options(solver, &options);
+	return true;
+}
+
 struct announcer {
 	struct margin_solver *solver;
 	const struct margin_call *call;

@@ -65,6 +65,10 @@ static bool run(void *self, struct check_input *input)
 	if (!is_called_for(higher, input)) {
 		return false;
 	}
+	char why[MARGIN_DETAIL_SIZE];
+	if (!margin_solver_set_wall(higher->solver, &input->options->wall, why)) {
+		return check_refuse(input, MARGIN_CHECK_FAILED, "%s", why);
+	}
 	for (int i = 0; i < higher->options.n_count; i++) {
 		struct margin_call call = {.deadline_mono_ns = input->deadline.mono_ns,
 					   .cancel = input->deadline.cancel,

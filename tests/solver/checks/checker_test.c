@@ -48,6 +48,30 @@ static void checks_add_to_a_verdict_or_say_why_not(void)
 	geqdsk_free(&file);
 }
 
+static void a_new_wall_reaches_the_solve_and_its_checks(void)
+{
+	char why[MARGIN_DETAIL_SIZE];
+	struct geqdsk file = solving_read("tests/data/dshape_P1.10.geqdsk");
+	struct margin_options options = {.n_count = 1, .n = {3}};
+	struct margin_solver *solver = solving_create(options);
+	struct margin_checker *checker = margin_checker_create(solver, NULL, why);
+	options.wall = (struct margin_wall){MARGIN_WALL_CONFORMAL, .gap = 0.1};
+	CHECK(margin_solver_set_wall(solver, &options.wall, why));
+	CHECK(!margin_solver_set_wall(solver, &(struct margin_wall){.kind = MARGIN_WALL_OUTLINE},
+				      why));
+	CHECK_CONTAINS(why, "wall");
+
+	margin_solve(solver, &file.snapshot, NULL, &verdict);
+	margin_check(checker, &file.snapshot, NULL, &verdict);
+	const struct margin_verdict *fresh = checking_once(&file.snapshot, options, NULL);
+	CHECK_NEAR(verdict.margin, fresh->margin, 1e-6);
+	CHECK(verdict.higher_mode_count > 0);
+	CHECK_NEAR(verdict.higher_modes[0].lambda, fresh->higher_modes[0].lambda, 1e-6);
+	margin_checker_destroy(checker);
+	margin_solver_destroy(solver);
+	geqdsk_free(&file);
+}
+
 static void the_greenwald_fraction_of_a_slender_circle(void)
 {
 	static struct specimen circle;
@@ -107,6 +131,7 @@ static void a_wall_never_raises_delta_prime_in_a_random_plasma(void)
 int main(void)
 {
 	RUN(checks_add_to_a_verdict_or_say_why_not);
+	RUN(a_new_wall_reaches_the_solve_and_its_checks);
 	RUN(the_greenwald_fraction_of_a_slender_circle);
 	RUN(a_wall_never_raises_delta_prime_in_a_random_plasma);
 	return check_finish();
