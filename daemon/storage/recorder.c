@@ -7,12 +7,18 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 enum {
 	BACKLOG_BYTES = 128 << 20,
 	RECENT_BYTES_MAX = 64 << 20,
 	RING = SETTINGS_RECORD_BEFORE_MAX + 1
 };
+
+/* An event is written in one burst, just when verdicts matter most. At this niceness that takes a
+ * tenth of a processor that the solver wants. */
+enum { NICER_BY = 10 };
 
 /* A pause this long ends a recording, and what came before it is no part of the next event. */
 static const int64_t PAUSE_NS = 60 * SECOND;
@@ -67,6 +73,7 @@ static void *run(void *argument)
 {
 	struct recorder *recorder = argument;
 	thread_take_role(ROLE_HELPER, 0);
+	setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + NICER_BY);
 	for (bool last = false; !last;) {
 		mailbox_wait(&recorder->mailbox, clock_mono_ns() + PAUSE_NS);
 		sleep_for(MILLISECOND / 4); /* let the verdict reach its subscribers first */

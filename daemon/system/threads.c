@@ -7,11 +7,29 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static enum grant grant_of(bool granted)
 {
 	return granted ? GRANT_GRANTED : GRANT_REFUSED;
 }
+
+/* From Linux 6.12 a thread that wakes takes the processor at once from one with a longer slice.
+ * Older kernels ignore these, and 0 is the kernel's own, of a millisecond or more. */
+static const int64_t SLICES_NS[] = {[ROLE_LOOP] = MILLISECOND / 10,
+				    [ROLE_SOLVER] = MILLISECOND / 2,
+				    [ROLE_HELPER] = 0,
+				    [ROLE_SPARE] = 0};
+
+/* As in sched_setattr(2), which the C library does not wrap. */
+struct scheduling {
+	uint32_t size, policy;
+	uint64_t flags;
+	int32_t nice;
+	uint32_t priority;
+	uint64_t slice_ns, deadline_ns, period_ns;
+};
 
 static bool schedule(int policy, int priority)
 {
@@ -19,8 +37,19 @@ static bool schedule(int policy, int priority)
 	return pthread_setschedparam(pthread_self(), policy, &parameters) == 0;
 }
 
+static void take_slice(enum thread_role role)
+{
+	struct scheduling own = {0};
+	if (syscall(SYS_sched_getattr, 0, &own, sizeof own, 0) == 0 &&
+	    (own.policy == SCHED_OTHER || own.policy == SCHED_BATCH)) {
+		own.slice_ns = SLICES_NS[role];
+		syscall(SYS_sched_setattr, 0, &own, 0);
+	}
+}
+
 enum grant thread_take_role(enum thread_role role, int priority)
 {
+	take_slice(role);
 	if (role == ROLE_HELPER || role == ROLE_SPARE) {
 		return grant_of(schedule(role == ROLE_SPARE ? SCHED_IDLE : SCHED_BATCH, 0));
 	}

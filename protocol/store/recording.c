@@ -178,7 +178,8 @@ struct recording_writer *recording_create(const char *path, char why[MARGIN_DETA
 	    !(writer->file = fopen(path, "wbxe"))) {
 		text_fail(why, "%s", strerror(errno));
 	} else if (write_out(writer, signature, SIGNATURE_BYTES, why)) {
-		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, 1);
+		/* Entropy coding gains little on doubles, and takes a core from the solver. */
+		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, -1);
 		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
 		return writer;
 	} else {

@@ -176,6 +176,7 @@ void solver_run(struct margin_solver *solver, const struct margin_snapshot *snap
 	struct schedule *schedule = &solver->schedule;
 	struct announcer announcer = {solver, call, .done = !call || !call->on_unstable};
 	struct deadline deadline = {call ? call->deadline_mono_ns : 0, call ? call->cancel : NULL};
+	team_rouse(solver->team);
 	if (solver->backend->begin) {
 		solver->backend->begin(solver->backend, snapshot, solver->work);
 	}

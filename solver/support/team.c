@@ -36,6 +36,8 @@ struct team {
 	team_task *task;
 	void *context;
 	int count;
+	atomic_int caller_core;
+	bool has_core_each;
 	atomic_bool stopping;
 	int size;
 	struct member members[MARGIN_THREADS_MAX];
@@ -80,6 +82,21 @@ static void work(struct team *team, int member)
 	}
 }
 
+/* While any other thread runs, however briefly, Linux may wake a worker on the caller's own core,
+ * and leave it there for many solves. Forbidding that core for a moment moves it. */
+static void leave_callers_core(const struct team *team)
+{
+	int core = sched_getcpu();
+	cpu_set_t usable;
+	if (team->has_core_each && core >= 0 && core == atomic_load(&team->caller_core) &&
+	    sched_getaffinity(0, sizeof usable, &usable) == 0) {
+		cpu_set_t others = usable;
+		CPU_CLR(core, &others);
+		sched_setaffinity(0, sizeof others, &others);
+		sched_setaffinity(0, sizeof usable, &usable);
+	}
+}
+
 static void *serve(void *argument)
 {
 	const struct member *member = argument;
@@ -89,6 +106,7 @@ static void *serve(void *argument)
 		if (atomic_load(&team->stopping)) {
 			return NULL;
 		}
+		leave_callers_core(team);
 		work(team, member->index);
 		event_wait(&team->started, seen);
 	}
@@ -106,8 +124,9 @@ struct team *team_create(int size)
 	if (!team) {
 		return NULL;
 	}
-	*team = (struct team){.size = 1};
 	size = int_min(size > 0 ? size : team_usable_cores(), MARGIN_THREADS_MAX);
+	*team = (struct team){
+		.size = 1, .caller_core = -1, .has_core_each = size <= team_usable_cores()};
 
 	/* Signals belong to the program's own threads. */
 	sigset_t all, before;
@@ -146,6 +165,20 @@ int team_size(const struct team *team)
 	return team ? team->size : 1;
 }
 
+static void start_workers(struct team *team)
+{
+	atomic_store(&team->caller_core, sched_getcpu());
+	event_raise(&team->started);
+}
+
+void team_rouse(struct team *team)
+{
+	if (team_size(team) > 1) {
+		start_workers(team);
+		sched_yield(); /* to a worker that has woken on this core, so that it can leave */
+	}
+}
+
 void team_run(struct team *team, int count, team_task *task, void *context)
 {
 	if (team_size(team) == 1 || count <= 1) {
@@ -160,7 +193,7 @@ void team_run(struct team *team, int count, team_task *task, void *context)
 	team->count = count;
 	atomic_store(&team->unfinished, count);
 	atomic_store(&team->unclaimed, count);
-	event_raise(&team->started);
+	start_workers(team);
 	work(team, 0);
 	event_wait(&team->finished, seen);
 }

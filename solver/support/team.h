@@ -19,6 +19,9 @@ void team_destroy(struct team *team);
 /* A NULL team is the calling thread alone, here and in team_run(). */
 int team_size(const struct team *team);
 
+/* Says that tasks will come shortly, so that the workers wake while the caller works alone. */
+void team_rouse(struct team *team);
+
 /* Starts tasks 0 to count - 1 in order and returns when all are done. A task must not wait for
  * another, or call team_run() on the same team. */
 void team_run(struct team *team, int count, team_task *task, void *context);
