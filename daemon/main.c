@@ -1,4 +1,5 @@
 /* margind: the stability monitor. */
+#include "daemon/page/review.h"
 #include "daemon/service.h"
 #include "daemon/system/threads.h"
 #include "solver/cluster.h"
@@ -39,7 +40,10 @@ static bool start_spares(struct service *service)
 				   checking_work) &&
 	       (settings->limit_every_s == 0 ||
 		spare_process_start(&service->spares[SPARE_LIMIT], "margind-limit", settings->cpus,
-				    limit_search_work));
+				    limit_search_work)) &&
+	       (!settings->http_port ||
+		spare_process_start(&service->spares[SPARE_DRAWER], "margind-draw", settings->cpus,
+				    review_draw));
 }
 
 /* mpiexec passes signals on to every rank. Only rank 0 acts on them, and it ends the others. */

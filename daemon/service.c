@@ -35,11 +35,12 @@ static void check_sockets(struct service *service)
 
 static void check_spares(struct service *service)
 {
+	static const char *const jobs[SPARES] = {"slow checks", "beta limit", "page's drawings"};
 	for (int i = 0; i < SPARES; i++) {
 		if (spare_process_is_lost(&service->spares[i])) {
 			faults_raise(&service->faults, FAULT_SPARE_LOST,
 				     "the process for the %s has ended; verdicts go on without it",
-				     i == SPARE_LIMIT ? "beta limit" : "slow checks");
+				     jobs[i]);
 		}
 	}
 }
@@ -175,7 +176,8 @@ static bool start_solving(struct service *service, char why[MARGIN_DETAIL_SIZE])
 		return out_of_resources(why);
 	}
 	if (settings->http_port &&
-	    !(service->page = page_start(settings->http_port, settings->state_dir, why))) {
+	    !(service->page = page_start(settings->http_port, settings->state_dir,
+					 &service->spares[SPARE_DRAWER], why))) {
 		return false;
 	}
 	service->files_stamp = engine_files_stamp(settings);

@@ -74,7 +74,8 @@ static void release(struct page *page)
 	free(page);
 }
 
-struct page *page_start(int port, const char *state_dir, char why[MARGIN_DETAIL_SIZE])
+struct page *page_start(int port, const char *state_dir, struct spare_process *drawer,
+			char why[MARGIN_DETAIL_SIZE])
 {
 	struct page *page = calloc(1, sizeof *page);
 	if (!page) {
@@ -83,7 +84,8 @@ struct page *page_start(int port, const char *state_dir, char why[MARGIN_DETAIL_
 	}
 	feed_start(&page->feed);
 	page->answers.feed = &page->feed;
-	if (!prepare_loop(page) || !(page->reviewer = reviewer_start(page->base, state_dir))) {
+	if (!prepare_loop(page) ||
+	    !(page->reviewer = reviewer_start(page->base, state_dir, drawer))) {
 		text_fail(why, "cannot start the page: %s", strerror(errno));
 	} else if ((page->server = server_create(page->base, port, &page->answers, page->reviewer,
 						 &page->throttle, why))) {

@@ -3,15 +3,18 @@
 #ifndef DAEMON_PAGE_PAGE_H
 #define DAEMON_PAGE_PAGE_H
 
+#include "daemon/system/spare_process.h"
 #include "protocol/control.h"
 #include "protocol/verdict_message.h"
 #include "solver/margin.h"
 
 struct page;
 
-/* Listens on 127.0.0.1, and reads earlier shots from the log in state_dir. The thread inherits the
+/* Listens on 127.0.0.1, and reads earlier shots from the log in state_dir. It borrows
+ * the process that does review_draw(). The thread inherits the
  * caller's CPU affinity. On failure returns NULL and says why. */
-struct page *page_start(int port, const char *state_dir, char why[MARGIN_DETAIL_SIZE]);
+struct page *page_start(int port, const char *state_dir, struct spare_process *drawer,
+			char why[MARGIN_DETAIL_SIZE]);
 
 /* The rest do nothing when page is NULL. Stop it after the threads that post to it. */
 void page_stop(struct page *page);

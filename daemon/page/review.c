@@ -3,6 +3,7 @@
 #include "daemon/system/times.h"
 #include "protocol/codec/json.h"
 #include "protocol/codec/text.h"
+#include "protocol/story/redraw.h"
 #include "protocol/story/sample.h"
 #include "protocol/story/telling.h"
 
@@ -135,18 +136,37 @@ static bool keep_row_id(const struct log_brief *row, const char *assumed, void *
 	return false;
 }
 
+struct drawing_order {
+	struct settings settings;
+	struct verdict_message row;
+};
+
+void review_draw(struct spare_job *job)
+{
+	static struct redraw redraw;
+	static struct drawing_order order;
+	memcpy(&order, job->message, sizeof order);
+	json_t *answer = redraw_mode(&redraw, &order.settings, &order.row, NULL);
+	size_t size = json_dumpb(answer, job->message, SPARE_MESSAGE_BYTES, JSON_LINE_FLAGS);
+	job->message[size < SPARE_MESSAGE_BYTES ? size : 0] = '\0';
+	json_decref(answer);
+}
+
 static json_t *draw_mode(struct review *review, const struct status_pairs *described,
 			 const struct verdict_message *row)
 {
 	char why[MARGIN_DETAIL_SIZE];
-	struct settings settings;
-	settings_default(&settings);
+	struct drawing_order order = {.row = *row};
+	struct settings *settings = &order.settings;
+	settings_default(settings);
 	for (int i = 0; i < described->count; i++) {
 		/* Only a text that was never given is refused, and it stays empty. */
-		settings_set(&settings, described->pairs[i].name, described->pairs[i].value, why);
+		settings_set(settings, described->pairs[i].name, described->pairs[i].value, why);
 	}
-	snprintf(settings.state_dir, sizeof settings.state_dir, "%s", review->state_dir);
-	return redraw_mode(&review->redraw, &settings, row, review->cancel);
+	snprintf(settings->state_dir, sizeof settings->state_dir, "%s", review->state_dir);
+	const char *text = spare_process_ask(review->drawer, &order, sizeof order, review->cancel);
+	json_t *answer = text ? json_loads(text, 0, NULL) : NULL;
+	return answer ? answer : json_pack("{ss}", "absent", "The daemon could not draw it.");
 }
 
 static json_t *show_moment(struct review *review, struct log_reader *log,

@@ -3,8 +3,11 @@
 #ifndef DAEMON_PAGE_REVIEW_H
 #define DAEMON_PAGE_REVIEW_H
 
+#include "daemon/system/spare_process.h"
+#include "protocol/settings/settings.h"
 #include "protocol/store/log.h"
-#include "protocol/story/redraw.h"
+
+#include <jansson.h>
 
 enum { REVIEW_SHOTS_LISTED = 30 };
 
@@ -17,12 +20,12 @@ struct review_question {
 	struct status_pairs settings; /* the daemon's, when it was asked */
 };
 
-/* One thread's. All zero but for state_dir and cancel at the start. */
+/* One thread's. All zero but for state_dir, cancel and drawer at the start. */
 struct review {
 	char state_dir[SETTINGS_PATH_SIZE];
 	const atomic_bool *cancel;
-	atomic_bool solving; /* set by another thread */
-	struct redraw redraw;
+	atomic_bool solving;	      /* set by another thread */
+	struct spare_process *drawer; /* which does review_draw() */
 
 	/* The list as last given, since each line of it may need a pass over its shot. */
 	struct listed_shot {
@@ -36,5 +39,8 @@ bool review_parse(const char *path, const char *query, struct review_question *q
 
 /* A new reference: the answer, or {error}. */
 json_t *review_answer(struct review *review, const struct review_question *question);
+
+/* Solves a recorded moment again, in the spare process. */
+void review_draw(struct spare_job *job);
 
 #endif

@@ -10,7 +10,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { WAITING_MAX = 16, RELEASE_AFTER_MS = 60000 };
+enum { WAITING_MAX = 16 };
 
 /* Three seconds of work at once: enough to look through a long shot without a pause. */
 static const int64_t CREDIT_NS = 30 * SECOND;
@@ -40,9 +40,7 @@ struct reviewer {
 static void wait_for_question(struct reviewer *reviewer)
 {
 	struct pollfd bell = {.fd = reviewer->asked_bell, .events = POLLIN};
-	if (poll(&bell, 1, RELEASE_AFTER_MS) == 0) {
-		redraw_release(&reviewer->review.redraw);
-	}
+	poll(&bell, 1, -1);
 	eventfd_read(reviewer->asked_bell, &(eventfd_t){0});
 }
 
@@ -62,7 +60,6 @@ static void *run(void *context)
 		reviewer->answered++;
 		eventfd_write(reviewer->answered_bell, 1);
 	}
-	redraw_release(&reviewer->review.redraw);
 	return NULL;
 }
 
@@ -83,7 +80,8 @@ static void on_answered(evutil_socket_t bell, short what, void *context)
 	reply_up_to(reviewer, reviewer->answered);
 }
 
-struct reviewer *reviewer_start(struct event_base *base, const char *state_dir)
+struct reviewer *reviewer_start(struct event_base *base, const char *state_dir,
+				struct spare_process *drawer)
 {
 	struct reviewer *reviewer = calloc(1, sizeof *reviewer);
 	if (!reviewer) {
@@ -91,6 +89,7 @@ struct reviewer *reviewer_start(struct event_base *base, const char *state_dir)
 	}
 	snprintf(reviewer->review.state_dir, sizeof reviewer->review.state_dir, "%s", state_dir);
 	reviewer->review.cancel = &reviewer->stopping;
+	reviewer->review.drawer = drawer;
 	reviewer->asked_bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	reviewer->answered_bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	reviewer->throttle = (struct cpu_throttle){.stop_descriptor = eventfd(0, EFD_CLOEXEC),

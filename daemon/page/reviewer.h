@@ -13,7 +13,8 @@ struct reviewer;
 typedef void reviewer_reply(void *asker, const char *text);
 
 /* NULL, with errno set, on failure. */
-struct reviewer *reviewer_start(struct event_base *base, const char *state_dir);
+struct reviewer *reviewer_start(struct event_base *base, const char *state_dir,
+				struct spare_process *drawer);
 
 /* Questions are answered in turn, each exactly once. One that finds too many waiting gets NULL. */
 void reviewer_ask(struct reviewer *reviewer, const struct review_question *question,

@@ -74,15 +74,15 @@ static void solve(struct worker *worker, struct task *task)
 /* Where the solver leaves them processors of their own, the spare processes run on. */
 static void solve_undisturbed(struct worker *worker, struct task *task)
 {
-	bool crowded = worker->engine->facts.threads + SPARES > worker->cores;
-	for (int i = 0; i < SPARES && crowded; i++) {
+	bool crowded = worker->engine->facts.threads + SPARES_FED > worker->cores;
+	for (int i = 0; i < SPARES_FED && crowded; i++) {
 		spare_process_hold(&worker->spares[i]);
 	}
 	solve(worker, task);
 	bool next_waits = atomic_load(&task->next_waits);
 	atomic_store(&task->done, true);
 	bell_ring(worker->bell);
-	for (int i = 0; i < SPARES && !(crowded && next_waits); i++) {
+	for (int i = 0; i < SPARES_FED && !(crowded && next_waits); i++) {
 		spare_process_release(&worker->spares[i]);
 	}
 }

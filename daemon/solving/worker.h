@@ -20,7 +20,8 @@ struct task {
 	struct margin_verdict so_far, unchecked, verdict; /* one for each flag */
 };
 
-enum spare { SPARE_CHECKS, SPARE_LIMIT, SPARES };
+/* The worker feeds the first two. */
+enum spare { SPARE_CHECKS, SPARE_LIMIT, SPARE_DRAWER, SPARES, SPARES_FED = SPARE_DRAWER };
 
 struct worker;
 

@@ -95,6 +95,26 @@ bool spare_process_is_lost(const struct spare_process *spare)
 	       ended.si_pid;
 }
 
+const char *spare_process_ask(struct spare_process *spare, const void *bytes, size_t size,
+			      const atomic_bool *cancel)
+{
+	struct spare_memory *memory = spare->memory;
+	assert(size <= SPARE_MESSAGE_BYTES);
+	if (atomic_load(&memory->busy)) {
+		return NULL;
+	}
+	memcpy(memory->job.message, bytes, size);
+	atomic_store(&memory->busy, true);
+	sem_post(&memory->posted);
+	while (atomic_load(&memory->busy)) {
+		if (atomic_load(cancel) || spare_process_is_lost(spare)) {
+			return NULL;
+		}
+		sleep_for(MILLISECOND);
+	}
+	return memory->job.message;
+}
+
 struct spare_job *spare_process_job(struct spare_process *spare,
 				    const struct spare_options *options)
 {

@@ -9,6 +9,8 @@
 
 #include <sys/types.h>
 
+enum { SPARE_MESSAGE_BYTES = 4 << 20 };
+
 struct spare_options {
 	int64_t serial; /* differs after each reload */
 	struct margin_options solver;
@@ -23,6 +25,7 @@ struct spare_job {
 	double time_s;
 	struct margin_verdict verdict;
 	struct margin_least_limit limit;
+	_Alignas(64) char message[SPARE_MESSAGE_BYTES]; /* for a job of another kind */
 };
 
 /* All zero: not started, which every function but those that give it work accepts. */
@@ -41,6 +44,11 @@ void spare_process_stop(struct spare_process *spare);
 
 /* It has been killed, or has crashed. */
 bool spare_process_is_lost(const struct spare_process *spare);
+
+/* For a thread that has the process to itself and may wait: sends the bytes as the job's message,
+ * and returns the message that the job leaves. NULL, for good, once cancelled or lost. */
+const char *spare_process_ask(struct spare_process *spare, const void *bytes, size_t size,
+			      const atomic_bool *cancel);
 
 /* The rest are for the solving thread alone. */
 
