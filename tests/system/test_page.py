@@ -156,6 +156,8 @@ def test_the_mouse_chooses_and_zooms_and_a_shot_needs_no_times(margind, browser,
         producer.ask(wire.scripted(margin, shot=4))
     send_scripted(producer, 5, [0.5, 0.6, 0.7, 0.8, 0.9])
     margind.wait_for_log()
+    wire.wait_until(lambda: browser.value("held.next") == 8)  # before that, the chart is the log's
+    browser.wait_for("#timeline-title", "Live")
     wire.wait_until(lambda: browser.lines("margins")[-1:] == [[4, 0.9]])
     browser.point_at("margins", 3.1)
     browser.wait_for("#moment-title", "Shot 5 at 3.000 s")
