@@ -63,10 +63,16 @@ static void a_new_wall_reaches_the_solve_and_its_checks(void)
 
 	margin_solve(solver, &file.snapshot, NULL, &verdict);
 	margin_check(checker, &file.snapshot, NULL, &verdict);
-	const struct margin_verdict *fresh = checking_once(&file.snapshot, options, NULL);
-	CHECK_NEAR(verdict.margin, fresh->margin, 1e-6);
+	CHECK_NEAR(verdict.margin, checking_once(&file.snapshot, options, NULL)->margin, 1e-6);
+
+	static struct margin_verdict next_n;
+	options.n[0]++;
+	struct margin_solver *fresh = solving_create(options);
+	margin_solve(fresh, &file.snapshot, &(struct margin_call){.skip_refinement = true},
+		     &next_n);
 	CHECK(verdict.higher_mode_count > 0);
-	CHECK_NEAR(verdict.higher_modes[0].lambda, fresh->higher_modes[0].lambda, 1e-6);
+	CHECK_NEAR(verdict.higher_modes[0].lambda, next_n.modes[0].lambda, 1e-6);
+	margin_solver_destroy(fresh);
 	margin_checker_destroy(checker);
 	margin_solver_destroy(solver);
 	geqdsk_free(&file);
