@@ -29,6 +29,8 @@ struct binding_files;
 
 void binding_snapshot_destroy(struct binding_snapshot *snapshot);
 
+void binding_snapshot_refuse(struct binding_snapshot *snapshot, const char *why);
+
 /* NULL unless it was refused. */
 const char *binding_snapshot_refusal(const struct binding_snapshot *snapshot);
 

@@ -1,6 +1,7 @@
 #include "client/python/binding/snapshot.h"
 
 #include "client/python/binding/reply.h"
+#include "protocol/codec/text.h"
 #include "protocol/files/imas_equilibrium.h"
 
 #include <stdio.h>
@@ -11,6 +12,11 @@ void binding_snapshot_destroy(struct binding_snapshot *snapshot)
 {
 	free(snapshot->loaded.storage);
 	free(snapshot);
+}
+
+void binding_snapshot_refuse(struct binding_snapshot *snapshot, const char *why)
+{
+	text_clean(snapshot->refusal, sizeof snapshot->refusal, why, strlen(why));
 }
 
 const char *binding_snapshot_refusal(const struct binding_snapshot *snapshot)

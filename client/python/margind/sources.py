@@ -17,6 +17,8 @@ from .library import (DESCRIPTION, FilePath, InputError, c_text, callback, ffi, 
 # A path, a map with the wire's keys, or an object of FreeQDSK, FreeGS, OMAS or IMAS-Python.
 Source: TypeAlias = Any
 
+_LABEL = ("shot", "time_s")
+
 
 class Snapshots:
     """The snapshots of one source or of many, each read when it is asked for."""
@@ -60,7 +62,7 @@ class Snapshots:
             yield from (_from_imas(root, index) for index in range(count))
         else:
             self._expect(1, 1)
-            yield from_wire_keys(foreign.wire_keys(source))
+            yield _from_object(source)
 
 
 def one_snapshot(source: Source, **label: Any) -> Any:
@@ -104,9 +106,22 @@ def about(path: str | None, cause: str | None) -> str:
     return f"{path}: {cause}" if path else str(cause)
 
 
+def _from_object(source: Source) -> Any:
+    """One that cannot be used is kept with the cause, as a file is, so that it stops no other."""
+    try:
+        return from_wire_keys(foreign.wire_keys(source))
+    except InputError as error:
+        label = {key: source.get(key) for key in _LABEL} if isinstance(source, Mapping) else {}
+        snapshot = from_wire_keys(label)
+        lib.binding_snapshot_refuse(snapshot, c_text(str(error)))
+        return snapshot
+
+
 def from_wire_keys(keys: Mapping[str, Any]) -> Any:
-    message = {"version": DESCRIPTION["wire_version"], **_grid_of(keys)}
-    message.update((key, _on_the_wire(key, value)) for key, value in keys.items())
+    arrays = {key: _as_array(key, value) for key, value in keys.items()}
+    message = {"version": DESCRIPTION["wire_version"], **_grid_of(arrays)}
+    for key, value in arrays.items():
+        message[key] = value.tobytes() if getattr(value, "ndim", 0) else value
     if "measurements" in message:
         message.setdefault("kind", "magnetics")
     try:
@@ -119,21 +134,22 @@ def from_wire_keys(keys: Mapping[str, Any]) -> Any:
 def _grid_of(keys: Mapping[str, Any]) -> dict[str, int]:
     """The counts that a two-dimensional psi implies."""
     psi: Any = keys.get("psi")
-    if getattr(psi, "ndim", 0) != 2 and not (isinstance(psi, list) and np.ndim(psi[:1]) == 2):
+    if getattr(psi, "ndim", 0) != 2:
         return {}
-    grid = {"z_count": len(psi), "r_count": len(psi[0]) if len(psi) else 0}
+    grid = {"z_count": psi.shape[0], "r_count": psi.shape[1]}
     if not all(np.array_equal(keys.get(key, count), count) for key, count in grid.items()):
         raise InputError(f"psi is {grid['z_count']} x {grid['r_count']}, and should be z_count x "
                          "r_count, with R varying fastest")
     return grid
 
 
-def _on_the_wire(key: str, value: Any) -> Any:
+def _as_array(key: str, value: Any) -> Any:
+    """In the wire's type. Anything but a sequence stays as it is."""
     if not isinstance(value, (list, tuple)) and getattr(value, "ndim", 0) == 0:
         return value
     try:
         array = value.filled(np.nan) if hasattr(value, "filled") else value  # as netCDF gives them
-        return np.asarray(array).astype("<f8", casting="same_kind", copy=False).tobytes()
+        return np.asarray(array).astype("<f8", casting="same_kind", copy=False)
     except (TypeError, ValueError) as error:
         raise InputError(f'"{key}" should be an array of real numbers: {error}') from None
 

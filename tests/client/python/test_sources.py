@@ -21,7 +21,8 @@ def test_arrays_of_any_layout_give_the_verdict_of_the_file(stable):
     uncounted = {key: value for key, value in keys.items() if not key.endswith("_count")}
     for form in (psi.ravel(), psi.astype(">f8"), np.asfortranarray(psi), psi.tobytes()):
         assert margin_of(keys | {"psi": form}) == expected
-    assert margin_of(uncounted) == margin_of(uncounted | {"psi": psi.tolist()}) == expected
+    for form in (psi, psi.tolist(), tuple(map(tuple, psi)), psi.view(np.matrix)):
+        assert margin_of(uncounted | {"psi": form}) == expected
     labelled = margind.analyze(keys | {"shot": np.int32(7), "time_s": np.array(0.5)}, **QUICK)
     assert (labelled.shot, labelled.time_s) == (7, 0.5)
 
@@ -40,6 +41,14 @@ def test_bad_arrays_are_named(stable, change, words):
     keys = margind.read_equilibrium(stable)
     with pytest.raises(margind.InputError, match=words):
         margind.analyze(keys | change(keys))
+
+
+def test_bad_arrays_in_a_scan_lose_no_other_slice(stable):
+    keys = margind.read_equilibrium(stable)
+    slices = [keys | {"time_s": 1, "psi": keys["psi"][:5]}, keys | {"time_s": 2}]
+    with pytest.warns(UserWarning, match="1 of 2 slices.*z_count x r_count"):
+        shot = margind.scan(slices, **QUICK)
+    assert shot.verdict.to_series().to_dict() == {1: "unknown", 2: "stable"}
 
 
 def test_any_junk_under_a_key_is_named_and_never_makes_a_plasma_stable(unstable):
