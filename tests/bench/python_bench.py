@@ -47,13 +47,15 @@ def main():
     path = sys.argv[1] if len(sys.argv) > 1 else SAMPLE
     arrays, quickest = margind.read_equilibrium(path), {"n": 1, "checks": "none"}
     walls = (quickest | {"wall": f"conformal:{0.3 + 1e-6 * step}"} for step in itertools.count())
+    edges = (quickest | {"edge": 0.99 + 1e-6 * step} for step in itertools.count())
     missed = False
     print(f"{'call':50} {'C, ms':>7} {'added':>7}")
     for name, source, each_call, has_target in [
         ("arrays, n = 1, no checks", arrays, itertools.repeat(quickest), True),
         ("arrays, defaults", arrays, itertools.repeat({}), True),
         ("a file, defaults; reading it counts as added", path, itertools.repeat({}), False),
-        ("a new wall each call; a new solver counts as added", arrays, walls, False),
+        ("arrays, n = 1, no checks, a new wall each call", arrays, walls, True),
+        ("the same with a new edge, which needs a new solver", arrays, edges, False),
     ]:
         in_c, share = added(source, each_call)
         missed |= has_target and share > TARGET

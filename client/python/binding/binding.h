@@ -64,6 +64,11 @@ struct binding_solver *binding_solver_create(const char *const *settings, int co
 					     const struct binding_machine *machine, char *why);
 void binding_solver_destroy(struct binding_solver *solver);
 
+/* `wall` is that setting as it would be typed. `rows`, unless NULL, is the text of the file that it
+ * names. After a failure the solver is only good for destroying. */
+bool binding_solver_set_wall(struct binding_solver *solver, const char *wall, const char *rows,
+			     char *why);
+
 /* The verdict. */
 struct binding_reply binding_solve(struct binding_solver *solver,
 				   const struct binding_snapshot *snapshot);

@@ -6,12 +6,12 @@
 #include "protocol/web/picture_json.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static bool apply_settings(struct settings *settings, const char *const *words, int count,
 			   char *why)
 {
 	char expected[MARGIN_DETAIL_SIZE];
-	settings_default(settings);
 	for (int i = 0; i + 1 < count; i += 2) {
 		if (!settings_set(settings, words[i], words[i + 1], expected)) {
 			return text_fail(why, "%s: %s", words[i], expected);
@@ -27,6 +27,7 @@ struct binding_solver *binding_solver_create(const char *const *settings, int co
 	if (!made) {
 		return NULL;
 	}
+	settings_default(&made->settings);
 	if (apply_settings(&made->settings, settings, count, why)) {
 		made->solver = settings_create_solver(&made->settings, why);
 	}
@@ -45,7 +46,27 @@ void binding_solver_destroy(struct binding_solver *solver)
 {
 	margin_checker_destroy(solver->checker);
 	margin_solver_destroy(solver->solver);
+	wall_file_free(&solver->wall_file);
 	free(solver);
+}
+
+bool binding_solver_set_wall(struct binding_solver *solver, const char *wall, const char *rows,
+			     char *why)
+{
+	struct settings *settings = &solver->settings;
+	if (!apply_settings(settings, (const char *[]){"wall", wall}, 2, why)) {
+		return false;
+	}
+	if (settings->solver.wall.kind == MARGIN_WALL_OUTLINE) {
+		struct wall_file *file = &solver->wall_file;
+		wall_file_free(file);
+		if (!(rows ? wall_file_parse(rows, strlen(rows), file, why)
+			   : wall_file_read(settings->wall_file, file, why))) {
+			return text_fail(why, "wall %s: %s", wall, why);
+		}
+		settings->solver.wall.outline = file->outline;
+	}
+	return margin_solver_set_wall(solver->solver, &settings->solver.wall, why);
 }
 
 bool solver_accept(struct binding_solver *solver, const char *objection)
@@ -112,13 +133,12 @@ struct binding_reply binding_limit(struct binding_solver *solver,
 				   const struct binding_snapshot *snapshot)
 {
 	const char *objection = snapshot_objection(snapshot, SNAPSHOT_EQUILIBRIUM);
-	char why[MARGIN_DETAIL_SIZE];
-	struct margin_options options;
-	if (objection || !settings_load_solver(&solver->settings, &options, why)) {
-		return reply_json(refuse_limit(objection ? objection : why));
+	if (objection) {
+		return reply_json(refuse_limit(objection));
 	}
-	struct margin_limit_finder *finder = margin_limit_finder_create(&options, why);
-	settings_release_solver(&options);
+	char why[MARGIN_DETAIL_SIZE];
+	struct margin_limit_finder *finder =
+		margin_limit_finder_create(&solver->settings.solver, why);
 	if (!finder) {
 		return reply_json(refuse_limit(why));
 	}

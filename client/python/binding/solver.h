@@ -3,12 +3,14 @@
 #define CLIENT_PYTHON_BINDING_SOLVER_H
 
 #include "client/python/binding/reply.h"
+#include "protocol/files/wall_file.h"
 #include "protocol/settings/settings.h"
 #include "solver/checks/checker.h"
 #include "solver/reconstruction/reconstruction.h"
 
 struct binding_solver {
 	struct settings settings;
+	struct wall_file wall_file; /* holds the outline that the settings point to */
 	struct margin_solver *solver;
 	struct margin_checker *checker;
 	struct margin_verdict verdict; /* the last */

@@ -1,19 +1,17 @@
 """Solvers for given options, kept between calls because making one costs as much as a solve."""
 import contextlib
-import numbers
 import os
-import tempfile
 import threading
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from .library import DESCRIPTION, InputError, c_text, ffi, lib, new_why, owned
+from .library import DESCRIPTION, InputError, c_text, ffi, lib, new_why, owned, text
 from .machine import Machine
 
 # Each keeps its threads, asleep, and the memory that its largest solve touched.
-IDLE_SOLVERS_MAX = 12
+IDLE_SOLVERS_MAX = 4
 
 _idle: list[tuple[Hashable, Any]] = []  # the last used is last
 _idle_lock = threading.Lock()
@@ -39,19 +37,24 @@ def _as_typed(value: Any) -> str:
     return str(value.item() if hasattr(value, "item") else value)
 
 
-def _wall_rows(wall: Any) -> str:
+def _outline_rows(wall: Any) -> str:
     """An outline as the text of a wall file."""
-    points = np.asarray(wall, dtype=float)
+    expected = 'wall: expected rows of R and Z, a file, or a text such as "conformal:0.3"'
+    try:
+        points = np.asarray(list(wall) if isinstance(wall, Iterator) else wall, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{expected}: {error}") from None
     if points.ndim != 2 or 2 not in points.shape:
-        raise InputError(f"wall: expected rows of R and Z, not an array of shape {points.shape}")
-    return "".join(f"{r} {z}\n" for r, z in (points if points.shape[1] == 2 else points.T))
+        raise InputError(f"{expected}, not {f'shape {points.shape}' if points.ndim else wall}")
+    rows = points if points.shape[1] == 2 else points.T
+    return "".join(f"{r} {z}\n" for r, z in rows.tolist())
 
 
 def _file_version(path: Any) -> Hashable:
     """Changes when the file is edited. None if it is no file."""
-    if not isinstance(path, (str, os.PathLike)) or not os.path.isfile(path):
+    if not isinstance(path, (str, os.PathLike)):
         return None
-    file = os.stat(path)
+    file = os.stat(os.path.expanduser(path))
     return file.st_dev, file.st_ino, file.st_ctime_ns, file.st_size
 
 
@@ -59,9 +62,9 @@ class Options:
     """The solver's settings, by marginctl's names with "_" for "-", and `machine`."""
 
     def __init__(self, given: Mapping[str, Any]) -> None:
-        self.settings: dict[str, str] = {}
-        self._wall_rows: str | None = None
+        self.settings: dict[str, str] = {}  # all but the wall, which a solver can change
         self._machine = given.get("machine")
+        self._wall, self._wall_rows = DESCRIPTION["options"]["wall"]["default"], None
         for name, value in given.items():
             if name != "machine":
                 self._set(name, value)
@@ -71,12 +74,14 @@ class Options:
         if setting not in DESCRIPTION["options"]:
             known = ", ".join(DESCRIPTION["options"]).replace("-", "_")
             raise TypeError(f"{name} is not an option; they are {known} and machine")
-        if name == "wall" and isinstance(value, numbers.Real):
-            raise InputError(f'wall: for a gap, write "conformal:{value}"')
-        if name == "wall" and isinstance(value, (list, tuple, np.ndarray)):
-            self._wall_rows = _wall_rows(value)
-        elif value is not None:
+        if value is None:
+            return
+        if name != "wall":
             self.settings[setting] = _as_typed(value)
+        elif isinstance(value, (str, os.PathLike)):
+            self._wall = os.path.expanduser(value)
+        else:
+            self._wall, self._wall_rows = "outline", _outline_rows(value)
 
     def is_large(self) -> bool:
         """Whether one such solver may fill the memory, or the GPU."""
@@ -84,28 +89,29 @@ class Options:
         return any(self.settings.get(name, word) != word for name, word in usual.items())
 
     def identity(self) -> Hashable:
-        """Differs whenever the solver would."""
+        """Differs whenever the solver would, but for its wall."""
         machine = _file_version(self._machine) or self._ready_machine()
-        wall = self._wall_rows or _file_version(self.settings.get("wall"))
-        return frozenset(self.settings.items()), wall, machine
+        return frozenset(self.settings.items()), machine
 
     def create_solver(self, **settings: str) -> Any:
         """With these settings in place of its own."""
-        with contextlib.ExitStack() as stack:
-            if self._wall_rows is not None:
-                file = stack.enter_context(tempfile.NamedTemporaryFile("w", prefix="outline-"))
-                print(self._wall_rows, file=file, flush=True)
-                settings["wall"] = file.name
-            words = [c_text(word) for pair in (self.settings | settings).items() for word in pair]
-            machine, why = self._ready_machine(), new_why()
-            made = lib.binding_solver_create(ffi.new("char *[]", words), len(words),
-                                             machine.pointer if machine else ffi.NULL, why)
+        words = [c_text(word) for pair in (self.settings | settings).items() for word in pair]
+        machine, why = self._ready_machine(), new_why()
+        made = lib.binding_solver_create(ffi.new("char *[]", words), len(words),
+                                         machine.pointer if machine else ffi.NULL, why)
 
         # The default argument keeps the machine for as long as the solver that borrows it.
         def destroy(solver: Any, borrowed: Machine | None = machine) -> None:
             lib.binding_solver_destroy(solver)
 
-        return owned(made, destroy, why)
+        return self.with_wall(owned(made, destroy, why))
+
+    def with_wall(self, solver: Any) -> Any:
+        why = new_why()
+        if not lib.binding_solver_set_wall(solver, c_text(self._wall), c_text(self._wall_rows),
+                                           why):
+            raise InputError(text(why))
+        return solver
 
     def _ready_machine(self) -> Machine | None:
         if self._machine is not None and not isinstance(self._machine, Machine):
@@ -125,7 +131,8 @@ def _take_idle(identity: Hashable) -> Any:
 def borrowed_solver(options: Options) -> Iterator[Any]:
     """A solver that no other thread is using."""
     identity = options.identity()
-    solver = _take_idle(identity) or options.create_solver()
+    idle = _take_idle(identity)
+    solver = options.with_wall(idle) if idle else options.create_solver()
     yield solver
     if not options.is_large():
         with _idle_lock:

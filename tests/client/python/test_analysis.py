@@ -10,6 +10,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas
 import pytest
 import xarray
 
@@ -62,9 +63,19 @@ def test_a_wall_is_an_array_or_a_file_as_it_is_now(unstable, tmp_path):
     for scale in (1.2, 2.5):
         np.savetxt(tmp_path / "wall", outline(scale))
         margins.append(margind.analyze(unstable, n=1, wall=tmp_path / "wall").margin)
-        assert margind.analyze(unstable, n=1, wall=outline(scale).T).margin == \
-            pytest.approx(margins[-1], abs=1e-6)
+        points = outline(scale)
+        for wall in (points.T, zip(*points.T), pandas.DataFrame(points, columns=["R", "Z"])):
+            verdict = margind.analyze(unstable, n=1, wall=wall)
+            assert (verdict.wall, verdict.margin) == ("outline", pytest.approx(margins[-1], 1e-6))
     assert margins[0] > 0 > margins[1]
+    assert margind.limit(unstable, n=1, wall=points).beta_n_limit == \
+        pytest.approx(margind.limit(unstable, n=1, wall=tmp_path / "wall").beta_n_limit)
+
+
+def test_a_wall_scan_needs_one_solver(unstable, monkeypatch):
+    first = margind.analyze(unstable, n=1, wall="conformal:0.1").margin
+    monkeypatch.delattr(margind.solvers.Options, "create_solver")
+    assert first > margind.analyze(unstable, n=1, wall="conformal:0.3").margin > 0
 
 
 @pytest.mark.parametrize("options, kind, words", [
@@ -74,6 +85,8 @@ def test_a_wall_is_an_array_or_a_file_as_it_is_now(unstable, tmp_path):
     ({"wall": 0.3}, margind.InputError, "conformal:0.3"),
     ({"wall": "nowhere.txt"}, margind.InputError, "nowhere.txt"),
     ({"wall": [1, 2, 3]}, margind.InputError, "rows of R and Z"),
+    ({"wall": ([1, 2, 3], [1, 2])}, margind.InputError, "rows of R and Z"),
+    ({"wall": np.full((5, 2), np.nan)}, margind.InputError, "wall outline: line 1"),
     ({"wall": "none\0"}, margind.InputError, "null character"),
     ({"sawtooth": True}, margind.InputError, "sawtooth: expected"),
     ({"deadline_ms": 5}, TypeError, "deadline_ms is not an option"),
