@@ -38,11 +38,10 @@ test-system: all $(EXAMPLES) $(if $(SANITIZE),,installable) \
 test-quick: all $(call runs,$(SOLVER_TESTS) $(UNIT_TESTS))
 	$(PYTEST) $(addprefix tests/system/test_,structure.py marginctl.py)
 
-# What runs on several threads, for `make SANITIZE=thread`, which cannot follow a fork from a
-# process with OpenBLAS's pool of threads.
+# What runs on several threads, for `make SANITIZE=thread`.
 test-threads: all $(BUILD)/bin/margind-rigged \
 		$(addprefix run/tests/solver/,eigen/eigen_test driver/plan_test)
-	OPENBLAS_NUM_THREADS=1 $(PYTEST) $(addprefix tests/system/test_,daemon.py faults.py recording.py)
+	$(PYTEST) $(addprefix tests/system/test_,daemon.py faults.py recording.py)
 
 bench: bench-solver
 

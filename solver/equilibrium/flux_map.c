@@ -99,9 +99,9 @@ static bool is_uphill(const struct flux_map *map, struct flux_point from, struct
 double flux_map_lowest_saddle(const struct flux_map *map, struct flux_point axis)
 {
 	double lowest = INFINITY;
+	int64_t marks[MARGIN_GRID_MAX] = {0};
 	for (int j = 1; j < map->z_count - 1; j++) {
 		const double *row = map->nodes + map->r_count * j;
-		int64_t marks[MARGIN_GRID_MAX];
 		int left = mark_saddles(row, map->r_count, marks);
 		for (int i = 1; left > 0; i++) {
 			if (!marks[i]) {

@@ -8,13 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-void need(bool done, const char *why)
-{
-	if (!done) {
-		exit(command_fail("%s", why));
-	}
-}
-
 struct ramp_recipe workload_recipe(const char *seed, const char *base)
 {
 	struct ramp_recipe recipe = {.base_path = base, .seed = strtoull(seed, NULL, 10)};

@@ -2,11 +2,19 @@
 #ifndef TESTS_BENCH_SERVICE_WORKLOADS_H
 #define TESTS_BENCH_SERVICE_WORKLOADS_H
 
+#include "client/marginctl/command.h"
 #include "client/marginctl/streaming/playlist.h"
 #include "tests/support/ramp.h"
 
+#include <stdlib.h>
+
 /* Ends the program, saying why, unless done. */
-void need(bool done, const char *why);
+static inline void need(bool done, const char *why)
+{
+	if (!done) {
+		exit(command_fail("%s", why));
+	}
+}
 
 /* From the arguments SEED and BASE: a G-EQDSK file, `simulated`, or `usual`. */
 struct ramp_recipe workload_recipe(const char *seed, const char *base);
