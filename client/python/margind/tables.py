@@ -58,7 +58,7 @@ def to_dataset(verdicts: Iterable[Mapping[str, Any]]) -> "xarray.Dataset":
     variables = {}
     for column in [*VERDICT_COLUMNS, _FILE_COLUMN]:
         solved = (*column.groups, column.key)[0] in DESCRIPTION["solver_keys"]
-        if solved or any(row.get(column.key) not in (None, [], False) for row in rows):
+        if solved or any(_says_something(row.get(column.key)) for row in rows):
             variables[column.name] = _variable(("time",), column, rows)
     for column in MODE_COLUMNS:
         name = f"mode_{column.name}" if column.name in DESCRIPTION["keys"] else column.name
@@ -70,6 +70,10 @@ def to_dataset(verdicts: Iterable[Mapping[str, Any]]) -> "xarray.Dataset":
         coordinates["time"] = variables.pop("time_s")
     dataset: xarray.Dataset = require("xarray", "xarray").Dataset(variables, coordinates)
     return dataset
+
+
+def _says_something(value: Any) -> bool:
+    return value is not False and value not in (None, [])  # 0 equals False
 
 
 def _variable(dimensions: tuple[str, ...], column: Column, records: list[Any]) -> Any:

@@ -112,6 +112,11 @@ def test_a_scan_keeps_order_and_takes_times_from_names(stable, unstable, tmp_pat
     assert xarray.load_dataset(tmp_path / "shot.nc").margin.equals(shot.margin)
 
 
+def test_a_time_of_zero_is_a_time(stable):
+    shot = margind.scan(margind.read_equilibrium(stable) | {"time_s": 0}, n=1, checks="none")
+    assert shot.coords["time"].values.tolist() == [0]
+
+
 def test_a_bad_slice_is_unknown_and_loses_no_other(stable, tmp_path, capsys):
     (tmp_path / "cut").write_bytes(stable.read_bytes()[:9000])
     with pytest.warns(UserWarning, match="1 of 3 slices.*cut"):
