@@ -22,9 +22,13 @@ class Machine:
         if isinstance(description, (str, os.PathLike)):
             path = os.path.expanduser(description)
             os.stat(path)  # for Python's own FileNotFoundError
+            self._description: Any = os.path.abspath(path)
         else:
             root = tree.root_of(description)
-            words = json.dumps({name: tree.hardware(tree.find(root, name)) for name in _PARTS})
+            # To look at a part of an ODS is to make an empty one.
+            self._description = {name: tree.hardware(tree.find(root, name)) or None
+                                 for name in _PARTS}
+            words = json.dumps(self._description)
         why = new_why()
         made = lib.binding_machine_create(c_text(path), c_text(words), why)
         try:
@@ -32,3 +36,7 @@ class Machine:
         except InputError as error:
             raise InputError(f"{path or 'the machine'}: {error}") from None
         self.fitting = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process makes its own."""
+        return Machine, (self._description,)

@@ -49,6 +49,8 @@ def reconstruct(machine: Any, measurements: Any, *, equilibria: bool = False, sh
 def _as_sources(measurements: Any) -> list[Any]:
     if tree.is_imas(measurements):
         measurements = imas_slices(measurements)
+    if hasattr(measurements, "columns"):  # a DataFrame, which would iterate over their names
+        measurements = measurements.to_dict("records")
     if isinstance(measurements, (str, Mapping)) or not isinstance(measurements, Iterable):
         measurements = [measurements]
     return [{"measurements": each} if isinstance(each, Mapping) else each for each in measurements]

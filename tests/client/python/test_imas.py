@@ -192,7 +192,9 @@ def test_an_mse_angle_becomes_the_pitch_of_the_field_that_made_it(version, simul
 
 def test_a_machine_of_omas_loads_as_an_ods():
     path = next(SAMPLES.parent.glob("machine_mappings/support_files/d3d/181292/mhdin_ods.json"))
-    machine = margind.Machine(omas.load_omas_json(str(path), consistency_check=False))
+    ods = omas.load_omas_json(str(path), consistency_check=False)
+    ods["wall"] = omas.ODS()
+    machine = margind.Machine(ods)
     with pytest.raises(margind.InputError, match="pf_active_current.*24"):
         margind.reconstruct(machine, {"ip": 1e6, "b_field_tor_vacuum_r": 3,
                                       "pf_active_current": [1]})

@@ -1,6 +1,8 @@
 """reconstruct, against marginctl."""
 import json
+import pickle
 
+import pandas
 import pytest
 
 import margind
@@ -14,7 +16,9 @@ def test_files_and_maps_give_the_fits_of_marginctl(simulated, marginctl, tmp_pat
     (tmp_path / "shot.jsonl").write_text("\n".join(map(json.dumps, slices)))
     printed = marginctl("reconstruct", "--json", "--n", 1, "--threads", 1, "--machine",
                         tmp_path / "machine.json", tmp_path / "shot.jsonl").stdout.splitlines()
-    for sources in ((tmp_path / "machine.json", tmp_path / "shot.jsonl"), (machine, slices)):
+    sent = pickle.loads(pickle.dumps(margind.Machine(machine)))
+    for sources in ((tmp_path / "machine.json", tmp_path / "shot.jsonl"), (machine, slices),
+                    (sent, pandas.DataFrame(slices))):
         for verdict, line in zip(margind.reconstruct(*sources, **QUICK), printed, strict=True):
             expected = json.loads(line)
             assert (verdict.verdict, verdict.time_s) == (expected["verdict"], expected["time_s"])
