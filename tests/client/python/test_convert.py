@@ -113,6 +113,7 @@ def test_files_as_windows_saves_them_give_the_same(run):
     ({"mhdin": MHDIN.replace("0.0 1.0 -1.0", "0.0")}, "mhdin.dat: &IN3: ZF(2) is missing"),
     ({"mhdin": MHDIN.replace("FCID = 1 2", "FCID = 0 2")}, "FCID should number"),
     ({"mhdin": MHDIN.replace("RSI = 1.1", "RSI = -1.1")}, "flux_loop[0]"),
+    ({"mhdin": MHDIN.replace("RE = 0.5", "IECOIL = 1") + "0.5 0 0.1 1 1"}, "RE is missing"),
     ({"lim": LIMITER[:-9]}, "lim.dat: near line"),
 ])
 def test_a_bad_file_is_named_and_nothing_is_written(run, changed, words):

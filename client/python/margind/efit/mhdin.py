@@ -40,8 +40,12 @@ class Mhdin:
     def __init__(self, path: Path, text: str) -> None:
         self._in3 = Namelist(path, text, "in3")
         self._sizes = Namelist(path, text, "machinein")
-        if not self._in3.has("rf") or self._in3.number("rf") < 0:
-            raise self._in3.error("RF is missing; coils in a table after the namelist are not read")
+        switches = (self._in3, Namelist(path, text, "in5"))
+        has_ohmic_coils = any(each.number("iecoil", 0) > 0 for each in switches)
+        for key in ("rf", "re") if has_ohmic_coils else ("rf",):
+            if self._in3.number(key, -1) < 0:
+                raise self._in3.error(f"{key.upper()} is missing; coils in a table after the "
+                                      "namelist are not read")
         self.name = self._sizes.names("device", 1, "EFIT")[0]
         self.field_coils = self._circuits(_FIELD_COILS, "nfcoil")
         self.ohmic_coils = self._circuits(_OHMIC_COILS, "necoil")
