@@ -81,6 +81,16 @@ def network_environment(listen: ipaddress.IPv4Address) -> dict[str, str]:
     return settings
 
 
+def keep_udp_on_loopback() -> None:
+    """PVXS binds its UDP sockets to every interface, whatever it is told. Once they are tied to
+    one device, the kernel gives them nothing from another."""
+    for descriptor in Path("/proc/self/fd").iterdir():
+        if descriptor.is_socket():
+            with socket.socket(fileno=os.dup(int(descriptor.name))) as each:
+                if each.type == socket.SOCK_DGRAM and each.family != socket.AF_UNIX:
+                    each.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
+
+
 class Variable:
     """One key as a record. A null number is NaN, and INVALID."""
 
@@ -212,9 +222,11 @@ def _serve(arguments: argparse.Namespace) -> None:
     os.environ.update(network_environment(arguments.listen))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     stop = threading.Event()
+    board = Board(arguments.prefix, arguments.n_max)
+    _start_ioc()
+    if arguments.listen.is_loopback:
+        keep_udp_on_loopback()
     with Subscriber(arguments.runtime_dir) as subscriber:
-        board = Board(arguments.prefix, arguments.n_max)
-        _start_ioc()
         print(f"ready: serving {arguments.prefix}VERDICT and the rest on {arguments.listen}",
               flush=True)
         health = threading.Thread(target=_watch_health, args=(board, arguments.runtime_dir, stop))

@@ -12,9 +12,17 @@ from conftest import system
 from wire import PATIENCE_S, wait_until
 
 import margind
-from margind.epics import network_environment
+from margind.epics import keep_udp_on_loopback, network_environment
 
 NO_ALARM, MINOR, MAJOR, INVALID = range(4)
+
+
+def udp_beyond_loopback(pid):
+    """The addresses of a process's UDP sockets that another computer could reach."""
+    rows = subprocess.check_output(["ss", "-Hnuap"], text=True).splitlines()
+    addresses = [row.split()[3] for row in rows if f"pid={pid}," in row]
+    assert addresses
+    return [each for each in addresses if "%lo:" not in each]
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +43,9 @@ def clients():
         import epicscorelibs.path.pyepics  # noqa: F401  It shows pyepics where libca is.
         import epics
         from p4p.client.thread import Context
+        epics.ca.create_channel("NOTHING")  # libca opens its socket for the first search
         with Context("pva") as context:
+            keep_udp_on_loopback()
             yield epics, context
 
 
@@ -60,6 +70,7 @@ def gateway(clients, daemon, request):
         assert system.open_to_the_network(process.pid) == []
         read.prefix = prefix
         yield read
+        assert udp_beyond_loopback(process.pid) == udp_beyond_loopback(os.getpid()) == []
         process.terminate()
         assert process.wait(PATIENCE_S) == 0
     finally:
