@@ -20,6 +20,7 @@ struct alarm_call {
 struct alarm_rule {
 	enum alarm_cause cause;
 	struct alarm_call (*judge)(struct alarm_evidence evidence);
+	bool noisy; /* it goes by the margin, which scatters by more than any useful hysteresis */
 };
 
 /* The highest call sets the level, and of equal ones the first. An empty row ends the table. */

@@ -112,7 +112,7 @@ static void judge(struct publisher *publisher, struct verdict_message *message, 
 	if (publisher->parts.limit_search && message->result.mode_count) {
 		limit_search_annotate(publisher->parts.limit_search, message);
 	}
-	track->alarm = alarm_next(track->alarm, settings, message);
+	track->alarm = alarm_next(track->alarm, settings, track->trend.clock_s, message);
 }
 
 static void count(struct publisher *publisher, const struct arrival *arrival)
@@ -173,7 +173,8 @@ void publisher_tell_early(struct publisher *publisher, const struct arrival *arr
 	message->early = true;
 	describe_snapshot(message, arrival);
 	struct track *track = track_of(publisher, message);
-	track->alarm = alarm_next(track->alarm, &publisher->parts.settings->alarm, message);
+	track->alarm = alarm_next(track->alarm, &publisher->parts.settings->alarm,
+				  track->trend.clock_s, message);
 	stamp(publisher, &publisher->early, arrival);
 	send_message(publisher, &publisher->early);
 	page_post_verdict(publisher->parts.page, message);

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+/* A fall of this many times the margin's own error needs no history to be believed. */
+static const double SURE_FALL_ERRORS = 3;
+
 static void forget(struct trend *trend)
 {
 	for (int n = 0; n <= MARGIN_N_MAX; n++) {
@@ -42,7 +45,8 @@ static void follow_margin(struct trend *trend, int window, const struct margin_m
 	if (mode->margin == message->result.margin) {
 		message->margin_rate_per_s = line.rate_per_s;
 	}
-	if (line.rate_per_s < 0 && line.beyond_noise && mode->kind != MARGIN_KIND_EDGE) {
+	double least_fall = fmin(line.wander, SURE_FALL_ERRORS * fmax(mode->margin_error, 0));
+	if (line.beyond_noise && -line.change > least_fall && mode->kind != MARGIN_KIND_EDGE) {
 		double time_s = fmax(line.value, 0) / -line.rate_per_s;
 		message->time_to_zero_s = fmin(message->time_to_zero_s, time_s);
 	}

@@ -21,6 +21,9 @@ static const double WILD_DEVIATIONS = 3, TAMED_ERROR_FACTOR = 1.5;
 
 static const double NORMAL_MEDIAN_SIZE = 0.6745; /* of a normal variable, in standard deviations */
 
+/* The wander is known once this many windows have passed, so that the newest bend cannot set it. */
+enum { WANDER_WINDOWS = 4 };
+
 struct step {
 	double span_s, change;
 };
@@ -92,6 +95,27 @@ static double noise_of(const struct step *steps, int count)
 	return misses[(count - 2) / 2] / NORMAL_MEDIAN_SIZE;
 }
 
+/* Noise that lasts for several points is smooth from one to the next, and passes for a trend. It
+ * shows in how the change over one window differs from that over the window before. */
+static double wander_of(const struct trend_series *series, int window)
+{
+	int stride = int_min(window, SETTINGS_TREND_MAX / WANDER_WINDOWS) - 1;
+	if (series->count <= WANDER_WINDOWS * stride) {
+		return INFINITY;
+	}
+	double bends[SETTINGS_TREND_MAX];
+	int count = series->count - 2 * stride;
+	for (int i = 0; i < count; i++) {
+		const struct trend_point *first = series->points + i, *middle = first + stride,
+					 *last = middle + stride;
+		double share = (middle->time_s - first->time_s) / (last->time_s - first->time_s);
+		double straight = first->value + share * (last->value - first->value);
+		insert_sorted(bends, i, 2 * fabs(middle->value - straight));
+	}
+	/* Of independent values, a bend has three times the variance of a change. */
+	return SIGNIFICANT_ERRORS * bends[count / 2] / (NORMAL_MEDIAN_SIZE * sqrt(3));
+}
+
 static void fit_line(const struct step *steps, int count, double noise, struct trend_line *line)
 {
 	double time = 0, value = 0; /* from the first point, which so adds nothing to the sums */
@@ -106,6 +130,7 @@ static void fit_line(const struct step *steps, int count, double noise, struct t
 	}
 	double spread = sum_tt - sum_t * sum_t / (count + 1);
 	line->rate_per_s = (sum_tv - sum_t * sum_v / (count + 1)) / spread;
+	line->change = line->rate_per_s * time;
 	line->beyond_noise = fabs(line->rate_per_s) > SIGNIFICANT_ERRORS * noise / sqrt(spread);
 }
 
@@ -128,6 +153,7 @@ struct trend_line trend_series_fit(const struct trend_series *series, int window
 	struct taming taming = tame_steps(recent, fitted);
 	double noise = noise_of(steps, known);
 	line.value = from[known].value;
+	line.wander = wander_of(series, window);
 	if (taming.largest_cut > WILD_DEVIATIONS * noise) {
 		line.value -= taming.leap;
 		fit_line(recent, fitted, TAMED_ERROR_FACTOR * noise, &line);

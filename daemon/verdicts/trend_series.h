@@ -16,6 +16,8 @@ struct trend_line {
 	double rate_per_s; /* NaN with fewer than three points */
 	double value;	   /* the newest, less any leap upwards that no later point has confirmed */
 	bool beyond_noise; /* the scatter between points does not explain the rate */
+	double change;	   /* along the line, from the first point fitted to the last */
+	double wander;	   /* a change that slow noise seldom exceeds; infinite until it is known */
 };
 
 /* A point that is no later than the last takes its place. */

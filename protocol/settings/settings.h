@@ -17,7 +17,7 @@ enum record_mode { RECORD_EVENTS, RECORD_ALL, RECORD_OFF };
 
 struct alarm_settings {
 	double warning_margin, alarm_margin, margin_hysteresis;
-	double warning_time_s, alarm_time_s, time_hysteresis;
+	double warning_time_s, alarm_time_s, time_hysteresis, hold_time_s;
 	int trend_snapshots;
 	double warning_vertical_margin, alarm_vertical_margin, warning_q95;
 

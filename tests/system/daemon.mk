@@ -13,7 +13,7 @@ $(RIG_CLIENTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/system/rig/%.o $(CLIENT) $(
 test-system: $(RIGGED) $(RIG_CLIENTS)
 
 # Parts of the daemon that unit tests and benchmarks use by themselves.
-$(BUILD)/tests/daemon/verdicts/trend_test $(BUILD)/tests/daemon/verdicts/alarm_test: \
+$(addprefix $(BUILD)/tests/daemon/verdicts/,trend_test alarm_test noisy_ramp_test): \
 	$(call objects,$(wildcard daemon/verdicts/trend*.c daemon/verdicts/alarm*.c))
 $(BUILD)/tests/daemon/solving/holdups_test: $(call objects,daemon/solving/holdups.c)
 $(BUILD)/tests/protocol/store/log_test: $(call objects,daemon/storage/log_writer.c protocol/store/log_migration.c)

@@ -10,6 +10,7 @@ static struct verdict_message message;
 static struct margin_verdict *const result = &message.result;
 static struct settings settings;
 static struct alarm_state state;
+static double clock_s;
 
 /* The verdict that the solver gives for these figures. A NaN margin is an internal mode. */
 static struct margin_mode mode_with(int n, double margin, double error)
@@ -49,7 +50,7 @@ static void begin_unknown(enum margin_reason reason, int64_t shot)
 static void expect_next(const char *expected)
 {
 	char words[64];
-	state = alarm_next(state, &settings.alarm, &message);
+	state = alarm_next(state, &settings.alarm, clock_s, &message);
 	snprintf(words, sizeof words, "%s %s", names_word(&alarm_names, message.alarm),
 		 names_word(&alarm_cause_names, message.alarm_cause));
 	CHECK_CONTAINS(words, expected);
@@ -93,6 +94,26 @@ static void the_margin_and_its_error_set_the_level(void)
 		begin(rows[i].margin, rows[i].error);
 		result->modes[0].kind = rows[i].kind;
 		expect(rows[i].expected);
+	}
+}
+
+static void a_level_outlasts_noise_but_not_a_clear_recovery(void)
+{
+	static const struct {
+		double clock_s, margin;
+		const char *expected;
+	} rows[] = {
+		{1.0, 0.02, "alarm margin"}, {1.2, 0.15, "alarm margin"},
+		{1.3, 0.15, "ok stable"},    {1.4, 0.02, "alarm margin"},
+		{1.41, 0.3, "ok stable"},    {1.5, 0.02, "alarm margin"},
+		{0.1, 0.15, "ok stable"},
+	};
+	state = (struct alarm_state){0};
+	for (size_t i = 0; i < COUNT(rows); i++) {
+		check_case("at %g s", rows[i].clock_s);
+		clock_s = rows[i].clock_s;
+		begin(rows[i].margin, 0.01);
+		expect_next(rows[i].expected);
 	}
 }
 
@@ -297,7 +318,7 @@ static void added_doubt_never_lowers_the_level(void)
 	for (int draw = 0; draw < 20000; draw++) {
 		check_case("draw %d", draw);
 		draw_verdict(&seed);
-		struct alarm_state next = alarm_next(state, &settings.alarm, &message);
+		struct alarm_state next = alarm_next(state, &settings.alarm, clock_s, &message);
 		enum alarm_level level = message.alarm;
 		struct margin_mode *mode = &result->modes[draw % 3];
 		*mode = mode_with(mode->n, mode->margin,
@@ -308,7 +329,7 @@ static void added_doubt_never_lowers_the_level(void)
 			mode->margin_error = NAN;
 		}
 		margin_verdict_combine(result);
-		alarm_next(state, &settings.alarm, &message);
+		alarm_next(state, &settings.alarm, clock_s, &message);
 		CHECK(message.alarm >= level);
 		CHECK(message.alarm > ALARM_OK || result->verdict == MARGIN_STABLE);
 		raised += message.alarm > level;
@@ -321,6 +342,7 @@ int main(void)
 {
 	settings_default(&settings);
 	RUN(the_margin_and_its_error_set_the_level);
+	RUN(a_level_outlasts_noise_but_not_a_clear_recovery);
 	RUN(each_n_is_judged_with_its_own_error);
 	RUN(a_peeling_edge_hides_no_kink);
 	RUN(the_place_of_a_mode_matters);

@@ -135,6 +135,39 @@ static void noise_is_no_fall_and_hides_none(void)
 	CHECK(missed < SLICES / 500);
 }
 
+static void observe_with_error(int64_t shot, double time_s, double margin, double error)
+{
+	prepare(shot, time_s, 1, &margin);
+	message.result.modes[0].margin_error = error;
+	trend_update(&trend, WINDOW, 0, &message);
+}
+
+/* A real-time fit's error lasts for some slices, so its scatter between neighbours is small. */
+static void lasting_noise_is_no_fall(void)
+{
+	enum { SLICES = 5000 };
+	const double correlation = 0.8, deviation = 0.03;
+	uint64_t seed = 3;
+	double noise = 0;
+	int foretold = 0;
+	for (int i = 0; i < SLICES; i++) {
+		noise = correlation * noise +
+			deviation * sqrt(1 - correlation * correlation) * random_normal(&seed);
+		observe_with_error(20, 0.002 * i, 0.3 + noise, 2 * deviation);
+		foretold += message.time_to_zero_s < 0.5;
+	}
+	CHECK(foretold < SLICES / 100);
+}
+
+static void a_wide_error_hides_no_smooth_fall(void)
+{
+	for (int i = 0; i < 200; i++) {
+		check_case("slice %d", i);
+		observe_with_error(21, 0.001 * i, 0.6 - 0.001 * fmax(i - 40, 0), 0.3);
+		CHECK(i < 50 || message.time_to_zero_s < 0.6);
+	}
+}
+
 static void the_soonest_n_sets_the_time(void)
 {
 	for (int i = 0; i < 5; i++) {
@@ -188,6 +221,8 @@ int main(void)
 	RUN(a_real_fall_counts_as_soon_as_in_a_plain_fit);
 	RUN(a_fall_in_stairs_is_a_fall);
 	RUN(noise_is_no_fall_and_hides_none);
+	RUN(lasting_noise_is_no_fall);
+	RUN(a_wide_error_hides_no_smooth_fall);
 	RUN(the_soonest_n_sets_the_time);
 	RUN(arrival_stands_in_for_time_and_a_new_start_forgets);
 	RUN(the_rise_of_delta_prime_follows_the_checks_own_times);
