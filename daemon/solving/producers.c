@@ -45,7 +45,9 @@ struct producer *producers_find(struct producers *producers, const struct peer *
 static bool begins_discharge(const struct producer *producer, const struct arrival *arrival)
 {
 	double time_s = arrival->label.time_s, last_s = producer->last.time_s;
-	if (arrival->label.shot || time_s == last_s) {
+	bool straggles =
+		arrival->sent_unix_ns && arrival->sent_unix_ns < producer->last_sent_unix_ns;
+	if (arrival->label.shot || time_s == last_s || straggles) {
 		return false;
 	}
 	double near_start_s =
@@ -97,8 +99,8 @@ static bool follows_other(const struct producer *other, const struct arrival *ar
 		if (label->time_s > last->time_s) {
 			return true;
 		}
-		if (label->time_s < last->time_s &&
-		    !(arrival->sent_unix_ns && peer_has_left(&other->peer))) {
+		bool sent_later = arrival->sent_unix_ns > other->last_received_unix_ns;
+		if (label->time_s < last->time_s && !(sent_later && peer_has_left(&other->peer))) {
 			return text_fail(why,
 					 "out of order: time %.9g s came after another producer's "
 					 "%.9g s of the same shot",
@@ -145,6 +147,7 @@ bool producers_accept(struct producers *producers, struct producer *producer,
 	producer->refused_in_a_row = 0;
 	producer->last = *label;
 	producer->last_sent_unix_ns = arrival->sent_unix_ns;
+	producer->last_received_unix_ns = arrival->unix_ns;
 	producer->last_expires_mono_ns = arrival->mono_ns + life_ns;
 	return true;
 }

@@ -26,7 +26,7 @@ struct producer {
 
 	/* The last snapshot that was accepted, and when its verdict expires at the latest. */
 	struct snapshot_label last;
-	int64_t last_sent_unix_ns, last_expires_mono_ns;
+	int64_t last_sent_unix_ns, last_received_unix_ns, last_expires_mono_ns;
 
 	/* Since its time last went back. */
 	double first_time_s;

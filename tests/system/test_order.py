@@ -37,6 +37,24 @@ def test_a_slower_producer_is_skipped_but_a_shot_may_be_run_again(margind):
     wait_until(lambda: slow.ask(fresh(1, 0.5))["verdict"] == "stable")
 
 
+def test_a_snapshot_sent_before_an_unstamped_producer_left_is_no_second_run(margind):
+    first = margind.start(rigged=True).producer()
+    older = scripted(shot=1, time_s=1, sent_unix_ns=time.time_ns())
+    first.ask(scripted(-0.1, shot=1, time_s=2))
+    first.socket.close()
+    for _ in range(10):
+        time.sleep(0.01)
+        assert margind.producer().ask(older)["verdict"] == "skipped"
+
+
+def test_a_straggler_from_the_start_of_a_discharge_begins_no_other(margind):
+    producer = margind.start(rigged=True).producer()
+    straggler = scripted(time_s=0.05, sent_unix_ns=time.time_ns())
+    for step in range(10):
+        producer.ask(scripted(-0.1, time_s=step / 10, sent_unix_ns=time.time_ns()))
+    assert producer.ask(straggler)["verdict"] == "skipped"
+
+
 def test_an_older_snapshot_does_not_overtake_a_newer_one_in_hand(margind):
     first = margind.start(rigged=True).producer()
     first.send(scripted(hangs=True, shot=1, time_s=1))
