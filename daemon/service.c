@@ -196,12 +196,13 @@ static bool start_solving(struct service *service, char why[MARGIN_DETAIL_SIZE])
 	return service->worker || out_of_resources(why);
 }
 
-/* A clock that has gone back since the earlier run says nothing of how long ago that was. */
-static int64_t time_absent_ns(const struct logger *logger)
+/* A new log, or a clock that has gone back, says nothing of how long ago the earlier run was. */
+static int64_t time_absent_ns(const struct service *service)
 {
-	int64_t earlier_unix_ns = logger_earlier_run_unix_ns(logger);
+	int64_t earlier_unix_ns = logger_earlier_run_unix_ns(service->logger);
 	int64_t absent_ns = clock_unix_ns() - earlier_unix_ns;
-	if (!earlier_unix_ns) {
+	bool has_run_before = service->sockets.lock.used_before || service->state_lock.used_before;
+	if (!earlier_unix_ns && !has_run_before) {
 		return 0;
 	}
 	return absent_ns > 0 ? lesser_ns(absent_ns, DAY) : DAY;
@@ -235,7 +236,7 @@ static bool start_serving(struct service *service)
 		.worker = service->worker,
 		.publisher = service->publisher,
 		.recorder = service->recorder,
-		.absent_ns = time_absent_ns(service->logger),
+		.absent_ns = time_absent_ns(service),
 		.faults = &service->faults,
 		.counters = &service->counters,
 	});

@@ -49,6 +49,7 @@ bool directory_lock_take(struct directory_lock *lock, const char *directory, con
 	if (path_is_still(path, &lock->file)) {
 		return true;
 	}
+	lock->used_before = access(path, F_OK) == 0;
 	int file = -1;
 	if (make_as_before(directory, &lock->directory)) {
 		file = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);

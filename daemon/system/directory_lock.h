@@ -9,6 +9,7 @@
 /* All zero: not taken. */
 struct directory_lock {
 	struct stat file, directory;
+	bool used_before; /* another daemon has run there */
 };
 
 /* Creates the directory and its parents, for the owner only, and locks a file in it until the

@@ -1,5 +1,6 @@
 """A snapshot that waited on its way never gets a fresh verdict, whether or not it has a stamp."""
 import contextlib
+import shutil
 import signal
 import time
 
@@ -48,11 +49,14 @@ def test_a_short_hold_up_comes_off_the_life_of_a_verdict(margind):
     assert verdict["verdict"] == "stable" and verdict["valid_for_ms"] <= 99500
 
 
-@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
-def test_a_snapshot_queued_across_a_restart_is_late(margind, ending):
+@pytest.mark.parametrize("ending, new_log", [
+    (signal.SIGTERM, False), (signal.SIGKILL, False), (signal.SIGTERM, True)])
+def test_a_snapshot_queued_across_a_restart_is_late(margind, ending, new_log):
     producer = margind.start(*BRIEF, rigged=True).producer(reconnect_ivl=20)
     producer.ask(scripted())
     margind.stop(ending)
+    if new_log:
+        shutil.rmtree(margind.state_dir)
     time.sleep(0.2)  # for ZeroMQ to see that the daemon has gone, and queue what follows
     producer.send(scripted())
     time.sleep(0.6)
