@@ -6,9 +6,6 @@
 
 static const int64_t CHECK_PERIOD_NS = 60 * SECOND;
 
-/* Less than this is a restart, or a clock being trimmed. */
-static const int64_t UNSEEN_MIN_NS = 600 * SECOND;
-
 struct retention retention_start(int64_t last_unix_ns)
 {
 	return (struct retention){.seen_unix_ns = last_unix_ns ? last_unix_ns : clock_unix_ns(),
@@ -26,7 +23,8 @@ static bool tell(struct log_writer *writer, const char *run, const char *name, c
 	return log_writer_add_event(writer, &event);
 }
 
-static bool note_unseen_time(struct retention *retention, struct log_writer *writer,
+/* Also while nothing is deleted, as retention may be switched on later. It is then no event. */
+static bool note_unseen_time(struct retention *retention, bool is_event, struct log_writer *writer,
 			     const char *run)
 {
 	int64_t unix_ns = clock_unix_ns(), mono_ns = clock_mono_ns();
@@ -34,7 +32,7 @@ static bool note_unseen_time(struct retention *retention, struct log_writer *wri
 		(unix_ns - retention->seen_unix_ns) - (mono_ns - retention->seen_mono_ns);
 	retention->seen_unix_ns = unix_ns;
 	retention->seen_mono_ns = mono_ns;
-	if (unseen_ns < UNSEEN_MIN_NS) {
+	if (unseen_ns < LOG_UNSEEN_MIN_S * SECOND) {
 		return true;
 	}
 	char detail[MARGIN_DETAIL_SIZE];
@@ -43,13 +41,13 @@ static bool note_unseen_time(struct retention *retention, struct log_writer *wri
 		 "not count towards retention-days",
 		 (double)unseen_ns / DAY);
 	return log_writer_add_unseen_time(writer, unix_ns, unseen_ns) &&
-	       tell(writer, run, "clock", detail);
+	       (!is_event || tell(writer, run, "clock", detail));
 }
 
 bool retention_apply(struct retention *retention, int64_t age_ns, struct log_writer *writer,
 		     const char *run)
 {
-	if (age_ns && !note_unseen_time(retention, writer, run)) {
+	if (!note_unseen_time(retention, age_ns > 0, writer, run)) {
 		return false;
 	}
 	if (!retention_is_due(retention, age_ns)) {

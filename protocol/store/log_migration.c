@@ -21,6 +21,13 @@ static const char indexes[] =
 	"CREATE INDEX IF NOT EXISTS modes_by_n ON modes (n, verdict, row_id);"
 	"CREATE INDEX IF NOT EXISTS modes_by_shot ON modes (shot, n, verdict, row_id);";
 
+/* Version 1 did not keep them, but each start in its events ends one. */
+static const char unseen_times[] =
+	"INSERT INTO unseen_times SELECT unix_ns, length_ns FROM"
+	" (SELECT event, unix_ns, unix_ns - lag(unix_ns) OVER (ORDER BY rowid) AS length_ns"
+	"  FROM events WHERE (SELECT user_version FROM pragma_user_version) = 1)"
+	" WHERE event = 'start' AND length_ns >= %d * 1000000000";
+
 /* A shot's summary is of its live rows, or of its replayed ones for as long as it has no others. */
 #define ITS_SUMMARY "shot = ifnull(new.shot, 0) AND replayed = new.replayed"
 
@@ -62,13 +69,16 @@ static bool execute(sqlite3 *database, const char *sql)
 
 bool log_migrate(sqlite3 *database)
 {
+	char *catching_up = sqlite3_mprintf(unseen_times, LOG_UNSEEN_MIN_S);
 	char *ending = sqlite3_mprintf(summaries, LOG_SPAN_ROWS, LOG_APPLICATION_ID, LOG_VERSION);
 	bool done = execute(database, tables) &&
 		    log_add_missing_columns(database, "verdicts", &verdict_fields) &&
 		    log_add_missing_columns(database, "modes", &mode_fields) &&
 		    log_add_missing_columns(database, "shots", &log_shot_fields) &&
 		    log_add_missing_columns(database, "events", &log_event_fields) &&
-		    execute(database, indexes) && execute(database, ending);
+		    execute(database, indexes) && execute(database, catching_up) &&
+		    execute(database, ending);
+	sqlite3_free(catching_up);
 	sqlite3_free(ending);
 	return done;
 }

@@ -12,6 +12,8 @@ enum {
 	/* An added column needs no new version. Raise it when an older release must keep out. */
 	LOG_VERSION = 2,
 	LOG_SPAN_ROWS = 1024,
+	/* A shorter time that no daemon saw pass is a restart, or a clock being trimmed. */
+	LOG_UNSEEN_MIN_S = 600,
 };
 
 enum log_state {

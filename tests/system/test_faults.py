@@ -139,8 +139,8 @@ def test_sigterm_answers_and_logs_what_is_in_hand(margind):
 
 
 def test_kill_9_leaves_a_sound_log_with_the_gap_marked(margind):
-    """In every round the log holds an unbroken run of answers, all that had been reported as logged
-    among them. That rows are committed with no prompting is shown by waiting for the first."""
+    """A kill loses the commit in hand and what came since. So in every round the log holds an
+    unbroken run of answers, with all that were given before the last commit but one ended."""
     chance = random.Random(5)
     runs = []
     for _ in range(5):
@@ -150,12 +150,17 @@ def test_kill_9_leaves_a_sound_log_with_the_gap_marked(margind):
         until = time.monotonic() + chance.uniform(0.1, 0.3)
         while time.monotonic() < until:
             answers.append(producer.ask(scripted(seconds=0.001)))
-        logged = margind.status()["counters"]["logged"]
+        assured = len(answers)
+        counts = set()
+        while len(counts) < 3:  # until two more commits have ended, with no pause in the stream
+            answers.append(producer.ask(scripted(seconds=0.001)))
+            counts.add(margind.status()["counters"]["logged"])
+            assert len(answers) < assured + 5000
         margind.stop(signal.SIGKILL)
         runs.append(answers[0]["run"])
         kept = margind.query(f"SELECT sequence FROM verdicts WHERE run = '{runs[-1]}'")
         assert kept == [(each["sequence"],) for each in answers[:len(kept)]]
-        assert len(kept) >= logged > 0
+        assert len(kept) >= max(assured, *counts)
     margind.start().stop()
     margind.start().stop()
     assert margind.query("PRAGMA integrity_check") == [("ok",)]
@@ -257,6 +262,8 @@ def test_clock_steps_move_no_deadline_and_rows_stay_unless_a_retention_is_set(ma
         assert verdict["verdict"] == "stable" and 50 <= verdict["latency_ms"] < 60000
         assert verdict["valid_until_unix_ns"] - time.time_ns() == pytest.approx(240e9, abs=60e9)
     margind.stop()
+    with contextlib.closing(sqlite3.connect(margind.log_path)) as log, log:
+        log.execute("DELETE FROM unseen_times")  # as if a daemon had seen that year pass
     margind.start().stop()
     assert margind.query("SELECT id FROM verdicts") == [(1,), (2,), (3,)]
     margind.start("--retention-days", "30").stop()

@@ -71,6 +71,15 @@ def test_a_kill_in_mid_migration_loses_nothing_and_verdicts_do_not_wait_for_it(o
     assert_whole(old)
 
 
+def test_a_wrong_clock_that_the_old_release_logged_costs_no_rows(old):
+    with contextlib.closing(sqlite3.connect(old.log_path)) as log, log:
+        log.executemany("INSERT INTO events VALUES (?, 'ahead', ?, '')", [
+            (time.time_ns() + 365 * 86400 * 10**9, event) for event in ("start", "stop")])
+    (old.folder / "year-ahead").touch()
+    old.start("--retention-days", "30", rigged=True).stop()
+    assert_whole(old)
+
+
 def test_the_recording_is_replayed_whole(old):
     """Both shots are in one file, which is named after the first."""
     for number in 1, 2:

@@ -94,3 +94,12 @@ def test_a_clock_that_steps_ahead_in_a_run_costs_no_rows(margind):
     margind.stop()
     margind.start("--retention-days", "30", rigged=True).stop()
     assert margind.query("SELECT count(*) FROM verdicts") == [(1,)]
+
+
+def test_a_wrong_clock_from_before_retention_was_set_costs_no_rows(margind):
+    margind.start(rigged=True).producer().ask(scripted())
+    margind.stop()
+    (margind.folder / "year-ahead").touch()
+    margind.start(rigged=True).stop()
+    margind.start("--retention-days", "30", rigged=True).stop()
+    assert margind.query("SELECT count(*) FROM verdicts") == [(1,)]
