@@ -5,6 +5,7 @@
 #include "protocol/messages/measurements.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 /* Headings that are keys of the slice itself, as they stand or with _sigma. */
@@ -25,6 +26,9 @@ static const struct {
 };
 
 static const char SIGMA[] = "_sigma";
+
+/* A sensor's sigma lies between this share of its reading and the whole of it. */
+static const double SIGMA_SHARE_MIN = 1e-3;
 
 static void cut_at(char *text, char *end)
 {
@@ -140,6 +144,38 @@ bool column_check_unit(const struct column *column, char why[MARGIN_DETAIL_SIZE]
 	return text_fail(why, "the column %s has %s%s, and should have %s%s", column->key,
 			 cell_unit(column->unit) ? "a unit like " : "the unknown unit ",
 			 column->unit, needed[0] ? "one like " : "none", needed);
+}
+
+void columns_find_bare_sigmas(struct column *columns, int count)
+{
+	for (struct column *value = columns; value < columns + count; value++) {
+		char sigma_key[CELL_SIZE + sizeof SIGMA];
+		snprintf(sigma_key, sizeof sigma_key, "%s%s", value->key, SIGMA);
+		for (int k = 0; value->factor != 1 && k < count; k++) {
+			if (!columns[k].unit[0] && strcmp(columns[k].key, sigma_key) == 0) {
+				value->bare_sigma = &columns[k];
+			}
+		}
+	}
+}
+
+bool columns_check_bare_sigmas(const struct column *columns, int count,
+			       const char (*cells)[CELL_SIZE], char decimal_mark,
+			       char why[MARGIN_DETAIL_SIZE])
+{
+	for (int k = 0; k < count; k++) {
+		const struct column *bare = columns[k].bare_sigma;
+		double value, sigma;
+		bool both = bare && table_number(cells[k], decimal_mark, &value) &&
+			    table_number(cells[bare - columns], decimal_mark, &sigma);
+		if (both && sigma > SIGMA_SHARE_MIN * fabs(value) && sigma < fabs(value)) {
+			return text_fail(why,
+					 "the column %s has no unit, and may be in %s or in that "
+					 "of %s; give it one",
+					 bare->key, columns[k].unit, columns[k].key);
+		}
+	}
+	return true;
 }
 
 static json_t *points_of(const struct column *columns, int count, enum role role,

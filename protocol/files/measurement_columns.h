@@ -19,8 +19,10 @@ struct column {
 	const char *needed_unit; /* "" for none; NULL when only the machine can tell */
 	char unit[CELL_SIZE];	 /* the SI unit of what was given or, if unknown, that itself */
 	double factor;
-	double psi_n;	 /* of a pressure point */
-	double r_m, z_m; /* of an MSE channel */
+	const struct column
+		*bare_sigma; /* its _sigma column, if that lacks the unit that this has */
+	double psi_n;	     /* of a pressure point */
+	double r_m, z_m;     /* of an MSE channel */
 };
 
 struct column column_from_heading(const char *heading);
@@ -30,6 +32,14 @@ void column_set_unit(struct column *column, const char *text);
 
 /* False when it has a unit that does not fit it. */
 bool column_check_unit(const struct column *column, char why[MARGIN_DETAIL_SIZE]);
+
+/* Once every unit has been set. */
+void columns_find_bare_sigmas(struct column *columns, int count);
+
+/* A sigma with no unit is in SI. False when one looks as if it were in its value's unit instead. */
+bool columns_check_bare_sigmas(const struct column *columns, int count,
+			       const char (*cells)[CELL_SIZE], char decimal_mark,
+			       char why[MARGIN_DETAIL_SIZE]);
 
 /* A new reference: the slice that a row of cells stands for. */
 json_t *columns_to_slice(const struct column *columns, int count, const char (*cells)[CELL_SIZE],

@@ -218,6 +218,25 @@ static char decimal_mark(struct measurement_table *table)
 	return table_mark(table->mark_votes);
 }
 
+static enum measurement_status read_slice(struct measurement_table *table, json_t **slice,
+					  char *why)
+{
+	int count = table->named_count;
+	if (!table->has_slices) {
+		columns_find_bare_sigmas(table->columns, count);
+	}
+	table->has_slices = true;
+	if (!check_row(table, why)) {
+		return MEASUREMENT_REFUSED;
+	}
+	char mark = decimal_mark(table);
+	if (!columns_check_bare_sigmas(table->columns, count, table->cells, mark, why)) {
+		return MEASUREMENT_REFUSED;
+	}
+	*slice = columns_to_slice(table->columns, count, table->cells, mark);
+	return MEASUREMENT_SLICE;
+}
+
 enum measurement_status measurement_table_take(struct measurement_table *table, const char *line,
 					       json_t **slice, char why[MARGIN_DETAIL_SIZE])
 {
@@ -251,10 +270,5 @@ enum measurement_status measurement_table_take(struct measurement_table *table, 
 				  "the row under the header has neither numbers nor known units");
 		return fine ? MEASUREMENT_END : MEASUREMENT_REFUSED;
 	}
-	table->has_slices = true;
-	if (!check_row(table, why)) {
-		return MEASUREMENT_REFUSED;
-	}
-	*slice = columns_to_slice(table->columns, cells, table->cells, decimal_mark(table));
-	return MEASUREMENT_SLICE;
+	return read_slice(table, slice, why);
 }

@@ -1,5 +1,6 @@
 #include "solver/reconstruction/remarks.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -59,6 +60,25 @@ static void describe_machine(const struct margin_machine *machine, struct margin
 	}
 }
 
+/* An empty cell of a spreadsheet does this, perhaps by an oversight. */
+static void name_switched_off(const struct channels *channels, struct margin_verdict *verdict)
+{
+	char first[MARGIN_NAME_SIZE];
+	int count = 0;
+	for (int row = 0; row < channels->regression.rows; row++) {
+		const struct margin_channel_fit *report = &channels->report[row];
+		if (isfinite(report->measured) && isinf(report->sigma) && count++ == 0) {
+			channels_name(channels, row, first);
+		}
+	}
+	if (count == 1) {
+		margin_verdict_assume(verdict, "the reading of %s is switched off", first);
+	} else if (count > 1) {
+		margin_verdict_assume(verdict, "%d readings are switched off, such as %s", count,
+				      first);
+	}
+}
+
 void remarks_describe_fit(const struct fit *fit, struct margin_verdict *verdict)
 {
 	const struct constraints *constraints = &fit->constraints;
@@ -72,6 +92,7 @@ void remarks_describe_fit(const struct fit *fit, struct margin_verdict *verdict)
 		constraints->has_q_axis ? ", q on the axis" : "",
 		constraints->has_diamagnetic_flux ? ", the diamagnetic loop" : "");
 	describe_machine(fit->tables.machine, verdict);
+	name_switched_off(channels, verdict);
 	if (fit->pressure_held) {
 		margin_verdict_assume(
 			verdict, "the pressure was kept from going negative or rising outwards");

@@ -103,11 +103,26 @@ def renamed(table, key, heading, scale=1):
     ("ip", "ip (mT)", "ip has a unit like T, and should have one like A"),
     ("ip", "ip (mA)", "ip has the unknown unit (mA)"),
     ("b_field_tor_vacuum_r", "b_field_tor_vacuum_r [T]", "should have one like T m"),
-    ("PROBE01", "PROBE01 (kA)", "probe01: should be a unit like T"),
+    ("PROBE01", "PROBE01 (A)", "probe01: should be a unit like T"),
     ("LOOP01_sigma", "LOOP01_sigma (T)", "loop01_sigma: should be a unit like Wb")])
 def test_a_unit_of_the_wrong_dimension_is_refused(shot, key, heading, words):
     result, = shot.run(as_csv(renamed(shot.columns(), key, heading)))
     assert result["reason"] == "bad_input" and words in result["detail"]
+
+
+@pytest.mark.parametrize("key, unit, scale", [("PROBE01", "mT", 1e3), ("ip", "kA", 1e-3)])
+def test_a_sigma_in_the_unit_of_its_value_must_say_so(shot, key, unit, scale):
+    table = renamed(shot.columns(), key, f"{key} ({unit})", scale)
+    sigma = f"{key}_sigma"
+    bare, = shot.run(as_csv(renamed(table, sigma, sigma, scale)))
+    assert bare["reason"] == "bad_input" and f"{sigma.lower()} has no unit" in bare["detail"]
+    told, = shot.run(as_csv(renamed(table, sigma, f"{sigma} ({unit})", scale)))
+    assert told["fit"]["chi_squared"] == pytest.approx(shot.result["fit"]["chi_squared"], 1e-4)
+
+
+def test_a_channel_that_an_empty_sigma_switches_off_is_named(shot):
+    result, = shot.run(as_csv({**shot.columns(), "LOOP03_sigma": "", "PROBE07_sigma": ""}))
+    assert "2 readings are switched off, such as LOOP03" in result["equilibrium"]["assumed"]
 
 
 def test_units_are_applied_beside_one_that_is_not_ours(shot):
