@@ -14,14 +14,10 @@ static const struct check *const CHECKS[MARGIN_CHECKS] = {
 	[MARGIN_CHECK_HIGHER_N] = &higher_n_check,
 };
 
-/* Address space: only the pages that a check uses are ever touched. */
-static const size_t SCRATCH_BYTES = (size_t)256 << 20;
-
 struct margin_checker {
 	struct margin_solver *solver;
 	unsigned off;
 	void *selves[MARGIN_CHECKS];
-	struct arena scratch;
 };
 
 static unsigned checks_off(const struct margin_options *options)
@@ -47,7 +43,7 @@ struct margin_checker *margin_checker_create(struct margin_solver *solver,
 {
 	const struct margin_options *options = &solver->options;
 	struct margin_checker *checker = calloc(1, sizeof *checker);
-	bool made = checker && arena_create(&checker->scratch, SCRATCH_BYTES);
+	bool made = checker != NULL;
 	if (made) {
 		checker->solver = solver;
 		checker->off = checks_off(options);
@@ -75,7 +71,6 @@ void margin_checker_destroy(struct margin_checker *checker)
 			CHECKS[check]->destroy(checker->selves[check]);
 		}
 	}
-	arena_destroy(&checker->scratch);
 	free(checker);
 }
 
@@ -118,7 +113,7 @@ void margin_check(struct margin_checker *checker, const struct margin_snapshot *
 		.analysis = &solver->analysis,
 		.schedule = &solver->schedule,
 		.deadline = {call->deadline_mono_ns, call->cancel},
-		.scratch = checker->scratch,
+		.scratch = solver->work, /* the solve has touched its pages already */
 		.verdict = verdict,
 	};
 	if (snapshot) {

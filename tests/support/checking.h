@@ -11,4 +11,8 @@ const struct margin_verdict *checking_once(const struct margin_snapshot *snapsho
 					   const struct margin_machine *machine);
 const struct margin_verdict *checking_file(const char *path, struct margin_options options);
 
+/* The same for a snapshot that a stream repeats until its first rung stands alone. */
+const struct margin_verdict *checking_recalled(const struct margin_snapshot *snapshot,
+					       struct margin_options options);
+
 #endif

@@ -1,4 +1,4 @@
-/* Delta' on each rational surface, by the method of Pletzer and Dewar (J. Plasma Phys. 45, 427).
+/* Delta' on each rational surface, by the method of Pletzer and Dewar (J. Plasma Phys., 1991).
  * The solution is the large one u of large.h, plus what lowers the energy most among our unknowns,
  * which are the small solutions. With A their matrix, r their energy with u, a = sqrt(-D_I) and f
  * the bending,
@@ -6,139 +6,27 @@
  *   2 a f Delta' = r^H A^-1 r - W(u). */
 #include "solver/judging/tearing.h"
 #include "solver/checks/check.h"
-#include "solver/checks/tearing/large.h"
+#include "solver/checks/tearing/sweep.h"
 
 #include <string.h>
 
-/* One n, with its matrix factored. */
+/* A surface's own harmonics couple further than those of the weakest mode, for which a rung's were
+ * chosen. */
+static const double REACH_LEAST = 1.2;
+
+/* One n. */
 struct problem {
-	struct layout layout;
-	struct energy energy;
-	struct elements elements;
-	struct chain chain;
-	struct series_rule rule;
-	double outer_rho; /* of the surfaces that get a Delta' */
 	const struct margin_mode *mode;
+	double rung_margin; /* of the rung that it is built on */
 	const struct deadline *deadline;
+	struct windows windows;
+	struct margin_tearing *surfaces[MARGIN_TEARING_MAX]; /* of each window */
+	struct pieces pieces;
 
-	struct margin_tearing *surfaces;
-	int nodes[MARGIN_TEARING_MAX]; /* of each surface */
-	char *scratch;
-	size_t scratch_bytes; /* for each member of the team */
+	struct arena scratch[CORES];
+	enum factor_status statuses[CORES];
+	double released[CORES][MARGIN_TEARING_MAX];
 };
-
-static enum factor_status factor(struct problem *problem, const struct rung *rung,
-				 const struct analysis *analysis, struct arena *arena)
-{
-	struct layout *layout = &problem->layout;
-	const struct kernels *kernels = kernels_supported(0);
-	layout_set_probes(layout, rung->edge.probe_probe.rows);
-	struct density *densities = ARENA_ARRAY(arena, struct density, layout->station_count);
-	if (!densities) {
-		return FACTOR_FAILED;
-	}
-	enum factor_status status =
-		density_make(layout, 0, layout->station_count, kernels, analysis->team,
-			     problem->deadline, arena, densities);
-	if (status != FACTOR_DONE) {
-		return status;
-	}
-	problem->energy =
-		(struct energy){.layout = layout,
-				.edge = &rung->edge,
-				.densities = densities,
-				.kernels = kernels,
-				.pin = rung_sawtooth_pin(&layout->mesh, analysis->zones.core.rho)};
-	problem->elements = energy_elements(&problem->energy);
-	int parts = int_min(team_size(analysis->team), 2);
-	if (!chain_plan(&problem->chain, &problem->elements, parts, kernels, analysis->team,
-			arena)) {
-		return FACTOR_FAILED;
-	}
-	status = chain_factor(&problem->chain, 0, 0, problem->deadline);
-	return status == FACTOR_DONE && !kernels->factor(problem->chain.last) ? FACTOR_INDEFINITE
-									      : status;
-}
-
-/* r^H A^-1 r is the squared length of L^-1 r. Destroys the load. */
-static double energy_released(const struct problem *problem, struct strip *load)
-{
-	struct chain alone = problem->chain;
-	alone.team = NULL; /* its members each have a surface */
-	chain_forward(&alone, load);
-	alone.kernels->solve(alone.last,
-			     load + problem->elements.nodes[problem->elements.count].offset);
-	return strips_dot(problem->elements.length, load, load);
-}
-
-static void find_delta_prime(const struct problem *problem, const struct window *window,
-			     const struct large *large, struct strip *load,
-			     struct margin_tearing *surface)
-{
-	memset(load, 0, problem->chain.length * sizeof *load);
-	large_add_load(large, window, load);
-	double unresolved = large_energy_unresolved(large, window);
-	double gain = energy_released(problem, load) + unresolved - large_energy(large, window);
-
-	/* From the window's z to psi_N. */
-	const double *rho = &problem->layout.mesh.rho[window->node];
-	double half_width_psi_n = 2 * rho[0] * (rho[1] - rho[0]);
-	double scale = pow(half_width_psi_n, -2 * large->root) / (2 * large->root * large->bending);
-	double error = tearing_error((struct tearing_evidence){
-		.delta_prime = scale * gain,
-		.mercier = -square(large->root),
-		.unresolved = scale * unresolved,
-		.ripple = scale * large_ripple(large, window),
-		.margin = problem->mode->margin,
-		.margin_error = problem->mode->margin_error,
-	});
-	if (isfinite(error)) {
-		surface->delta_prime = (float)(scale * gain);
-		surface->delta_prime_error = (float)error;
-	}
-}
-
-static void solve_surface(void *context, int index, int member)
-{
-	const struct problem *problem = context;
-	struct margin_tearing *surface = &problem->surfaces[index];
-	int node = problem->nodes[index];
-	bool held = node <= problem->energy.pin.elements && surface->m <= surface->n;
-	if (held || problem->layout.mesh.rho[node] > problem->outer_rho ||
-	    deadline_passed(problem->deadline)) {
-		return;
-	}
-	struct arena scratch = {.base = problem->scratch + member * problem->scratch_bytes,
-				.size = problem->scratch_bytes};
-	struct large *large = arena_take(&scratch, sizeof *large);
-	struct strip *load = ARENA_ARRAY(&scratch, struct strip, problem->chain.length);
-	struct window window = window_at(&problem->energy, &problem->rule, node);
-	if (large_make(large, &window, &scratch)) {
-		find_delta_prime(problem, &window, large, load, surface);
-	}
-}
-
-/* With no Delta' yet. Returns their count. */
-static int list_surfaces(struct problem *problem, int room)
-{
-	const struct mesh *mesh = &problem->layout.mesh;
-	int count = 0;
-	for (int node = 1; node < mesh->count && count < room; node++) {
-		if (mesh->resonant_m[node] > 0) {
-			problem->nodes[count] = node;
-			problem->surfaces[count++] = (struct margin_tearing){
-				.n = (short)mesh->n,
-				.m = (short)mesh->resonant_m[node],
-				.psi_n = (float)square(mesh->rho[node]),
-				.delta_prime = NAN,
-				.delta_prime_error = NAN,
-				.d_r = (float)surfaces_resistive_index(mesh->surfaces,
-								       mesh->rho[node]),
-			};
-		}
-	}
-	return count;
-}
 
 static double outer_rho(const struct analysis *analysis, const struct mesh *mesh)
 {
@@ -148,40 +36,134 @@ static double outer_rho(const struct analysis *analysis, const struct mesh *mesh
 		       : sqrt(tearing_outer_psi_n(analysis->equilibrium.diverted, square(cut_rho)));
 }
 
+/* Adds them to the verdict with no Delta' yet, and gives a window to each that can have one. */
+static void list_surfaces(struct problem *problem, const struct mesh *mesh,
+			  const struct analysis *analysis, struct margin_verdict *verdict)
+{
+	struct windows *windows = &problem->windows;
+	windows->count = 0;
+	for (int node = 1; node < mesh->count && verdict->tearing_count < MARGIN_TEARING_MAX;
+	     node++) {
+		int m = mesh->resonant_m[node];
+		double rho = mesh->rho[node];
+		if (m == 0) {
+			continue;
+		}
+		struct margin_tearing *surface = &verdict->tearing[verdict->tearing_count++];
+		*surface = (struct margin_tearing){
+			.n = (short)mesh->n,
+			.m = (short)m,
+			.psi_n = (float)square(rho),
+			.delta_prime = NAN,
+			.delta_prime_error = NAN,
+			.d_r = (float)surfaces_resistive_index(mesh->surfaces, rho),
+		};
+		bool held = m <= mesh->n && rho <= analysis->zones.core.rho;
+		if (!held && rho <= outer_rho(analysis, mesh) &&
+		    tearing_is_well_posed(surfaces_mercier(mesh->surfaces, rho))) {
+			problem->surfaces[windows->count] = surface;
+			windows->solved_nodes[windows->count++] = node;
+		}
+	}
+}
+
+static void sweep_core(void *context, int core, int member)
+{
+	(void)member;
+	struct problem *problem = context;
+	problem->statuses[core] =
+		sweep_release(&problem->pieces, core, problem->windows.count, problem->deadline,
+			      problem->scratch[core], problem->released[core]);
+}
+
+/* An unstable core is no failure: it leaves NaN. */
+static enum factor_status sweep_cores(struct problem *problem, struct team *team,
+				      struct arena arena)
+{
+	size_t bytes = sweep_scratch_bytes(&problem->pieces, problem->windows.count);
+	for (int core = 0; core < problem->pieces.cores; core++) {
+		problem->scratch[core] = (struct arena){arena_take(&arena, bytes), .size = bytes};
+	}
+	if (arena.exhausted) {
+		return FACTOR_FAILED;
+	}
+	team_run(team, problem->pieces.cores, sweep_core, problem);
+	for (int core = 0; core < problem->pieces.cores; core++) {
+		if (problem->statuses[core] != FACTOR_DONE &&
+		    problem->statuses[core] != FACTOR_INDEFINITE) {
+			return problem->statuses[core];
+		}
+	}
+	return FACTOR_DONE;
+}
+
+static void publish(const struct problem *problem, int window)
+{
+	struct margin_tearing *surface = problem->surfaces[window];
+	const struct window_figures *local = &problem->pieces.figures[window];
+	double as_solved = problem->released[CORE_AS_SOLVED][window];
+	double freed = problem->released[problem->pieces.cores - 1][window];
+	struct tearing_figure figure = tearing_judge((struct tearing_evidence){
+		.delta_prime = local->own + local->per_energy * as_solved,
+		.mercier = local->mercier,
+		.unresolved = local->unresolved,
+		.ripple = local->ripple,
+		.margin = problem->mode->margin,
+		.margin_error = problem->mode->margin_error,
+		.rung_margin = problem->rung_margin,
+		.q = (double)surface->m / surface->n,
+		.core_gain = local->per_energy * (freed - as_solved),
+	});
+	surface->delta_prime = (float)figure.delta_prime;
+	surface->delta_prime_error = (float)figure.error;
+}
+
+/* The rung whose nodes are used, and whose elements and vacuum lie outside the last window. */
+static const struct rung *rung_to_build_on(const struct ladder *ladder,
+					   const struct margin_options *options)
+{
+	const struct rung *first = ladder->opening[0];
+	struct tearing_rungs rungs = {
+		.first_margin = first->deciding.margin,
+		.finest_margin = ladder->finest->deciding.margin,
+		.hurried = first->level<RESOLUTION_USUAL, .edge_is_given = options->edge_psi_n> 0};
+	return tearing_first_rung_serves(rungs) ? first : ladder->finest;
+}
+
+static bool make_mesh(struct windows *windows, const struct rung *rung, const struct rung *first,
+		      struct arena *arena)
+{
+	struct resolution resolution = resolution_of_level(rung->level);
+	resolution.reach = fmax(resolution.reach, REACH_LEAST);
+	const struct mesh *coarser = rung == first ? NULL : &first->layout.mesh;
+	return windows_make_mesh(windows, &rung->layout.mesh, &resolution, coarser, arena);
+}
+
 /* Adds the surfaces of one n to the verdict. One that is ideally unstable has no Delta'. */
 static enum factor_status add_mode(struct check_input *input, int index, struct arena arena)
 {
 	const struct analysis *analysis = input->analysis;
-	const struct rung *rung = input->schedule->ladders[index].finest;
-	struct margin_verdict *verdict = input->verdict;
-	struct problem problem = {.mode = &verdict->modes[index],
-				  .outer_rho = outer_rho(analysis, &rung->layout.mesh),
-				  .deadline = &input->deadline,
-				  .surfaces = verdict->tearing + verdict->tearing_count};
-	if (!windows_make_mesh(&problem.layout.mesh, &rung->layout.mesh, problem.outer_rho,
-			       &arena) ||
-	    !layout_make(&problem.layout, &analysis->equilibrium, &arena)) {
-		return FACTOR_FAILED;
-	}
-	int count = list_surfaces(&problem, MARGIN_TEARING_MAX - verdict->tearing_count);
-	verdict->tearing_count += count;
-	if (count == 0 || !rung->deciding.definite) {
+	const struct ladder *ladder = &input->schedule->ladders[index];
+	const struct rung *rung = rung_to_build_on(ladder, input->options);
+	struct problem problem = {.mode = &input->verdict->modes[index],
+				  .rung_margin = rung->deciding.margin,
+				  .deadline = &input->deadline};
+	list_surfaces(&problem, &rung->layout.mesh, analysis, input->verdict);
+	if (problem.windows.count == 0 || !rung->deciding.definite) {
 		return FACTOR_DONE;
 	}
-	enum factor_status status = factor(&problem, rung, analysis, &arena);
-	if (status != FACTOR_DONE) {
-		return status == FACTOR_INDEFINITE ? FACTOR_DONE : status;
-	}
-	series_rule_make(&problem.rule, &problem.layout.basis);
-	int tiles = tiles_for(problem.layout.mesh.harmonics);
-	problem.scratch_bytes = sizeof(struct large) + problem.chain.length * sizeof(struct strip) +
-				tiles * tiles * sizeof(struct tile);
-	problem.scratch = arena_take(&arena, team_size(analysis->team) * problem.scratch_bytes);
-	if (!problem.scratch) {
+	if (!make_mesh(&problem.windows, rung, ladder->opening[0], &arena)) {
 		return FACTOR_FAILED;
 	}
-	team_run(analysis->team, count, solve_surface, &problem);
-	return deadline_passed(problem.deadline) ? FACTOR_LATE : FACTOR_DONE;
+	enum factor_status status = pieces_make(&problem.pieces, &problem.windows, rung, analysis,
+						problem.deadline, &arena);
+	if (status == FACTOR_DONE) {
+		status = sweep_cores(&problem, analysis->team, arena);
+	}
+	for (int window = 0; status == FACTOR_DONE && window < problem.windows.count; window++) {
+		publish(&problem, window);
+	}
+	return status;
 }
 
 static bool run(void *self, struct check_input *input)

@@ -30,10 +30,10 @@ static int next_fixed(const struct mesh *mesh, int node, int way)
 	return node;
 }
 
-static struct anchor anchor_at(const struct mesh *mesh, int node, double outer_rho)
+static struct anchor anchor_at(const struct mesh *mesh, int node, bool has_window)
 {
 	struct anchor anchor = {node, mesh->rho[node], 0};
-	if (mesh->resonant_m[node] == 0 || anchor.rho > outer_rho) {
+	if (!has_window) {
 		return anchor;
 	}
 	anchor.width = INFINITY;
@@ -90,31 +90,56 @@ static void append_interval(struct mesh *mesh, const struct mesh *solved, struct
 	append(mesh, outer.rho, solved->resonant_m[outer.node]);
 }
 
-bool windows_make_mesh(struct mesh *mesh, const struct mesh *solved, double outer_rho,
+/* Returns the anchor of the last window. */
+static struct anchor place_nodes(struct windows *windows, const struct mesh *solved)
+{
+	struct mesh *mesh = &windows->mesh;
+	mesh->count = -1;
+	append(mesh, 0, 0);
+	struct anchor inner = {0};
+	for (int placed = 0; placed < windows->count;) {
+		int node = next_fixed(solved, inner.node, 1);
+		bool has_window = node == windows->solved_nodes[placed];
+		struct anchor outer = anchor_at(solved, node, has_window);
+		append_interval(mesh, solved, inner, outer);
+		if (has_window) {
+			windows->nodes[placed++] = mesh->count;
+		}
+		inner = outer;
+	}
+	return inner;
+}
+
+/* Goes on until the rung's elements need no more grading. */
+static void place_last_nodes(struct windows *windows, const struct mesh *solved, struct anchor last)
+{
+	int end = last.node + 1;
+	while (!is_fixed(solved, end) && solved->rho[end] < last.rho + GROWTH_ADDED * last.width) {
+		end++;
+	}
+	append_interval(&windows->mesh, solved, last, anchor_at(solved, end, false));
+	windows->last_solved_node = end;
+}
+
+bool windows_make_mesh(struct windows *windows, const struct mesh *solved,
+		       const struct resolution *resolution, const struct mesh *coarser,
 		       struct arena *arena)
 {
 	int most = (3 + 2 * ADDED_MAX) * solved->count;
+	struct mesh *mesh = &windows->mesh;
 	*mesh = *solved;
-	mesh->order = WINDOW_ORDER;
 	mesh->rho = ARENA_ARRAY(arena, double, most + 1);
 	mesh->resonant_m = ARENA_ARRAY(arena, int, most + 1);
-	mesh->bands = ARENA_ARRAY(arena, struct band, most);
 	if (arena->exhausted) {
 		return false;
 	}
-	mesh->count = -1;
-	append(mesh, 0, 0);
-	for (struct anchor inner = {0}; inner.node < solved->count;) {
-		struct anchor outer =
-			anchor_at(solved, next_fixed(solved, inner.node, 1), outer_rho);
-		append_interval(mesh, solved, inner, outer);
-		inner = outer;
+	place_last_nodes(windows, solved, place_nodes(windows, solved));
+	if (!mesh_choose_harmonics(mesh, resolution, coarser, arena)) {
+		return false;
 	}
-	for (int e = mesh->count - 1; e >= 0; e--) {
-		double near_outer_end = mesh->rho[e + 1] - 1e-3 * (mesh->rho[e + 1] - mesh->rho[e]);
-		bool in_window = mesh->resonant_m[e + 1] > 0 && mesh->rho[e + 1] <= outer_rho;
-		mesh->bands[e] = in_window ? mesh->bands[e + 1]
-					   : solved->bands[mesh_element_at(solved, near_outer_end)];
+	for (int i = 0; i < windows->count; i++) {
+		struct band *inner = &mesh->bands[windows->nodes[i] - 1], *outer = inner + 1;
+		*inner = *outer = (struct band){int_min(inner->first, outer->first), outer->end};
 	}
 	return true;
 }

@@ -24,6 +24,8 @@ static bool find_rate(struct check_input *input, const struct rung *rung, double
 		return check_refuse(input, MARGIN_CHECK_FAILED,
 				    "the wall's currents cannot be found for n = %d", mesh->n);
 	}
+	/* As in the published margins, so that the rate is 0 and infinite where those are 0. */
+	double offset = rung->recall.stands ? rung->recall.offset : 0;
 	double slower = wall.rate_per_s[0] / SEARCH_FACTOR;
 	double faster = wall.rate_per_s[0] * SEARCH_FACTOR;
 	for (int halving = 0; halving < HALVINGS; halving++) {
@@ -33,8 +35,8 @@ static bool find_rate(struct check_input *input, const struct rung *rung, double
 		struct arena scratch = arena;
 		double middle = sqrt(slower * faster);
 		struct edge_form vacuum = thin_wall_energy(&wall, open, middle, &scratch);
-		double margin =
-			edge_margin_with(&rung->edge, rung->deciding.pivot, vacuum, scratch);
+		double margin = offset + edge_margin_with(&rung->edge, rung->deciding.pivot, vacuum,
+							  scratch);
 		if (isnan(margin)) {
 			return check_refuse_memory(input);
 		}

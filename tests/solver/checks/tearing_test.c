@@ -13,6 +13,15 @@ static const struct family_recipe CYLINDER = {.aspect_ratio = 30,
 					      .beta_n = 0.001,
 					      .grid_points = 129};
 
+static const struct family_recipe SHAPED = {.aspect_ratio = 3,
+					    .elongation = 1.6,
+					    .triangularity = 0.3,
+					    .q0 = 0.95,
+					    .q_edge = 3.4,
+					    .slope = 1.1,
+					    .beta_n = 0.8,
+					    .grid_points = 129};
+
 /* A straight cylinder with B = R = 1, as functions of x = psi_N. */
 static double q_at(double x)
 {
@@ -134,10 +143,55 @@ static void a_sawtooth_does_not_move_the_2_1(void)
 	}
 }
 
+static void a_stable_core_counts_although_it_is_held_for_the_margin(void)
+{
+	struct arena arena;
+	struct margin_snapshot snapshot;
+	CHECK(arena_create(&arena, FAMILY_ARENA_BYTES) && family_build(&SHAPED, &arena, &snapshot));
+	struct margin_options options = {.n_count = 1, .n = {1}, .edge_psi_n = EDGE_PSI_N};
+	struct margin_tearing free = checking_once(&snapshot, options, NULL)->tearing[1];
+	options.tolerate_sawtooth = true;
+	struct margin_tearing got = checking_once(&snapshot, options, NULL)->tearing[1];
+	CHECK_NEAR(got.delta_prime, free.delta_prime, 0.03);
+	CHECK(got.delta_prime_error > free.delta_prime_error + 0.1);
+	arena_destroy(&arena);
+}
+
+static void the_first_rung_alone_is_within_its_error_at_low_and_high_q(void)
+{
+	static struct margin_verdict fine;
+	struct family_recipe recipes[] = {SHAPED, SHAPED};
+	recipes[0].q0 = 1.02;
+	recipes[1].aspect_ratio = 1.6;
+	recipes[1].q0 = 2.3;
+	recipes[1].q_edge = 11.5;
+	for (int k = 0; k < 2; k++) {
+		struct arena arena;
+		struct margin_snapshot snapshot;
+		CHECK(arena_create(&arena, FAMILY_ARENA_BYTES) &&
+		      family_build(&recipes[k], &arena, &snapshot));
+		struct margin_options options = {.n_count = 1, .n = {1}, .edge_psi_n = EDGE_PSI_N};
+		fine = *checking_once(&snapshot, options, NULL);
+		const struct margin_verdict *recalled = checking_recalled(&snapshot, options);
+		CHECK(fine.tearing_count > 1 && recalled->tearing_count == fine.tearing_count);
+		/* The 3/1 of the second is in a deep well. */
+		for (int i = k; i < fine.tearing_count; i++) {
+			const struct margin_tearing *got = &recalled->tearing[i];
+			check_case("q0 = %g, m = %d", recipes[k].q0, got->m);
+			CHECK_NEAR(got->delta_prime, fine.tearing[i].delta_prime,
+				   got->delta_prime_error);
+			CHECK(got->delta_prime_error < 1 + 0.25 * fabs(got->delta_prime));
+		}
+		arena_destroy(&arena);
+	}
+}
+
 int main(void)
 {
 	RUN(a_slender_torus_has_the_cylinders_delta_prime);
 	RUN(the_ramp_has_strides_values_up_to_the_pole_and_none_beyond);
 	RUN(a_sawtooth_does_not_move_the_2_1);
+	RUN(a_stable_core_counts_although_it_is_held_for_the_margin);
+	RUN(the_first_rung_alone_is_within_its_error_at_low_and_high_q);
 	return check_finish();
 }

@@ -1,6 +1,7 @@
 #include "solver/checks/wall_mode/thin_wall.h"
 #include "tests/support/check.h"
 #include "tests/support/checking.h"
+#include "tests/support/family.h"
 #include "tests/support/vacuum_case.h"
 
 /* In a cylinder gamma tau = -(W_no_wall / W_wall) 2 m / (1 - (a / b)^(2 m)), with tau = mu0 b / s
@@ -59,9 +60,47 @@ static void the_rate_runs_from_zero_to_infinity_between_the_limits(void)
 		   1, 0.15);
 }
 
+static void the_first_rung_alone_gives_the_same_rate_at_low_and_high_q(void)
+{
+	const struct family_recipe recipes[] = {
+		{.aspect_ratio = 3,
+		 .elongation = 1.6,
+		 .triangularity = 0.3,
+		 .q0 = 1.2,
+		 .q_edge = 3.7,
+		 .slope = 0.9,
+		 .beta_n = 3,
+		 .grid_points = 129},
+		{.aspect_ratio = 2,
+		 .elongation = 1.8,
+		 .triangularity = 0.3,
+		 .q0 = 2.3,
+		 .q_edge = 9.5,
+		 .slope = 0.9,
+		 .beta_n = 3,
+		 .grid_points = 129},
+	};
+	struct margin_options options = {.n_count = 1,
+					 .n = {1},
+					 .wall = {MARGIN_WALL_CONFORMAL, .gap = 0.2},
+					 .wall_resistance_ohm = 1e-4};
+	for (int k = 0; k < 2; k++) {
+		check_case("q0 = %g", recipes[k].q0);
+		struct arena arena;
+		struct margin_snapshot snapshot;
+		CHECK(arena_create(&arena, FAMILY_ARENA_BYTES) &&
+		      family_build(&recipes[k], &arena, &snapshot));
+		struct margin_mode fine = checking_once(&snapshot, options, NULL)->modes[0];
+		struct margin_mode got = checking_recalled(&snapshot, options)->modes[0];
+		CHECK_NEAR(got.wall_growth_rate_per_s / fine.wall_growth_rate_per_s, 1, 0.02);
+		arena_destroy(&arena);
+	}
+}
+
 int main(void)
 {
 	RUN(a_cylinder_grows_at_freidbergs_rate);
 	RUN(the_rate_runs_from_zero_to_infinity_between_the_limits);
+	RUN(the_first_rung_alone_gives_the_same_rate_at_low_and_high_q);
 	return check_finish();
 }
