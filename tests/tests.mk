@@ -12,6 +12,8 @@ $(TEST_SUPPORT): $(call objects,$(call sources,tests/support) $(wildcard protoco
 $(SOLVER_TESTS) $(SOLVER_BENCHES): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_SUPPORT) $(SOLVER)
 	$(LINK) $(SOLVER_LIBS)
 
+$(BUILD)/tests/bench/solver/large_bench: LDFLAGS += -Wl,--wrap=kernels_supported
+
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_SUPPORT) $(CLIENT) $(PROTOCOL) $(SOLVER)
 	$(LINK) $(CLIENT_LIBS) $(PROTOCOL_LIBS) $(SOLVER_LIBS)
 

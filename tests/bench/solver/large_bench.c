@@ -1,16 +1,43 @@
 /* The paper's matrix and others of its kind: time, memory and the share of the machine's peak. Each
- * size runs in a process of its own, and the first solve there is the cold one. */
+ * size runs in a process of its own, and the first solve there is the cold one.
+ *
+ * `large_bench avx2` times the paper's size alone, with those kernels. Set
+ * OPENBLAS_CORETYPE=Haswell to hold the yardstick to them too. */
+#include "solver/blocks/kernels.h"
 #include "solver/support/clock.h"
 #include "tests/support/solving.h"
 #include "tests/support/yardstick.h"
 
+#include <err.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* A yardstick's work, which OpenBLAS does at about one core's peak. */
 static const double YARDSTICK_FLOPS = 1024 * 8.0 * 128 * 128 * 128;
+
+static int first_rank;
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+const struct kernels *__real_kernels_supported(int rank);
+
+const struct kernels *__wrap_kernels_supported(int rank)
+{
+	return __real_kernels_supported(first_rank + rank);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+static void choose_kernels(const char *name)
+{
+	while (strcmp(__wrap_kernels_supported(0)->name, name) != 0) {
+		if (!__wrap_kernels_supported(1)) {
+			errx(1, "this processor has no %s kernels", name);
+		}
+		first_rank++;
+	}
+}
 
 static void time_size(struct margin_options options, double yardstick_ms)
 {
@@ -56,13 +83,17 @@ static bool run(int elements, int harmonics, int threads, enum margin_preconditi
 	return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	double yardstick_ms = 1e3 * yardstick_seconds();
 	printf("One yardstick is %.0f ms; %s, n = 1, order 1.\n", yardstick_ms,
 	       solving_usual_path());
 	puts("blocks  size threads method  start-up density factor     CG      ms yardsticks     "
 	     "MiB  of peak    lambda");
+	if (argc > 1) {
+		choose_kernels(argv[1]);
+		return !run(1024, 128, 0, MARGIN_PRECONDITIONER_LU, yardstick_ms);
+	}
 	bool good = run(1024, 128, 0, MARGIN_PRECONDITIONER_CYCLIC, yardstick_ms);
 	good &= run(1024, 100, 0, MARGIN_PRECONDITIONER_LU, yardstick_ms);
 	for (int threads = 1; threads < sysconf(_SC_NPROCESSORS_ONLN); threads *= 2) {

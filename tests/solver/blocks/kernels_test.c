@@ -37,21 +37,21 @@ static struct block copy_of(struct block block)
 	return block;
 }
 
-/* The largest entry of after - (before - left right^H), over the tiles that are stored. */
+/* The norm of after - (before - left right^H), over the tiles that are stored. */
 static double product_error(struct block after, struct block before, struct block left,
 			    struct block right)
 {
-	double worst = 0;
+	double sum = 0;
 	for (int i = 0; i < TILE * after.rows; i++) {
 		for (int j = 0; j < TILE * (after.lower ? i / TILE + 1 : after.columns); j++) {
 			double complex error = entry(after, i, j) - entry(before, i, j);
 			for (int k = 0; k < TILE * left.columns; k++) {
 				error += entry(left, i, k) * conj(entry(right, j, k));
 			}
-			worst = cabs(error) <= worst ? worst : cabs(error);
+			sum += square(cabs(error));
 		}
 	}
-	return worst;
+	return sqrt(sum);
 }
 
 static void products_match_plain_sums(void)
@@ -69,16 +69,16 @@ static void products_match_plain_sums(void)
 			struct block right = random_block(rows, depth, band);
 			struct block before = random_block(rows, rows, 0), after = copy_of(before);
 			kernels->subtract(after, left, right, true);
-			CHECK(product_error(after, before, left, right) < 1e-12);
+			CHECK(product_error(after, before, left, right) < 1e-11);
 
 			block_clear(before);
 			kernels->subtract(after, left, right, false);
-			CHECK(product_error(after, before, left, right) < 1e-12);
+			CHECK(product_error(after, before, left, right) < 1e-11);
 
 			before.lower = true;
 			after = copy_of(before);
 			kernels->subtract(after, left, left, true);
-			CHECK(product_error(after, before, left, left) < 1e-12);
+			CHECK(product_error(after, before, left, left) < 1e-11);
 		}
 	}
 }
