@@ -15,6 +15,9 @@ static const int64_t QUICK_NEED_NS = MILLISECOND;
 /* A snapshot comes alone when the solver has been idle for this long. */
 static const int64_t ALONE_AFTER_NS = SECOND / 4;
 
+/* Its verdict waits this long for the slow checks, and half the time that the solve took. */
+static const int64_t ALONE_WAITS_NS = 10 * MILLISECOND;
+
 /* In a stream: how often the slow checks start at most, and how long their figures are repeated. */
 static const int64_t PERIOD_NS = SECOND / 10, REPEATED_FOR_NS = 2 * SECOND;
 
@@ -174,6 +177,14 @@ static void run_quick(struct checking *checking, const struct solved *solved,
 	}
 }
 
+/* Never more than half the time that is left. */
+static int64_t wait_ns(const struct solved *solved, int64_t now_mono_ns)
+{
+	int64_t allowed_ns = ALONE_WAITS_NS + (now_mono_ns - solved->started_mono_ns) / 2;
+	int64_t half_left_ns = (solved->deadline_mono_ns - QUICK_NEED_NS - now_mono_ns) / 2;
+	return allowed_ns < half_left_ns ? allowed_ns : half_left_ns;
+}
+
 void checking_run(struct checking *checking, const struct solved *solved,
 		  struct margin_verdict *verdict)
 {
@@ -189,11 +200,10 @@ void checking_run(struct checking *checking, const struct solved *solved,
 		run_checks(checking, solved, (struct margin_check_call){.deferred = QUICK},
 			   verdict);
 	} else if (alone) {
-		int64_t half_way_ns =
-			origin.mono_ns + (quick.deadline_mono_ns - origin.mono_ns) / 2;
-		struct margin_check_call slow = {.deadline_mono_ns = half_way_ns,
-						 .cancel = solved->next_waits,
-						 .deferred = QUICK};
+		struct margin_check_call slow = {
+			.deadline_mono_ns = origin.mono_ns + wait_ns(solved, origin.mono_ns),
+			.cancel = solved->next_waits,
+			.deferred = QUICK};
 		run_checks(checking, solved, slow, verdict);
 		checking->known = (struct checked){origin, *verdict};
 	} else {

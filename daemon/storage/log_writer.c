@@ -11,11 +11,13 @@ enum {
 	BUSY_WAIT_MS = 200,
 	/* A larger log would take seconds to read through; its damage shows when it is met. */
 	CHECKED_BYTES_MAX = 64 << 20,
+	TEARING_ROWS_BACK_MAX = 100,
 };
 
 static bool fail(struct log_writer *writer)
 {
 	writer->state = log_failure(writer->database, writer->why);
+	writer->tearing.row_id = 0;
 	if (!sqlite3_get_autocommit(writer->database)) {
 		sqlite3_exec(writer->database, "ROLLBACK", NULL, NULL, NULL);
 	}
@@ -75,7 +77,8 @@ static bool prepare_for_writing(struct log_writer *writer)
 		return false;
 	}
 	sqlite3 *database = writer->database;
-	writer->add_verdict = log_prepare_insert(database, "verdicts", "", &verdict_fields);
+	writer->add_verdict =
+		log_prepare_insert(database, "verdicts", "tearing_row_id, ", &verdict_fields);
 	if (writer->add_verdict) {
 		writer->add_mode = log_prepare_insert(database, "modes", "row_id, position, shot, ",
 						      &mode_fields);
@@ -150,12 +153,49 @@ static bool insert(struct log_writer *writer, sqlite3_stmt *statement)
 	return sqlite3_reset(statement) == SQLITE_OK || fail(writer);
 }
 
+/* Whether the row has the figures of an earlier snapshot, and the log has those already. */
+static bool repeats_tearing(const struct stored_tearing *stored, int64_t next_row_id,
+			    const struct verdict_message *row)
+{
+	const struct margin_verdict *result = &row->result;
+	const struct margin_check_status *status = &result->checks[MARGIN_CHECK_TEARING];
+	return stored->row_id && next_row_id <= stored->row_id + TEARING_ROWS_BACK_MAX &&
+	       status->state == MARGIN_CHECK_DONE && status->time_s != row->label.time_s &&
+	       result->tearing_count == stored->count &&
+	       // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a copy, with its NaN
+	       memcmp(result->tearing, stored->list, stored->count * sizeof *stored->list) == 0;
+}
+
+/* The tearing list would be most of a row, and a fast stream repeats it many times. */
+static bool add_verdict(struct log_writer *writer, const struct verdict_message *message)
+{
+	struct stored_tearing *stored = &writer->tearing;
+	if (repeats_tearing(stored, writer->last_row_id + 1, message)) {
+		struct verdict_message brief = *message;
+		brief.result.tearing_count = 0;
+		sqlite3_bind_int64(writer->add_verdict, 1, stored->row_id);
+		log_bind(writer->add_verdict, 2, &verdict_fields, &brief);
+		return insert(writer, writer->add_verdict);
+	}
+	sqlite3_bind_null(writer->add_verdict, 1);
+	log_bind(writer->add_verdict, 2, &verdict_fields, message);
+	bool added = insert(writer, writer->add_verdict);
+	const struct margin_verdict *result = &message->result;
+	if (added && result->checks[MARGIN_CHECK_TEARING].state == MARGIN_CHECK_DONE) {
+		*stored = (struct stored_tearing){
+			.row_id = sqlite3_last_insert_rowid(writer->database),
+			.count = result->tearing_count};
+		memcpy(stored->list, result->tearing, sizeof stored->list);
+	}
+	return added;
+}
+
 bool log_writer_add_row(struct log_writer *writer, const struct verdict_message *message)
 {
-	log_bind(writer->add_verdict, 1, &verdict_fields, message);
-	bool added = insert(writer, writer->add_verdict);
+	bool added = add_verdict(writer, message);
 	sqlite3_stmt *mode = writer->add_mode;
-	sqlite3_bind_int64(mode, 1, sqlite3_last_insert_rowid(writer->database));
+	writer->last_row_id = sqlite3_last_insert_rowid(writer->database);
+	sqlite3_bind_int64(mode, 1, writer->last_row_id);
 	if (message->label.shot) {
 		sqlite3_bind_int64(mode, 3, message->label.shot);
 	} else {
@@ -250,15 +290,20 @@ static const char delete_oldest[] =
 	"DELETE FROM modes WHERE row_id < (SELECT row_id FROM kept);"
 	"DELETE FROM shots WHERE last_row_id < (SELECT row_id FROM kept);"
 	"DELETE FROM spans WHERE span < (SELECT row_id FROM kept) / %d;"
+	"UPDATE verdicts SET tearing_row_id = NULL, tearing ="
+	" (SELECT tearing FROM verdicts source WHERE source.row_id = verdicts.tearing_row_id)"
+	" WHERE row_id BETWEEN (SELECT row_id FROM kept) AND (SELECT row_id FROM kept) + %d"
+	" AND tearing_row_id < (SELECT row_id FROM kept);"
 	"DELETE FROM verdicts WHERE row_id < (SELECT row_id FROM kept)";
 
 bool log_writer_expire(struct log_writer *writer, int64_t now_unix_ns, int64_t age_ns, int *deleted)
 {
 	int64_t cutoff;
+	writer->tearing.row_id = 0; /* it may be among them */
 	bool done = find_cutoff(writer, now_unix_ns, age_ns, &cutoff) &&
-		    execute_made(writer,
-				 sqlite3_mprintf(delete_oldest, (long long)cutoff, LOG_SPAN_ROWS,
-						 (long long)cutoff, LOG_SPAN_ROWS));
+		    execute_made(writer, sqlite3_mprintf(delete_oldest, (long long)cutoff,
+							 LOG_SPAN_ROWS, (long long)cutoff,
+							 LOG_SPAN_ROWS, TEARING_ROWS_BACK_MAX));
 	*deleted = done ? sqlite3_changes(writer->database) : 0;
 	return done;
 }

@@ -9,6 +9,12 @@ struct log_writer {
 	sqlite3 *database;
 	sqlite3_stmt *add_verdict, *add_mode, *add_event;
 	enum log_state state;
+	int64_t last_row_id;
+	struct stored_tearing {
+		int64_t row_id; /* 0: none that later rows may refer to */
+		int count;
+		struct margin_tearing list[MARGIN_TEARING_MAX];
+	} tearing;
 	char why[MARGIN_DETAIL_SIZE];
 };
 

@@ -1,6 +1,7 @@
 #include "protocol/store/log.h"
 
 #include "protocol/codec/text.h"
+#include "protocol/messages/check_fields.h"
 #include "protocol/store/log_schema.h"
 #include "protocol/store/log_select.h"
 
@@ -17,6 +18,7 @@ enum { BUSY_WAIT_MS = 2000 };
 struct log_reader {
 	sqlite3 *database;
 	sqlite3_stmt *verdict, *modes;
+	sqlite3_stmt *repeated_tearing; /* NULL for an older log */
 	struct verdict_message row;
 };
 
@@ -65,6 +67,13 @@ static bool connect_reader(struct log_reader *reader, const char *path, bool as_
 					     " FROM verdicts WHERE row_id = ?");
 	reader->modes = log_prepare_select(reader->database, "modes", &mode_fields,
 					   " FROM modes WHERE row_id = ? ORDER BY position");
+	const char *repeated = "SELECT source.tearing FROM verdicts own JOIN verdicts source"
+			       " ON source.row_id = own.tearing_row_id WHERE own.row_id = ?";
+	if (log_has_column(reader->database, "verdicts", "tearing_row_id") &&
+	    sqlite3_prepare_v2(reader->database, repeated, -1, &reader->repeated_tearing, NULL) !=
+		    SQLITE_OK) {
+		return fail(reader, why);
+	}
 	return (reader->verdict && reader->modes) || fail(reader, why);
 }
 
@@ -93,6 +102,7 @@ void log_reader_close(struct log_reader *reader)
 	if (reader) {
 		sqlite3_finalize(reader->verdict);
 		sqlite3_finalize(reader->modes);
+		sqlite3_finalize(reader->repeated_tearing);
 		sqlite3_close(reader->database);
 		free(reader);
 	}
@@ -107,6 +117,21 @@ static bool finish(struct log_reader *reader, sqlite3_stmt *statement, int resul
 	return good;
 }
 
+/* SQLITE_ROW unless it fails. */
+static int load_repeated_tearing(struct log_reader *reader, int64_t row_id)
+{
+	struct fields tearing = {.list = verdict_fields.list, .count = 1};
+	while (tearing.list->inner != &tearing_fields) {
+		tearing.list++;
+	}
+	sqlite3_bind_int64(reader->repeated_tearing, 1, row_id);
+	if (sqlite3_step(reader->repeated_tearing) == SQLITE_ROW) {
+		log_unbind(reader->repeated_tearing, &tearing, &reader->row);
+	}
+	int result = sqlite3_reset(reader->repeated_tearing);
+	return result == SQLITE_OK ? SQLITE_ROW : result;
+}
+
 /* SQLITE_DONE when the row has been read. */
 static int load_row(struct log_reader *reader, int64_t row_id)
 {
@@ -119,6 +144,9 @@ static int load_row(struct log_reader *reader, int64_t row_id)
 	verdict_message_clear(&reader->row);
 	log_unbind(reader->verdict, &verdict_fields, &reader->row);
 	result->margin = reader->row.margin;
+	if (step == SQLITE_ROW && result->tearing_count == 0 && reader->repeated_tearing) {
+		step = load_repeated_tearing(reader, row_id);
+	}
 	while (step == SQLITE_ROW && (step = sqlite3_step(reader->modes)) == SQLITE_ROW) {
 		if (result->mode_count < MARGIN_MODES_MAX) {
 			struct margin_mode *mode = &result->modes[result->mode_count++];

@@ -62,6 +62,9 @@ static const char summaries[] =
 	"END;"
 	"PRAGMA application_id = %d; PRAGMA user_version = %d;";
 
+/* Set where a row repeats the tearing list of an earlier one, and holds an empty list itself. */
+static const char tearing_row[] = "ALTER TABLE verdicts ADD COLUMN tearing_row_id INTEGER";
+
 static bool execute(sqlite3 *database, const char *sql)
 {
 	return sql && sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK;
@@ -73,6 +76,8 @@ bool log_migrate(sqlite3 *database)
 	char *ending = sqlite3_mprintf(summaries, LOG_SPAN_ROWS, LOG_APPLICATION_ID, LOG_VERSION);
 	bool done = execute(database, tables) &&
 		    log_add_missing_columns(database, "verdicts", &verdict_fields) &&
+		    (log_has_column(database, "verdicts", "tearing_row_id") ||
+		     execute(database, tearing_row)) &&
 		    log_add_missing_columns(database, "modes", &mode_fields) &&
 		    log_add_missing_columns(database, "shots", &log_shot_fields) &&
 		    log_add_missing_columns(database, "events", &log_event_fields) &&

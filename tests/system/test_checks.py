@@ -1,7 +1,9 @@
 """The checks beside the kink, as a user of marginctl and of the daemon meets them."""
+import contextlib
 import itertools
 import json
 import math
+import sqlite3
 
 import pytest
 
@@ -20,7 +22,8 @@ def test_one_submit_with_a_ballooning_core_is_not_plainly_ok(margind):
     assert verdict["alarm_cause"] == "ballooning"
     assert verdict["ballooning"]["unstable"] == [pytest.approx([0.306, 0.583], abs=0.005)]
     assert [mode["n"] for mode in verdict["modes"]] == [1, 2, 3] and verdict["margin"] > 0
-    assert [(mode["n"], mode["verdict"]) for mode in verdict["higher_modes"]] == [(4, "unstable")]
+    higher = [(mode["n"], mode["verdict"]) for mode in verdict["higher_modes"] or []]
+    assert higher == [(4, "unstable")] or states(verdict)["higher_n"] == "late"
     assert verdict["vertical"] is None and "no machine" in verdict["checks"]["vertical"]["why"]
 
     margind.wait_for_log()
@@ -45,6 +48,30 @@ def test_a_stream_repeats_the_slow_checks_with_their_own_time(margind):
     other_shot = producer.ask(wire.snapshot(BALLOONS, shot=8, time_s=1000))
     status = other_shot["checks"]["higher_n"]
     assert status["time_s"] == 1000 or status["why"] and not other_shot["higher_modes"]
+
+
+def test_the_log_keeps_a_repeated_tearing_list_once_and_gives_it_back(margind):
+    producer = margind.start("--n", "1").producer()
+    sent = []
+
+    def has_repeated():
+        sent.append(producer.ask(wire.snapshot(BALLOONS, shot=7, time_s=len(sent) / 100)))
+        return sum(bool(verdict["tearing"]) and verdict["checks"]["tearing"]["time_s"]
+                   < verdict["time_s"] for verdict in sent) > 3
+
+    wire.wait_until(has_repeated)
+    margind.stop()
+    lists = [verdict["tearing"] and [pytest.approx(surface) for surface in verdict["tearing"]]
+             for verdict in sent]
+    assert [row["tearing"] for row in margind.ctl_json("history", "--limit", len(sent))] == lists
+
+    # The row that holds a list expires before one that repeats it.
+    [(first,)] = margind.query("SELECT min(row_id) FROM verdicts WHERE tearing_row_id NOTNULL")
+    with contextlib.closing(sqlite3.connect(margind.log_path)) as log, log:
+        log.execute("UPDATE verdicts SET received_unix_ns = 1 WHERE row_id < ?", (first,))
+    margind.start("--retention-days", "30").stop()
+    kept = margind.ctl_json("history", "--limit", len(sent))
+    assert [row["tearing"] for row in kept] == lists[first - 1:]
 
 
 def test_a_check_that_hangs_does_not_cost_the_verdict(margind):

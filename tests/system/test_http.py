@@ -195,3 +195,33 @@ def test_metrics_carry_the_checks_of_the_verdict(margind, port):
                 row["delta_prime"] for row in verdict["tearing"] if row["delta_prime"] is not None}
     assert surfaces and {name: now[name] for name in surfaces} == pytest.approx(surfaces)
     assert now['check_done{check="vertical"}'] == 0 and "vertical_margin" not in now
+
+
+def test_metrics_carry_the_vertical_and_wall_modes_and_the_density(margind, marginctl, free_port):
+    folder, number = margind.folder / "shot", free_port()
+    assert marginctl("simulate", "--out-dir", folder, "--rate", "1").returncode == 0
+    one = json.loads((folder / "measurements.jsonl").read_text().splitlines()[2])
+    margind.start("--http", number, "--n", "1", "--machine", folder / "machine.json",
+                  "--wall", "conformal:0.3", "--wall-resistance", "1e-4")
+    producer = margind.producer()
+
+    def with_metrics(message, has_figures):
+        verdict = wire.wait_until(lambda: has_figures(got := producer.ask(message)) and got)
+        wire.wait_until(
+            lambda: data(number, "/state")["verdict"]["sequence"] == verdict["sequence"])
+        return verdict, metrics(number)
+
+    sensors = {"version": 1, "kind": "magnetics", "measurements": {**one, "line_density_m3": 4e19}}
+    verdict, now = with_metrics(sensors, lambda got: got["vertical"])
+    rates = [now[f'vertical_growth_rate_per_second{{coils="{how}"}}']
+             for how in ("held", "shorted")]
+    assert [*rates, now["vertical_margin"]] == pytest.approx([verdict["vertical"][key] for key in (
+        "growth_rate_per_s", "growth_rate_shorted_per_s", "margin")])
+    assert rates[0] > rates[1] > 0
+    assert 0 < now["greenwald_fraction"] == pytest.approx(verdict["greenwald_fraction"])
+
+    verdict, now = with_metrics(wire.snapshot("dshape_P1.35.geqdsk"),
+                                lambda got: got["modes"][0]["wall_growth_rate_per_s"])
+    assert now['wall_growth_rate_per_second{n="1"}'] == pytest.approx(
+        verdict["modes"][0]["wall_growth_rate_per_s"])
+    assert "greenwald_fraction" not in now

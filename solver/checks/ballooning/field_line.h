@@ -5,7 +5,7 @@
  *
  * where S = shear + q' (2 pi turn - theta0) + (f - 1) shear_per_factor is the local shear
  * integrated from the ballooning angle theta0. f multiplies p' on this surface alone, keeping its
- * shape, q and q' (Greene and Chance, Nucl. Fusion 21, 453). */
+ * shape, q and q' (Greene and Chance, Nucl. Fusion 21). */
 #ifndef SOLVER_CHECKS_BALLOONING_FIELD_LINE_H
 #define SOLVER_CHECKS_BALLOONING_FIELD_LINE_H
 

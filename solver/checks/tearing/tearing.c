@@ -1,4 +1,4 @@
-/* Delta' on each rational surface, by the method of Pletzer and Dewar (J. Plasma Phys., 1991).
+/* Delta' on each rational surface, by the method of Pletzer and Dewar.
  * The solution is the large one u of large.h, plus what lowers the energy most among our unknowns,
  * which are the small solutions. With A their matrix, r their energy with u, a = sqrt(-D_I) and f
  * the bending,

@@ -1,5 +1,5 @@
 /* The growth rate and the inductive margin of the n = 0 mode, for a plasma that deforms and has no
- * mass, with no feedback (Portone, Nucl. Fusion 45, 926). */
+ * mass, with no feedback, after Portone. */
 #include "solver/checks/check.h"
 #include "solver/checks/vertical/growth.h"
 

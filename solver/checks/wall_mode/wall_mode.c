@@ -1,6 +1,5 @@
 /* The resistive wall mode of a plasma that does not rotate. It grows at the rate at which the wall
- * gives back just enough energy to leave a margin of zero (Haney and Freidberg, Phys. Fluids B 1,
- * 1637). */
+ * gives back just enough energy to leave a margin of zero, after Haney and Freidberg. */
 #include "solver/checks/check.h"
 #include "solver/checks/wall_mode/thin_wall.h"
 
