@@ -117,6 +117,52 @@ static bool read_arrays(struct geqdsk_scan *scan, double *storage, struct margin
 	return true;
 }
 
+static bool holds_only_reals(struct geqdsk_scan line)
+{
+	double value;
+	enum geqdsk_token token = geqdsk_scan_number(&line, &value);
+	if (token != GEQDSK_TOKEN_REAL) {
+		return false;
+	}
+	while (token >= GEQDSK_TOKEN_INTEGER) {
+		token = geqdsk_scan_number(&line, &value);
+	}
+	return token == GEQDSK_TOKEN_END;
+}
+
+/* EFIT's later records also begin with a grid's sizes, but only a header has an axis in its box. */
+static bool starts_with_header(struct geqdsk_scan scan)
+{
+	double scalars[GEQDSK_SCALARS];
+	for (int i = 0; i < GEQDSK_SCALARS; i++) {
+		if (geqdsk_scan_number(&scan, &scalars[i]) != GEQDSK_TOKEN_REAL) {
+			return false;
+		}
+	}
+	struct margin_snapshot stated = {0};
+	set_scalars(&stated, scalars);
+	double repeated_r_m = scalars[GEQDSK_RMAXIS_REPEATED];
+	return (repeated_r_m == stated.axis_r_m || repeated_r_m == 0) &&
+	       stated.r_min_m < stated.axis_r_m && stated.axis_r_m < stated.r_max_m &&
+	       stated.z_min_m < stated.axis_z_m && stated.axis_z_m < stated.z_max_m;
+}
+
+/* `cat g* |` joins files, and the first one's verdict must not pass for that of them all. */
+static bool check_no_other_follows(struct geqdsk_scan scan, char *why)
+{
+	while (geqdsk_scan_to_word(&scan)) {
+		struct geqdsk_scan line = geqdsk_scan_line(&scan);
+		if (!holds_only_reals(line) && starts_with_header(scan) &&
+		    geqdsk_title_read(line.at, line.end - line.at).grid_count > 0) {
+			return text_fail(why,
+					 "line %d: another equilibrium begins here; give each its "
+					 "own file, and name the files or their folder",
+					 line.line);
+		}
+	}
+	return true;
+}
+
 /* With `exact`, the arrays must end just where the outline counts or the file's end say. */
 static bool read_body(struct geqdsk_scan scan, struct geqdsk_grid grid, bool exact,
 		      struct geqdsk *file, char *why)
@@ -130,26 +176,14 @@ static bool read_body(struct geqdsk_scan scan, struct geqdsk_grid grid, bool exa
 		.r_count = grid.r_count, .z_count = grid.z_count, .profile_count = grid.r_count};
 	if (read_arrays(&scan, storage, &snapshot, why) &&
 	    (!exact || geqdsk_outlines_counted(scan) || !geqdsk_scan_to_word(&scan)) &&
-	    geqdsk_outlines_read(scan, storage + values, &snapshot, why)) {
+	    geqdsk_outlines_read(scan, storage + values, &snapshot, why) &&
+	    check_no_other_follows(scan, why)) {
 		file->snapshot = snapshot;
 		file->storage = storage;
 		return true;
 	}
 	free(storage);
 	return false;
-}
-
-static bool holds_only_reals(struct geqdsk_scan line)
-{
-	double value;
-	enum geqdsk_token token = geqdsk_scan_number(&line, &value);
-	if (token != GEQDSK_TOKEN_REAL) {
-		return false;
-	}
-	while (token >= GEQDSK_TOKEN_INTEGER) {
-		token = geqdsk_scan_number(&line, &value);
-	}
-	return token == GEQDSK_TOKEN_END;
 }
 
 /* The title is the line before the first of reals, so that remarks may stand above it. Where no

@@ -52,6 +52,12 @@ def test_standard_input_and_a_cut_outline(margins):
     assert result["margin"] == pytest.approx(margins[0], abs=1e-6) and result["margin_error"] > 0
 
 
+@pytest.mark.parametrize("joint", ["\n", ""])
+def test_joined_files_are_not_judged_by_the_first(joint):
+    result, = analyze("-", input=STABLE.read_text().rstrip() + joint + UNSTABLE.read_text())
+    assert result["verdict"] == "unknown" and "another equilibrium begins" in result["detail"]
+
+
 def test_a_recording_gives_each_snapshot_with_its_label(margind, margins):
     producer = margind.start("--record", "all", "--n", 1).producer()
     for step, path in enumerate((STABLE, UNSTABLE)):
