@@ -281,13 +281,15 @@ static struct margin_outline outline_at(const struct imas_tree *tree, const char
 		     : (struct margin_outline){0};
 }
 
-static struct margin_outline read_limiter(const struct imas_tree *tree, struct workspace *work)
+static struct margin_outline read_limiter(const struct imas_tree *tree, int description,
+					  struct workspace *work)
 {
 	struct limiter_unit units[LIMITER_UNITS_MAX];
 	int unit_count = 0, point_count = 0;
 	for (; unit_count < LIMITER_UNITS_MAX; unit_count++) {
 		char path[PATH_SIZE];
-		snprintf(path, sizeof path, "wall.description_2d.0.limiter.unit.%d", unit_count);
+		snprintf(path, sizeof path, "wall.description_2d.%d.limiter.unit.%d", description,
+			 unit_count);
 		struct limiter_unit *unit = &units[unit_count];
 		unit->points = outline_at(tree, path, MARGIN_OUTLINE_MAX);
 		if (unit->points.count == 0) {
@@ -321,7 +323,9 @@ static bool read_snapshot(const struct slice *slice, const struct map *map, stru
 	char boundary[PATH_SIZE + sizeof ".boundary"];
 	snprintf(boundary, sizeof boundary, "%s.boundary", slice->prefix);
 	snapshot.boundary = outline_at(slice->tree, boundary, MARGIN_OUTLINE_MAX);
-	snapshot.limiter = read_limiter(slice->tree, work);
+	for (int k = 0; k < MAPS_MAX && snapshot.limiter.count == 0; k++) {
+		snapshot.limiter = read_limiter(slice->tree, k, work);
+	}
 	loaded->storage = malloc(margin_snapshot_value_count(&snapshot) * sizeof(double));
 	if (loaded->storage) {
 		loaded->message.equilibrium = margin_snapshot_copy(&snapshot, loaded->storage);

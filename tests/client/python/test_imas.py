@@ -96,6 +96,13 @@ def test_stores_that_are_opened_and_not_loaded(unstable, tmp_path):
             assert margind.analyze(source, **QUICK).verdict == "unstable"
 
 
+def test_the_limiter_may_follow_a_description_of_the_vessel(stable):
+    outline = {"r": [1.5, 4.5, 4.5, 1.5], "z": [-2, -2, 2, 2]}
+    wall = {"description_2d": [{"vessel": {}}, {"limiter": {"unit": [{"outline": outline}]}}]}
+    keys = margind.read_equilibrium(equilibrium_of(stable) | {"wall": wall})
+    assert keys["limiter_r_m"].tolist() == outline["r"]
+
+
 def test_a_missing_profile_is_named(stable):
     content = equilibrium_of(stable)
     del content["equilibrium"]["time_slice"][0]["profiles_1d"]["pressure"]
