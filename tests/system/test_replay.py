@@ -150,6 +150,10 @@ def test_other_settings_are_tried_on_a_recorded_shot_in_a_private_daemon(margind
     [stretch] = shot["differences"]
     assert (stretch["from_time_s"], stretch["count"]) == (10, 1)
     assert stretch["after"] == {"alarm": "warning", "alarm_cause": "margin"}
+    _, doubtful = trial("--warning-margin", sent[1]["margin"] - sent[1]["margin_error"] / 2)
+    [shot] = doubtful["shots"]
+    assert shot["differences"][0]["after"]["alarm_cause"] == "doubt"
+    assert shot["after"]["first_warning_time_s"] == 10
     assert margind.status()["counters"]["received"] == 3
 
     margind.stop()

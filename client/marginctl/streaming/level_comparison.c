@@ -25,7 +25,7 @@ struct shot_runs {
 	int64_t count;
 };
 
-/* Every shot starts with such warnings, and no threshold moves them. */
+/* Every shot starts with such warnings. They are news only once its level has been `ok`. */
 static bool says_cannot_tell(enum alarm_cause cause)
 {
 	return cause == ALARM_CAUSE_NO_PLASMA || cause == ALARM_CAUSE_NO_VERDICT ||
@@ -35,11 +35,15 @@ static bool says_cannot_tell(enum alarm_cause cause)
 static json_t *first_time_at(struct shot_runs shot, const struct judged *run,
 			     enum alarm_level level)
 {
+	bool has_been_ok = false;
 	for (int64_t i = 0; i < shot.count; i++) {
 		/* The first release recorded no cause. */
 		enum alarm_cause cause = run[i].cause ? run[i].cause : shot.after[i].cause;
-		if (run[i].level >= level &&
-		    (run[i].level == ALARM_ALARM || !says_cannot_tell(cause))) {
+		has_been_ok =
+			run[i].level == ALARM_OK || (has_been_ok && cause != ALARM_CAUSE_NO_PLASMA);
+		bool is_news =
+			run[i].level == ALARM_ALARM || has_been_ok || !says_cannot_tell(cause);
+		if (run[i].level >= level && is_news) {
 			return json_real_or_null(shot.after[i].time_s);
 		}
 	}
