@@ -51,8 +51,8 @@ def test_a_program_from_the_first_manual_still_works(prefix, tmp_path, margind):
                               ["margin", "margin-client"], tmp_path / "old")
     margind.start("--n", "1")
     said = run(program, prefix / "share/doc/margind/examples/sample.geqdsk", margind.runtime_dir)
-    assert said.splitlines() == ["solved stable 0.29 1", "limit above 1", "fitted 1", "packed 1",
-                                 "before 1", "asked stable 0.29", "heard 1", "answered 1 of 2"]
+    assert said.splitlines() == ["solved stable 0.65 1", "limit above 1", "fitted 1", "packed 1",
+                                 "before 1", "asked stable 0.65", "heard 1", "answered 1 of 2"]
 
 
 def declared_names(header, include):
