@@ -24,6 +24,7 @@ static struct likeness likeness_of(const struct analysis *analysis, const struct
 				    .beta_n = figures->beta_n,
 				    .li = figures->li,
 				    .held_rho = analysis->zones.core.rho,
+				    .rough = analysis->skip_refinement,
 				    .cut_rho = rung->cut.rho,
 				    .elements = mesh->count};
 	for (int node = 1; node < mesh->count; node++) {

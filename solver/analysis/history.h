@@ -3,6 +3,7 @@
 #define SOLVER_ANALYSIS_HISTORY_H
 
 #include "solver/analysis/rung.h"
+#include "solver/judging/carry_rule.h"
 
 struct mode_history {
 	struct recollection recollection;
@@ -12,6 +13,7 @@ struct mode_history {
 
 struct margin_history {
 	struct mode_history by_n[MARGIN_N_MAX + 1];
+	struct push_memory pushes; /* of fits to sensors */
 };
 
 /* These do nothing without a history. */

@@ -221,9 +221,9 @@ bool ladder_climb(struct ladder *ladder, struct analysis *analysis)
 	return analysis->verdict->reason == MARGIN_REASON_NONE;
 }
 
-const struct rung *ladder_solve_first(struct analysis *analysis, int n)
+const struct rung *ladder_solve_alone(struct analysis *analysis, int n, int level)
 {
 	struct ladder ladder = {.n = n};
-	struct rung *rung = plan(&ladder, analysis, resolution_of_level(RESOLUTION_USUAL), NULL);
+	struct rung *rung = plan(&ladder, analysis, resolution_of_level(level), NULL);
 	return solve(&ladder, analysis, rung) ? rung : NULL;
 }

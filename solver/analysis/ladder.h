@@ -27,8 +27,8 @@ bool ladder_plan(struct ladder *ladder, struct analysis *analysis, int n, int le
 /* Takes the next step of a ladder that is not finished. */
 bool ladder_climb(struct ladder *ladder, struct analysis *analysis);
 
-/* The first rung alone, with no ladder above it. NULL when it could not be solved. */
-const struct rung *ladder_solve_first(struct analysis *analysis, int n);
+/* One rung, with no ladder around it. NULL when it could not be solved. */
+const struct rung *ladder_solve_alone(struct analysis *analysis, int n, int level);
 
 /* The rung that the figures come from; NULL if none was solved. */
 const struct rung *ladder_result(const struct ladder *ladder);

@@ -9,35 +9,45 @@ enum region { FAR, BESIDE, INSIDE };
 struct relaxation {
 	const struct plasma *plasma;
 	const struct sources *sources;
-	struct lattice grid; /* the fine one */
 	unsigned char region[LATTICE_NODES];
 	double *psi;
+
+	/* The difference equation at each R of the fine grid, divided by its diagonal. */
+	double inward[FINE_SIDE], outward[FINE_SIDE], vertical[FINE_SIDE];
+	double per_p_prime[FINE_SIDE], per_ff_prime[FINE_SIDE];
+
+	int first[FINE_SIDE], end[FINE_SIDE]; /* in each row, around the nodes that are swept */
+	unsigned char fine_region[FINE_NODES];
 };
 
-/* Fills in the odd entries of a line, from cubics through the even ones. */
-static void interpolate_line(double *line, int step)
+/* Fills in the odd ones of FINE_SIDE items, from cubics through the even ones. An item is `step`
+ * numbers: one node of a row, or one row of the map. */
+INLINED void fill_odd(double *items, int step)
 {
 	for (int k = 3; k < FINE_SIDE - 3; k += 2) {
-		double *at = line + k * step;
-		*at = (9 * (at[-step] + at[step]) - at[-3 * step] - at[3 * step]) / 16;
+#pragma omp simd
+		for (int i = 0; i < step; i++) {
+			double *at = items + k * step + i;
+			*at = (9 * (at[-step] + at[step]) - at[-3 * step] - at[3 * step]) / 16;
+		}
 	}
-	double *first = line + step, *last = line + (FINE_SIDE - 2) * step;
-	*first = (3 * first[-step] + 6 * first[step] - first[3 * step]) / 8;
-	*last = (3 * last[step] + 6 * last[-step] - last[-3 * step]) / 8;
+	for (int i = 0; i < step; i++) {
+		double *first = items + step + i, *last = items + (FINE_SIDE - 2) * step + i;
+		*first = (3 * first[-step] + 6 * first[step] - first[3 * step]) / 8;
+		*last = (3 * last[step] + 6 * last[-step] - last[-3 * step]) / 8;
+	}
 }
 
-static void interpolate(const double *coarse, double *fine)
+INLINED void interpolate(const double *coarse, double *fine)
 {
 	for (int j = 0; j < LATTICE_SIDE; j++) {
 		double *row = fine + 2 * j * FINE_SIDE;
 		for (int i = 0; i < LATTICE_SIDE; i++) {
 			row[2 * i] = coarse[i + LATTICE_SIDE * j];
 		}
-		interpolate_line(row, 1);
+		fill_odd(row, 1);
 	}
-	for (int i = 0; i < FINE_SIDE; i++) {
-		interpolate_line(fine + i, FINE_SIDE);
-	}
+	fill_odd(fine, FINE_SIDE);
 }
 
 static void mark_regions(struct relaxation *self)
@@ -56,63 +66,92 @@ static void mark_regions(struct relaxation *self)
 	}
 }
 
-/* The innermost region among the nodes of the lattice around a fine node. */
-INLINED int region_of(const struct relaxation *self, int i, int j)
+/* A fine node takes the innermost region among the nodes of the lattice around it. */
+INLINED void mark_row(struct relaxation *self, int j)
 {
 	const unsigned char *below = self->region + LATTICE_SIDE * (j / 2);
 	const unsigned char *above = self->region + LATTICE_SIDE * ((j + 1) / 2);
-	return int_max(int_max(below[i / 2], below[(i + 1) / 2]),
-		       int_max(above[i / 2], above[(i + 1) / 2]));
+	unsigned char *row = self->fine_region + FINE_SIDE * j;
+	for (int i = 0; i + 1 < LATTICE_SIDE; i++) {
+		int here = int_max(below[i], above[i]), next = int_max(below[i + 1], above[i + 1]);
+		row[2 * i] = (unsigned char)here;
+		row[2 * i + 1] = (unsigned char)int_max(here, next);
+	}
+	int first = 1, end = FINE_SIDE - 1;
+	while (first < end && row[first] == FAR) {
+		first++;
+	}
+	while (first < end && row[end - 1] == FAR) {
+		end--;
+	}
+	self->first[j] = first;
+	self->end[j] = end;
 }
 
-/* mu0 R J = mu0 R^2 p' + FF', over the share of the node's cell that is inside the boundary. */
-INLINED double source_at(const struct relaxation *self, const double *at, double r_m)
+/* Delta* psi = -mu0 R J, and mu0 R J = mu0 R^2 p' + FF'. */
+static void weigh_stencil(struct relaxation *self, const struct lattice *lattice)
 {
-	const struct plasma *plasma = self->plasma;
-	double psi_n = (plasma->psi_axis - *at) / plasma_span(plasma);
-	double place = (double)unit_clamp((float)psi_n) * (SOURCE_POINTS - 1);
-	int below = int_min((int)place, SOURCE_POINTS - 2);
-	const double *p = self->sources->p_prime + below, *ff = self->sources->ff_prime + below;
-	double inner = MU0 * square(r_m) * p[0] + ff[0], outer = MU0 * square(r_m) * p[1] + ff[1];
-	return plasma_share_inside(at, FINE_SIDE, plasma->psi_boundary) *
-	       (inner + (place - below) * (outer - inner));
+	double dr = lattice->dr_m / 2, vertical = 1 / square(lattice->dz_m / 2);
+	for (int i = 1; i < FINE_SIDE - 1; i++) {
+		double r = lattice->r_min_m + i * dr;
+		double inward = r / ((r - dr / 2) * dr * dr),
+		       outward = r / ((r + dr / 2) * dr * dr);
+		double per_diagonal = 1 / (inward + outward + 2 * vertical);
+		self->inward[i] = inward * per_diagonal;
+		self->outward[i] = outward * per_diagonal;
+		self->vertical[i] = vertical * per_diagonal;
+		self->per_p_prime[i] = MU0 * square(r) * per_diagonal;
+		self->per_ff_prime[i] = per_diagonal;
+	}
 }
 
-/* Moves every other node of a column a share of the way to where Delta* psi = -mu0 R J. */
-INLINED void relax_column(const struct relaxation *self, int i, int colour, double share)
+/* Moves every other node of a row a share of the way to its balance. The first loop takes both
+ * colours, since that vectorises. */
+INLINED void relax_row(const struct relaxation *self, int j, int colour, double share)
 {
-	double dr = self->grid.dr_m, r = self->grid.r_min_m + i * dr;
-	double inward = r / ((r - dr / 2) * dr * dr), outward = r / ((r + dr / 2) * dr * dr);
-	double vertical = 1 / square(self->grid.dz_m);
-	double per_diagonal = 1 / (inward + outward + 2 * vertical);
-	for (int j = 1 + (i + colour) % 2; j < FINE_SIDE - 1; j += 2) {
-		int region = region_of(self, i, j);
-		if (region == FAR) {
-			continue;
-		}
-		double *at = self->psi + i + FINE_SIDE * j;
-		double source = region == INSIDE ? source_at(self, at, r) : 0;
-		double neighbours = inward * at[-1] + outward * at[1] +
-				    vertical * (at[-FINE_SIDE] + at[FINE_SIDE]);
-		*at += share * (per_diagonal * (neighbours + source) - *at);
+	const double *p = self->sources->p_prime, *ff = self->sources->ff_prime;
+	const unsigned char *region = self->fine_region + FINE_SIDE * j;
+	double *row = self->psi + FINE_SIDE * j;
+	double axis = self->plasma->psi_axis, edge = self->plasma->psi_boundary;
+	double per_span = 1 / (axis - edge);
+	int first = self->first[j], end = self->end[j];
+	float place[FINE_SIDE], inside[FINE_SIDE];
+	double balance[FINE_SIDE];
+#pragma omp simd
+	for (int i = first; i < end; i++) {
+		const double *at = row + i;
+		place[i] = unit_clamp((float)((axis - *at) * per_span)) * (SOURCE_POINTS - 1);
+		inside[i] = plasma_share_inside(at, FINE_SIDE, edge);
+		balance[i] = self->inward[i] * at[-1] + self->outward[i] * at[1] +
+			     self->vertical[i] * (at[-FINE_SIDE] + at[FINE_SIDE]);
+	}
+	for (int i = first + (first + j + colour + 1) % 2; i < end; i += 2) {
+		int below = int_min((int)place[i], SOURCE_POINTS - 2);
+		double outer = place[i] - (float)below;
+		double source =
+			self->per_p_prime[i] * (p[below] + outer * (p[below + 1] - p[below])) +
+			self->per_ff_prime[i] * (ff[below] + outer * (ff[below + 1] - ff[below]));
+		source *= region[i] == INSIDE ? inside[i] : 0;
+		row[i] += region[i] == FAR ? 0 : share * (balance[i] + source - row[i]);
 	}
 }
 
 VECTORISED void refine_map(const struct lattice *lattice, const struct picard *picard,
 			   const struct sources *sources, double fine[FINE_NODES])
 {
-	struct relaxation self = {
-		.plasma = &picard->plasma, .sources = sources, .grid = *lattice, .psi = fine};
-	self.grid.dr_m /= 2;
-	self.grid.dz_m /= 2;
+	struct relaxation self = {.plasma = &picard->plasma, .sources = sources, .psi = fine};
 	interpolate(picard->psi, fine);
 	mark_regions(&self);
+	weigh_stencil(&self, lattice);
+	for (int j = 1; j < FINE_SIDE - 1; j++) {
+		mark_row(&self, j);
+	}
 	for (int half_sweep = 0; half_sweep <= 2 * SWEEPS; half_sweep++) {
 		/* A whole last step would leave all that is unbalanced on one colour, as a ripple.
 		 */
 		double share = half_sweep < 2 * SWEEPS ? 1 : 0.5;
-		for (int i = 1; i < FINE_SIDE - 1; i++) {
-			relax_column(&self, i, half_sweep % 2, share);
+		for (int j = 1; j < FINE_SIDE - 1; j++) {
+			relax_row(&self, j, half_sweep % 2, share);
 		}
 	}
 }

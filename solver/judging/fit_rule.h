@@ -11,6 +11,12 @@
  */
 #define FIT_PUSH_SIGMAS 2.0
 
+/* Past the limit a margin runs off to minus infinity, so its rises there cannot be added: two would
+ * carry it far above zero. Its level ends at -1 instead, where there is no margin left, and rises
+ * evenly enough. */
+double fit_rule_level(double margin);
+double fit_rule_margin_at(double level);
+
 /* One n's margin along one direction, all at the same resolution. NaN where there is none: the
  * plasma is then unstable with its edge held, or could not be solved. */
 struct fit_excursion {
@@ -21,12 +27,15 @@ struct fit_excursion {
 
 /* The excursions of one n so far. All zero: none. */
 struct fit_spread {
-	double fall_squared, rise_squared; /* of the margin, and of fit_rule.c's level */
+	double centre;
+	double fall_squared, rise_squared; /* of the margin, and of its level */
 	bool cliff;			   /* some push left no margin */
-	bool relief;			   /* some push was stable */
 };
 
 void fit_rule_add(struct fit_spread *spread, struct fit_excursion way);
+
+/* Whether every mode, not yet widened, is so far from its limit that a rough spread will do. */
+bool fit_rule_is_clear(const struct fit_spread *spreads, const struct margin_verdict *verdict);
 
 /* Widens the error of each mode by its spread, and makes marginal whatever is no longer decided. */
 void fit_rule_widen(const struct fit_spread *spreads, struct margin_verdict *verdict);

@@ -7,6 +7,10 @@
 static const double Q_SHARE = 0.02, LI_SHARE = 0.03, BETA_N_STEP = 0.15;
 static const double HELD_RHO_STEP = 0.08, CUT_RHO_STEP = 0.005;
 
+/* Fits to sensors differ by this many steps from noise alone. Their meshes then differ too, which
+ * the wander of the offset takes in. */
+static const double ROUGH_STEPS = 6;
+
 /* A plasma that drifts is checked again at twice those distances, and still counts as the same. */
 static const double SAME_PLASMA = 2.5;
 
@@ -22,7 +26,8 @@ static const double WANDER_SHARE = 0.5, WANDER_AT_FIRST = 0.01, FADING = 0.92;
 /* Where it wanders by more than this share, the first rung is too poor to stand alone. */
 static const double WANDER_MAX = 0.015;
 
-/* A recalled margin is to lie within a third of its error of the one that the finer rungs give. */
+/* A recalled margin is to lie within a third of its error of the one that the finer rungs give.
+ * A rough one gets that room from its caller. */
 static const double ERROR_PER_OFFSET_DOUBT = 3;
 
 /* The verdict must be the same if an estimate of the imbalance's error is off by this factor. */
@@ -43,7 +48,7 @@ static double distance_between(struct likeness a, struct likeness b)
 		fmax(fabs(a.li / b.li - 1) / LI_SHARE, fabs(a.beta_n - b.beta_n) / BETA_N_STEP);
 	double zones = fmax(fabs(a.held_rho - b.held_rho) / HELD_RHO_STEP,
 			    fabs(a.cut_rho - b.cut_rho) / CUT_RHO_STEP);
-	return fmax(q / Q_SHARE, fmax(profiles, zones));
+	return fmax(q / Q_SHARE, fmax(profiles, zones)) / (a.rough && b.rough ? ROUGH_STEPS : 1);
 }
 
 static double offset_of(struct cross_check check)
@@ -74,10 +79,10 @@ struct recollection recall_rule_remember(struct recollection before, struct cros
 bool recall_rule_applies(const struct recollection *memory, int n, struct likeness now)
 {
 	bool too_poor = memory->offset_doubt > WANDER_MAX * (1 + fabs(memory->last.finest.margin));
+	struct likeness then = memory->last.likeness;
+	bool same_mesh = now.rationals == then.rationals && now.elements == then.elements;
 	return memory->checks >= CHECKS_MIN && !too_poor && memory->age < AGE_MAX + n &&
-	       now.rationals == memory->last.likeness.rationals &&
-	       now.elements == memory->last.likeness.elements &&
-	       distance_between(memory->last.likeness, now) < 1;
+	       (same_mesh || (now.rough && then.rough)) && distance_between(then, now) < 1;
 }
 
 /* The margin and lambda pass through zero together, so near the limit they are in proportion. With
@@ -115,8 +120,8 @@ struct recall recall_rule_judge(const struct recollection *memory, struct estima
 				       .judgement = last->judgement};
 	}
 	double offset = offset_of(*last), margin = first.margin + offset;
-	double resolution_error =
-		last->resolution_error + ERROR_PER_OFFSET_DOUBT * memory->offset_doubt;
+	double doubts_charged = last->likeness.rough ? 1 : ERROR_PER_OFFSET_DOUBT;
+	double resolution_error = last->resolution_error + doubts_charged * memory->offset_doubt;
 	struct recall recall = {
 		.offset = offset,
 		.judgement = {.margin_error = resolution_error + judgement_error_of(doubts, margin),

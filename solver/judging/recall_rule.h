@@ -12,6 +12,7 @@ struct likeness {
 	double q0, q_min, q95, beta_n, li;
 	double held_rho, cut_rho;
 	int rationals, elements; /* of the first rung, whose error steps when either changes */
+	bool rough; /* the caller has a larger error of its own to add, as from a fit */
 };
 
 /* One snapshot's first rung, checked against finer ones. */

@@ -88,7 +88,8 @@ void channels_report(struct channels *channels, struct margin_fit *fit)
 	fit->ip = channels->report[channels->ip_row];
 	fit->mse_count = channels->mse_count;
 	fit->mse = channels->report + channels->mse_row;
-	struct misfit magnetic = channels_misfit(channels), mse = channels_mse_misfit(channels);
+	struct channel_misfit magnetic = channels_misfit(channels),
+			      mse = channels_mse_misfit(channels);
 	fit->chi_squared = magnetic.chi_squared + mse.chi_squared;
 	fit->channels_used = magnetic.used + mse.used;
 	fit->loop_offset_wb = channels->sign * channels->loop_offset_wb;

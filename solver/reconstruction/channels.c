@@ -284,9 +284,9 @@ void channels_settle(struct channels *channels)
 	channels->loop_offset_wb = steady[channels->fitted_circuits];
 }
 
-static struct misfit misfit_of(const struct regression *regression, int first, int end)
+static struct channel_misfit misfit_of(const struct regression *regression, int first, int end)
 {
-	struct misfit misfit = {0};
+	struct channel_misfit misfit = {0};
 	for (int row = first; row < end; row++) {
 		if (regression_is_left_out(regression, row)) {
 			misfit.left_out++;
@@ -298,17 +298,17 @@ static struct misfit misfit_of(const struct regression *regression, int first, i
 	return misfit;
 }
 
-struct misfit channels_misfit(const struct channels *channels)
+struct channel_misfit channels_misfit(const struct channels *channels)
 {
 	return misfit_of(&channels->regression, 0, channels->mse_row);
 }
 
-struct misfit channels_mse_misfit(const struct channels *channels)
+struct channel_misfit channels_mse_misfit(const struct channels *channels)
 {
 	return misfit_of(&channels->regression, channels->mse_row, channels->regression.rows);
 }
 
-struct misfit channels_sensor_misfit(const struct channels *channels)
+struct channel_misfit channels_sensor_misfit(const struct channels *channels)
 {
 	return misfit_of(&channels->regression, channels->tables->circuit_count, channels->ip_row);
 }

@@ -57,16 +57,16 @@ void channels_settle(struct channels *channels);
 bool channels_shares_offset(const struct tables *tables, int sensor);
 
 /* Of the readings in use among some rows. */
-struct misfit {
+struct channel_misfit {
 	double chi_squared;
 	int used, left_out;
 };
 
 /* Over the magnetic channels, and over those of the MSE. */
-struct misfit channels_misfit(const struct channels *channels);
-struct misfit channels_mse_misfit(const struct channels *channels);
+struct channel_misfit channels_misfit(const struct channels *channels);
+struct channel_misfit channels_mse_misfit(const struct channels *channels);
 
 /* Over the loops and probes alone. */
-struct misfit channels_sensor_misfit(const struct channels *channels);
+struct channel_misfit channels_sensor_misfit(const struct channels *channels);
 
 #endif

@@ -37,7 +37,7 @@ bool conventions_check_field(const struct tables *tables, double r_bt_tm, bool h
 /* The coils and Ip count too: only they tell reversed loops from reversed probes. */
 static double mean_misfit(const struct channels *channels)
 {
-	struct misfit misfit = channels_misfit(channels);
+	struct channel_misfit misfit = channels_misfit(channels);
 	return (misfit.chi_squared + LEFT_OUT_MISFIT * misfit.left_out) /
 	       (misfit.used + misfit.left_out);
 }

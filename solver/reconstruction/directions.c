@@ -10,14 +10,13 @@ static const double DEFAULT_FIELD_SIGMA = 0.005, SHAPE_SIGMA = 0.004;
 static const struct zone {
 	enum profile_kind kind;
 	double inner_psi_n, outer_psi_n;
-	bool both_ways;
 } ZONES[DIRECTIONS - 1] = {
-	{PROFILE_CURRENT, 0, 0.25, true},     /* q in the core */
-	{PROFILE_PRESSURE, 0, 0.5, false},    /* the peaking of the pressure */
-	{PROFILE_PRESSURE, 0.85, 1, false},   /* the pedestal */
-	{PROFILE_CURRENT, 0.9, 1, false},     /* the current that drives the edge */
-	{PROFILE_CURRENT, 0.25, 0.5, false},  /* the shear around the core */
-	{PROFILE_PRESSURE, 0.5, 0.85, false}, /* the gradient where ballooning is strongest */
+	{PROFILE_CURRENT, 0, 0.25},    /* q in the core */
+	{PROFILE_PRESSURE, 0, 0.5},    /* the peaking of the pressure */
+	{PROFILE_PRESSURE, 0.85, 1},   /* the pedestal */
+	{PROFILE_CURRENT, 0.9, 1},     /* the current that drives the edge */
+	{PROFILE_CURRENT, 0.25, 0.5},  /* the shear around the core */
+	{PROFILE_PRESSURE, 0.5, 0.85}, /* the gradient where ballooning is strongest */
 };
 
 static void weigh_zone(const struct model *model, struct zone zone, double weights[AMPLITUDES])
@@ -34,7 +33,8 @@ static void weigh_zone(const struct model *model, struct zone zone, double weigh
  * factor. */
 static double understatement(const struct channels *channels)
 {
-	struct misfit magnetic = channels_misfit(channels), mse = channels_mse_misfit(channels);
+	struct channel_misfit magnetic = channels_misfit(channels),
+			      mse = channels_mse_misfit(channels);
 	int freedom = int_max(magnetic.used - channels->fitted_circuits, 1);
 	double worst = fmax(magnetic.chi_squared / freedom, mse.chi_squared / int_max(mse.used, 1));
 	return fmax(worst, 1);
@@ -70,6 +70,21 @@ static double q_sigma(const struct fit *fit, const struct fit_solution *solution
 		    square(SHAPE_SIGMA));
 }
 
+/* The zone's mean, less what the earlier directions explain of it. */
+static void find_gauge(struct direction *directions, int d, const double weights[AMPLITUDES])
+{
+	double *gauge = directions[d].gauge;
+	for (int a = 0; a < AMPLITUDES; a++) {
+		gauge[a] = weights[a] / directions[d].sigma;
+	}
+	for (int earlier = 0; earlier < d; earlier++) {
+		double overlap = amplitudes_dot(gauge, directions[earlier].amplitudes);
+		for (int a = 0; a < AMPLITUDES; a++) {
+			gauge[a] -= overlap * directions[earlier].gauge[a];
+		}
+	}
+}
+
 /* Each direction takes what those before it left of the covariance, so they are independent: it is
  * a Cholesky factorisation in the zones' means, stopped early. */
 void directions_find(const struct fit *fit, const struct fit_solution *solution,
@@ -77,17 +92,19 @@ void directions_find(const struct fit *fit, const struct fit_solution *solution,
 {
 	double left[AMPLITUDES * AMPLITUDES];
 	find_covariance(fit, left);
-	directions[DIRECTIONS - 1] = (struct direction){.log_field = -q_sigma(fit, solution, left)};
+	double of_q = q_sigma(fit, solution, left);
+	directions[DIRECTIONS - 1] = (struct direction){.log_field = -of_q, .sigma = of_q};
 	for (int d = 0; d < DIRECTIONS - 1; d++) {
 		double weights[AMPLITUDES], change[AMPLITUDES];
 		weigh_zone(&solution->model, ZONES[d], weights);
 		double variance = fmax(covariance_along(left, weights, change), 1e-30);
-		directions[d] = (struct direction){.both_ways = ZONES[d].both_ways};
+		directions[d] = (struct direction){.sigma = sqrt(variance)};
 		for (int a = 0; a < AMPLITUDES; a++) {
-			directions[d].amplitudes[a] = change[a] / sqrt(variance);
+			directions[d].amplitudes[a] = change[a] / directions[d].sigma;
 			for (int b = 0; b < AMPLITUDES; b++) {
 				left[a * AMPLITUDES + b] -= change[a] * change[b] / variance;
 			}
 		}
+		find_gauge(directions, d, weights);
 	}
 }

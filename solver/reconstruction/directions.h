@@ -4,13 +4,16 @@
 
 #include "solver/reconstruction/fit.h"
 
-enum { DIRECTIONS = 7 };
+enum { DIRECTIONS = 7, DIRECTIONS_BOTH_WAYS = 2 }; /* the first ones have no mirror image */
 
 /* One standard deviation, towards the side that is usually less stable. */
 struct direction {
 	double amplitudes[AMPLITUDES];
 	double log_field; /* of R*Bt, which scales q and leaves the flux map as it is */
-	bool both_ways;	  /* the margin may fall on either side */
+
+	double sigma;		  /* of what the direction moves, in that quantity's own units */
+	double gauge[AMPLITUDES]; /* weighs a change of the amplitudes into standard deviations
+				     along it */
 };
 
 /* For the solution that was converged last. */

@@ -44,7 +44,7 @@ static bool fit_amplitudes(struct fit *fit, struct fit_solution *solution, enum 
 	memcpy(model->amplitudes, regression->amplitudes, sizeof model->amplitudes);
 	solution->ip_a = amplitudes_dot(model->amplitudes, fit->channels.shape_current_a);
 	channels_settle(&fit->channels);
-	struct misfit misfit = channels_misfit(&fit->channels);
+	struct channel_misfit misfit = channels_misfit(&fit->channels);
 	solution->misfit = misfit.chi_squared / misfit.used;
 	return true;
 }

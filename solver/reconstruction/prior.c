@@ -21,6 +21,11 @@ static const double RELAXED_Q = 1.3, UNRELAXED_Q = 1.7, RELAXED_SHARE = 0.2;
 static const double HOLLOW_MEAN[PROFILES] = {0.35, 0.15}, HOLLOW_SIGMA[PROFILES] = {0.35, 0.2};
 static const double HOLLOW_PSI_N = 0.18; /* where the term changes sign; it peaks at 0.3 */
 
+/* A relaxed current follows the conductivity, and so the temperature. The pressure is then tied to
+ * it, has no barrier, and is flattened by sawteeth. It keeps this share of its widths: on the axis,
+ * from 2.3 to 3.7 times its mean. */
+static const double RELAXED_PRESSURE_SHARE = 0.6;
+
 /* A pedestal takes the last tenth of the flux. Its height runs from none in an L-mode to 1 or 1.3
  * in an H-mode, where it holds two fifths of the energy. */
 static const double PEDESTAL_PSI_N = 0.935, PEDESTAL_HALF_WIDTH = 0.08;
@@ -187,15 +192,20 @@ void prior_believe(const struct prior *prior, struct prior_guide guide, struct b
 	const double units[PROFILES] = {
 		[PROFILE_CURRENT] = 1 / guide.firmness,
 		[PROFILE_PRESSURE] = pressure_size(prior, guide.amplitudes) / guide.firmness};
+	double unrelaxed = unrelaxed_share(prior, guide);
+	const double shares[PROFILES] = {[PROFILE_CURRENT] = 1,
+					 [PROFILE_PRESSURE] =
+						 RELAXED_PRESSURE_SHARE +
+						 (1 - RELAXED_PRESSURE_SHARE) * unrelaxed};
 	for (enum profile_kind kind = 0; kind < PROFILES; kind++) {
+		double unit = shares[kind] * units[kind];
 		belief_hold(belief, amplitude_of(kind, TERM_BULK), BULK_SIGMA);
-		belief_hold(belief, amplitude_of(kind, TERM_PEAKING),
-			    PEAKING_SIGMA[kind] * units[kind]);
+		belief_hold(belief, amplitude_of(kind, TERM_PEAKING), PEAKING_SIGMA[kind] * unit);
 		for (int term = TERM_RIPPLE; term < PROFILE_TERMS; term++) {
-			belief_hold(belief, amplitude_of(kind, term), units[kind]);
+			belief_hold(belief, amplitude_of(kind, term), unit);
 		}
 	}
-	believe_in_hollow(prior, unrelaxed_share(prior, guide), units, belief);
+	believe_in_hollow(prior, unrelaxed, units, belief);
 	believe_in_pedestal(prior, ramp(guide.saddle_psi_n, LIMITED_SADDLE_PSI_N, 1),
 			    units[PROFILE_PRESSURE], belief);
 	belief_hold(belief, SHIFT_AMPLITUDE, SHIFT_SIGMA);

@@ -44,8 +44,9 @@ struct margin_reconstructor *margin_reconstructor_create(const struct margin_mac
 	struct margin_reconstructor *self = ARENA_ARRAY(&arena, struct margin_reconstructor, 1);
 	memset(self, 0, sizeof *self);
 	struct fit *fit = &self->fit;
-	bool tabulated =
-		tables_create(&fit->tables, machine, &arena) && prior_tabulate(&fit->prior);
+	bool tabulated = pusher_create(&self->pusher, &arena) &&
+			 tables_create(&fit->tables, machine, &arena) &&
+			 prior_tabulate(&fit->prior);
 	if (tabulated) {
 		channels_create(&fit->channels, &fit->tables, &arena);
 		survey_prepare(&fit->tables, &fit->shapes, &arena, &self->moments);
@@ -62,6 +63,7 @@ struct margin_reconstructor *margin_reconstructor_create(const struct margin_mac
 void margin_reconstructor_destroy(struct margin_reconstructor *reconstructor)
 {
 	if (reconstructor) {
+		pusher_destroy(&reconstructor->pusher);
 		struct arena arena = reconstructor->arena;
 		arena_destroy(&arena);
 	}
@@ -112,7 +114,7 @@ static double least_plasma_current(struct box box, double r_bt_tm)
 static bool matches_magnetics(const struct channels *channels)
 {
 	int sensors = channels_sensor_misfit(channels).used;
-	struct misfit misfit = channels_misfit(channels);
+	struct channel_misfit misfit = channels_misfit(channels);
 	return sensors >= SENSORS_MIN && SOUND_PER_FAULTY * misfit.left_out <= sensors &&
 	       misfit.chi_squared <= MISMATCH * sensors;
 }
@@ -120,7 +122,7 @@ static bool matches_magnetics(const struct channels *channels)
 /* With the wrong sign or unit, the few channels that stay in the fit are wrong too. */
 static bool matches_mse(const struct channels *channels)
 {
-	struct misfit misfit = channels_mse_misfit(channels);
+	struct channel_misfit misfit = channels_mse_misfit(channels);
 	bool few_faults =
 		misfit.left_out <= 1 || SOUND_PER_FAULTY_MSE * misfit.left_out <= misfit.used;
 	return few_faults && misfit.chi_squared <= square(CONSTRAINT_UNMET_SIGMAS) * misfit.used;

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/* Owns one machine's Green's tables and all working memory. No result depends on the slices that
+/* Owns one machine's Green's tables and all working memory. It keeps nothing of the slices that
  * came before. One thread uses it at a time. */
 struct margin_reconstructor;
 
@@ -22,8 +22,9 @@ void margin_reconstructor_destroy(struct margin_reconstructor *reconstructor);
 /* The counterpart of margin_solve() for measurements: fits them, solves, and widens each
  * margin_error by the fit's uncertainty. Sensors left out are named in equilibrium.assumed. Always
  * fills the verdict and never allocates. call may be NULL, and its only_n and edge_psi_n are
- * unused. The early word comes when the best fit is unstable and its uncertainty is still to be
- * found; the verdict that follows may then be marginal. */
+ * unused. Its history spares work on a slice that is like the last few. The early word comes when
+ * the best fit is unstable and its uncertainty is still to be found; the verdict that follows may
+ * then be marginal. */
 void margin_solve_magnetics(struct margin_reconstructor *reconstructor,
 			    struct margin_solver *solver, const struct margin_magnetics *magnetics,
 			    const struct margin_call *call, struct margin_verdict *verdict);

@@ -13,7 +13,8 @@ struct margin_reconstructor {
 	struct fit_solution solution;
 	struct free_snapshot record;
 	struct margin_fit report;
-	struct uncertainty uncertainty;
+	struct direction directions[DIRECTIONS];
+	struct pusher pusher;
 };
 
 #endif

@@ -13,23 +13,30 @@ static void merge_assumed(struct margin_equilibrium fitted, struct margin_verdic
 	}
 }
 
-/* At no finer a resolution than a fit's own error deserves, unless that leaves an n unresolved. */
-static void solve_best_fit(struct margin_solver *solver, const struct margin_snapshot *snapshot,
-			   const struct deadline *deadline, struct margin_verdict *verdict)
+/* A fit's grid leaves up to this much at a pedestal, which fit_rule.c allows for. More comes from a
+ * plasma that the sensors place where the coils would not hold it. */
+static const double USUAL_IMBALANCE = 0.015;
+
+static bool is_unresolved(const struct margin_verdict *verdict)
 {
-	struct margin_call call = {.deadline_mono_ns = deadline->mono_ns,
-				   .cancel = deadline->cancel,
-				   .skip_refinement = true};
-	margin_solve(solver, snapshot, &call, verdict);
+	bool unresolved = false;
 	for (int m = 0; m < verdict->mode_count; m++) {
-		if (verdict->modes[m].reason == MARGIN_REASON_UNRESOLVED) {
-			call.skip_refinement = false;
-			margin_solve(solver, snapshot, &call, verdict);
-			return;
-		}
+		unresolved |= verdict->modes[m].reason == MARGIN_REASON_UNRESOLVED;
+	}
+	return unresolved && verdict->verdict == MARGIN_UNKNOWN;
+}
+
+static void add_fit_error(struct margin_reconstructor *self, const struct margin_solver *solver,
+			  struct margin_history *history, struct margin_verdict *verdict)
+{
+	if (verdict->mode_count > 0) {
+		struct best_fit best = {&self->fit, &self->solution, self->directions, solver};
+		self->report.extra_solves +=
+			uncertainty_apply(&self->pusher, best, history, verdict);
 	}
 }
 
+/* As a rule the best fit is solved no more finely than its own error deserves. */
 void margin_solve_magnetics(struct margin_reconstructor *reconstructor,
 			    struct margin_solver *solver, const struct margin_magnetics *magnetics,
 			    const struct margin_call *call, struct margin_verdict *verdict)
@@ -38,17 +45,29 @@ void margin_solve_magnetics(struct margin_reconstructor *reconstructor,
 	if (!margin_reconstruct(reconstructor, magnetics, call, verdict)) {
 		return;
 	}
+	directions_find(&reconstructor->fit, &reconstructor->solution, reconstructor->directions);
+	const struct margin_snapshot *snapshot = reconstructor->report.snapshot;
 	struct margin_equilibrium fitted = verdict->equilibrium;
-	solve_best_fit(solver, reconstructor->report.snapshot, &reconstructor->fit.deadline,
-		       verdict);
+	struct deadline deadline = reconstructor->fit.deadline;
+	struct margin_call full = {.deadline_mono_ns = deadline.mono_ns, .cancel = deadline.cancel};
+	struct margin_call quick = full;
+	quick.skip_refinement = true;
+	quick.history = call ? call->history : NULL;
+
+	margin_solve(solver, snapshot, &quick, verdict);
+	bool imbalanced = verdict->equilibrium.force_balance_error > USUAL_IMBALANCE;
+	if (imbalanced) {
+		margin_solve(solver, snapshot, &full, verdict);
+	}
 	merge_assumed(fitted, verdict);
 	if (verdict->verdict == MARGIN_UNSTABLE && call && call->on_unstable) {
 		call->on_unstable(verdict, call->context);
 	}
-	if (verdict->mode_count > 0) {
-		reconstructor->report.extra_solves =
-			uncertainty_apply(&reconstructor->uncertainty, &reconstructor->fit,
-					  &reconstructor->solution, solver, verdict);
+	add_fit_error(reconstructor, solver, quick.history, verdict);
+	if (!imbalanced && is_unresolved(verdict)) {
+		margin_solve(solver, snapshot, &full, verdict);
+		merge_assumed(fitted, verdict);
+		add_fit_error(reconstructor, solver, quick.history, verdict);
 	}
 	verdict->elapsed_ms = 1e-6 * (double)(clock_mono_ns() - start_ns);
 }

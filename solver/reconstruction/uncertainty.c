@@ -1,98 +1,141 @@
 #include "solver/reconstruction/uncertainty.h"
 
-#include "solver/driver/sketch.h"
-#include "solver/judging/fit_rule.h"
-#include "solver/reconstruction/directions.h"
+#include "solver/analysis/history.h"
 
-struct pushing {
-	struct uncertainty *memory;
-	struct fit *fit;
-	const struct fit_solution *solution;
-	struct margin_solver *solver;
-	int mode_count, sketches;
-	double centre[MARGIN_MODES_MAX]; /* the best fit's margins, as sketched */
+#include <string.h>
+
+/* Push d goes forward along direction d, and push DIRECTIONS + d backward. */
+enum { PUSHES = DIRECTIONS + DIRECTIONS_BOTH_WAYS };
+_Static_assert(PUSHES == (int)CARRIED_PUSHES && AMPLITUDES == (int)CARRIED_AMPLITUDES,
+	       "a history has room for every push");
+
+struct exploration {
+	struct pusher *pusher;
+	struct best_fit best;
+	struct push_origin origin;
+	struct push_memory *memory;
+	struct push centre, pushes[PUSHES];
+	bool made[PUSHES];
+	int sketches;
 };
 
-static const struct fit_solution *push_profiles(struct pushing *pushing,
-						const struct direction *direction, double sigmas)
+static struct push_change change_of(const struct exploration *self, int k)
 {
-	double push[AMPLITUDES];
-	bool moves = false;
-	for (int a = 0; a < AMPLITUDES; a++) {
-		push[a] = sigmas * direction->amplitudes[a];
-		moves |= push[a] != 0;
-	}
-	if (!moves) {
-		return pushing->solution;
-	}
-	struct fit_solution *pushed = &pushing->memory->pushed;
-	*pushed = *pushing->solution;
-	enum fit_status status = fit_converge(pushing->fit, pushed, SCREEN_AS_BEFORE, push);
-	return status == FIT_CONVERGED ? pushed : NULL;
+	const struct carried_push *then = &self->memory->pushes[k];
+	const struct direction *direction = self->pushes[k].direction;
+	double along = amplitudes_dot(direction->gauge, self->best.solution->model.amplitudes) -
+		       amplitudes_dot(direction->gauge, then->amplitudes);
+	return (struct push_change){.age = then->age,
+				    .outward_sigmas = self->pushes[k].sigmas > 0 ? along : -along,
+				    .growth = direction->sigma / then->sigma};
 }
 
-static bool sketch_at(struct pushing *pushing, const struct direction *direction, double sigmas,
-		      double margins[MARGIN_MODES_MAX])
+static bool may_carry(const struct exploration *self, int k)
 {
-	const struct fit *fit = pushing->fit;
-	struct free_snapshot *record = &pushing->memory->record;
-	const struct fit_solution *solution = push_profiles(pushing, direction, sigmas);
-	double r_bt_tm = fit->magnetics->r_bt_tm.value * exp(sigmas * direction->log_field);
-	pushing->sketches++;
-	return solution && fit_record(fit, solution, r_bt_tm, record) &&
-	       solver_sketch(pushing->solver, &record->snapshot, fit->deadline, margins);
+	return self->memory->was_clear && carry_rule_applies(&self->memory->pushes[k].origin,
+							     &self->origin, change_of(self, k));
 }
 
-/* The margins so many standard deviations along a direction. Where no equilibrium lies that far,
- * they are extrapolated from halfway, and failing that they are NaN. */
-static void margins_at(struct pushing *pushing, const struct direction *direction, double sigmas,
-		       double margins[MARGIN_MODES_MAX])
+/* Of the best fit: as sketched, if it was. */
+static double centre_margin(const struct exploration *self, int mode)
 {
-	if (sketch_at(pushing, direction, sigmas, margins)) {
+	if (self->sketches == 0) {
+		return self->origin.margins[mode];
+	}
+	return isnan(self->centre.share) ? NAN : self->centre.margins[mode];
+}
+
+static double pushed_margin(const struct exploration *self, int k, int mode)
+{
+	double centre = centre_margin(self, mode);
+	const struct push *push = &self->pushes[k];
+	if (!self->made[k]) {
+		double move = change_of(self, k).growth * self->memory->pushes[k].level_moves[mode];
+		return fit_rule_margin_at(fit_rule_level(centre) + move);
+	}
+	return push->share == 1 ? push->margins[mode]
+				: centre + (push->margins[mode] - centre) / push->share;
+}
+
+/* Those that are still to be made: all of them, or only those that cannot be carried. */
+static void make_pushes(struct exploration *self, bool all)
+{
+	struct push *wanted[PUSHES + 1];
+	int count = 0;
+	for (int k = 0; k < PUSHES; k++) {
+		if (!self->made[k] && (all || !may_carry(self, k))) {
+			wanted[count++] = &self->pushes[k];
+			self->made[k] = true;
+		}
+	}
+	if (count == 0) {
 		return;
 	}
-	bool halfway = sigmas != 0 && sketch_at(pushing, direction, sigmas / 2, margins);
-	for (int m = 0; m < pushing->mode_count; m++) {
-		margins[m] = halfway ? 2 * margins[m] - pushing->centre[m] : NAN;
+	if (self->sketches == 0) { /* last, since it is the quickest */
+		wanted[count++] = &self->centre;
 	}
+	pushes_make(self->pusher, self->best, wanted, count);
+	self->sketches += count;
 }
 
-static void explore(struct pushing *pushing, const struct direction *direction,
-		    struct fit_spread spreads[MARGIN_MODES_MAX])
+static void find_spreads(const struct exploration *self,
+			 struct fit_spread spreads[MARGIN_MODES_MAX])
 {
-	double forward[MARGIN_MODES_MAX] = {0}, backward[MARGIN_MODES_MAX] = {0};
-	margins_at(pushing, direction, FIT_PUSH_SIGMAS, forward);
-	if (direction->both_ways) {
-		margins_at(pushing, direction, -FIT_PUSH_SIGMAS, backward);
-	}
-	for (int m = 0; m < pushing->mode_count; m++) {
-		fit_rule_add(&spreads[m], (struct fit_excursion){.centre = pushing->centre[m],
-								 .forward = forward[m],
-								 .both_ways = direction->both_ways,
-								 .backward = backward[m]});
+	for (int m = 0; m < self->origin.mode_count; m++) {
+		spreads[m] = (struct fit_spread){0};
+		for (int d = 0; d < DIRECTIONS; d++) {
+			struct fit_excursion way = {.centre = centre_margin(self, m),
+						    .forward = pushed_margin(self, d, m),
+						    .both_ways = d < DIRECTIONS_BOTH_WAYS};
+			way.backward = way.both_ways ? pushed_margin(self, DIRECTIONS + d, m) : NAN;
+			fit_rule_add(&spreads[m], way);
+		}
 	}
 }
 
-int uncertainty_apply(struct uncertainty *uncertainty, struct fit *fit,
-		      const struct fit_solution *solution, struct margin_solver *solver,
+static void remember(const struct exploration *self, int k)
+{
+	struct carried_push *carried = &self->memory->pushes[k];
+	*carried = (struct carried_push){.origin = self->origin,
+					 .sigma = self->pushes[k].direction->sigma};
+	memcpy(carried->amplitudes, self->best.solution->model.amplitudes,
+	       sizeof carried->amplitudes);
+	for (int m = 0; m < self->origin.mode_count; m++) {
+		carried->level_moves[m] = fit_rule_level(pushed_margin(self, k, m)) -
+					  fit_rule_level(centre_margin(self, m));
+	}
+}
+
+int uncertainty_apply(struct pusher *pusher, struct best_fit best, struct margin_history *history,
 		      struct margin_verdict *verdict)
 {
-	struct direction directions[DIRECTIONS];
-	directions_find(fit, solution, directions);
-	struct pushing pushing = {.memory = uncertainty,
-				  .fit = fit,
-				  .solution = solution,
-				  .solver = solver,
-				  .mode_count = verdict->mode_count};
-	margins_at(&pushing, &(struct direction){0}, 0, pushing.centre);
-	struct fit_spread spreads[MARGIN_MODES_MAX] = {0};
-	for (int d = 0; d < DIRECTIONS && !deadline_passed(&fit->deadline); d++) {
-		explore(&pushing, &directions[d], spreads);
+	struct push_memory blank = {0};
+	struct exploration self = {.pusher = pusher,
+				   .best = best,
+				   .origin = carry_rule_origin(verdict),
+				   .memory = history ? &history->pushes : &blank};
+	for (int k = 0; k < PUSHES; k++) {
+		self.pushes[k].direction = &best.directions[k % DIRECTIONS];
+		self.pushes[k].sigmas = k < DIRECTIONS ? FIT_PUSH_SIGMAS : -FIT_PUSH_SIGMAS;
 	}
-	if (deadline_passed(&fit->deadline)) {
+	struct fit_spread spreads[MARGIN_MODES_MAX];
+	make_pushes(&self, false);
+	find_spreads(&self, spreads);
+	if (!fit_rule_is_clear(spreads, verdict)) {
+		make_pushes(&self, true);
+		find_spreads(&self, spreads);
+	}
+	if (deadline_passed(&best.fit->deadline)) {
 		fit_rule_give_up(verdict);
-	} else {
-		fit_rule_widen(spreads, verdict);
+		return self.sketches;
 	}
-	return pushing.sketches;
+	self.memory->was_clear = fit_rule_is_clear(spreads, verdict);
+	for (int k = 0; k < PUSHES; k++) {
+		if (self.made[k]) {
+			remember(&self, k);
+		}
+		self.memory->pushes[k].age++;
+	}
+	fit_rule_widen(spreads, verdict);
+	return self.sketches;
 }

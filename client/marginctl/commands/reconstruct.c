@@ -33,6 +33,7 @@ struct run {
 	struct margin_machine *machine;
 	struct margin_reconstructor *reconstructor;
 	struct margin_solver *solver;
+	struct margin_history *history;
 	struct margin_checker *checker;
 	struct margin_magnetics magnetics;
 	json_t *names_written;		    /* as a set */
@@ -190,7 +191,8 @@ static void handle_slice(struct run *run, long line, const char *refusal)
 	} else {
 		run->magnetics.fit_diamagnetic_flux |= run->fit_diamagnetic_flux;
 		run->magnetics.allow_negative_pressure |= run->allow_negative_pressure;
-		margin_solve_magnetics(run->reconstructor, run->solver, &run->magnetics, NULL,
+		struct margin_call in_stream = {.history = run->history};
+		margin_solve_magnetics(run->reconstructor, run->solver, &run->magnetics, &in_stream,
 				       &verdict);
 		fit = margin_reconstructor_fit(run->reconstructor);
 		struct margin_check_call call = {.time_s = run->magnetics.time_s};
@@ -321,10 +323,12 @@ int command_reconstruct(struct invocation *invocation)
 	struct run *run = command_need(calloc(1, sizeof *run));
 	parse(invocation, run);
 	run->names_written = command_need(json_object());
+	run->history = command_need(margin_history_create());
 	int status = prepare(run);
 	status = status ? status : handle_file(run);
 	json_decref(run->names_written);
 	margin_checker_destroy(run->checker);
+	margin_history_destroy(run->history);
 	margin_solver_destroy(run->solver);
 	margin_reconstructor_destroy(run->reconstructor);
 	machine_file_free(run->machine);

@@ -26,16 +26,29 @@ static void one_excursion_gives_these_verdicts(void)
 		enum margin_outcome after;
 		double error; /* NaN: not checked */
 	} rows[] = {
-		{"well clear", MARGIN_STABLE, {0.6, 0.4, true, 0.7}, MARGIN_STABLE, 0.26},
-		{"mirrored", MARGIN_STABLE, {0.6, 0.8, false, NAN}, MARGIN_STABLE, 0.26},
-		{"both ways down", MARGIN_STABLE, {0.6, 0.5, true, 0.4}, MARGIN_STABLE, 0.26},
+		{"well clear", MARGIN_STABLE, {0.6, 0.4, true, 0.8}, MARGIN_STABLE, 0.28},
+		{"mirrored", MARGIN_STABLE, {0.6, 0.8, false, NAN}, MARGIN_STABLE, 0.28},
+		{"lopsided", MARGIN_STABLE, {0.6, 0.0, true, 0.8}, MARGIN_STABLE, 0.58},
+		{"too steep", MARGIN_STABLE, {0.6, -0.2, true, 0.8}, MARGIN_UNKNOWN, 0.73},
+		{"both ways down", MARGIN_STABLE, {0.6, 0.5, true, 0.4}, MARGIN_STABLE, 0.18},
 		{"near the limit", MARGIN_STABLE, {0.2, 0.03, true, 0.3}, MARGIN_UNKNOWN, NAN},
 		{"a cliff", MARGIN_STABLE, {1.2, NAN, true, 1.2}, MARGIN_UNKNOWN, 1.2},
 		{"far past it", MARGIN_UNSTABLE, {-1, -0.5, true, -3}, MARGIN_UNSTABLE, NAN},
 		{"just past it", MARGIN_UNSTABLE, {-0.1, -0.3, false, NAN}, MARGIN_UNKNOWN, NAN},
 		{"internal", MARGIN_UNSTABLE, {NAN, NAN, true, -2}, MARGIN_UNSTABLE, NAN},
 		{"internal or not", MARGIN_UNSTABLE, {NAN, NAN, true, 0.5}, MARGIN_UNKNOWN, NAN},
-		{"undecided", MARGIN_UNKNOWN, {0.6, 0.6, true, 0.6}, MARGIN_UNKNOWN, 0.01},
+		{"undecided", MARGIN_UNKNOWN, {0.6, 0.6, true, 0.6}, MARGIN_UNKNOWN, 0.04},
+		{"stable at two sigma",
+		 MARGIN_UNSTABLE,
+		 {-0.3, 0.01, true, -0.7},
+		 MARGIN_UNSTABLE,
+		 NAN},
+		{"stable at one sigma",
+		 MARGIN_UNSTABLE,
+		 {-0.3, 0.25, true, -0.7},
+		 MARGIN_UNKNOWN,
+		 NAN},
+		{"a cliff beyond", MARGIN_UNSTABLE, {-0.3, NAN, false, NAN}, MARGIN_UNSTABLE, NAN},
 	};
 	for (size_t k = 0; k < sizeof rows / sizeof *rows; k++) {
 		check_case("%s", rows[k].name);
@@ -45,7 +58,7 @@ static void one_excursion_gives_these_verdicts(void)
 		fit_rule_widen(&spread, &verdict);
 		CHECK(verdict.verdict == rows[k].after);
 		if (!isnan(rows[k].error)) {
-			CHECK_NEAR(verdict.margin_error, rows[k].error, 1e-9);
+			CHECK_NEAR(verdict.margin_error, rows[k].error, 5e-4);
 		}
 		if (rows[k].after != rows[k].before) {
 			CHECK(verdict.reason == MARGIN_REASON_MARGINAL);
@@ -59,9 +72,41 @@ static void independent_excursions_add_in_quadrature(void)
 	struct fit_spread spread = {0};
 	fit_rule_add(&spread, (struct fit_excursion){.centre = 1, .forward = 0.88});
 	fit_rule_add(&spread, (struct fit_excursion){.centre = 1, .forward = 1.16});
-	start(MARGIN_STABLE, 1, 0);
+	start(MARGIN_STABLE, 1, 0.6);
 	fit_rule_widen(&spread, &verdict);
-	CHECK_NEAR(verdict.margin_error, 0.25, 1e-9);
+	CHECK_NEAR(verdict.margin_error, 0.65 + 0.03, 1e-9);
+}
+
+static void what_the_measurements_leave_open_needs_no_finer_solve(void)
+{
+	struct fit_spread spread = {0};
+	fit_rule_add(&spread, (struct fit_excursion){.centre = 0.2, .forward = 0});
+	start(MARGIN_UNKNOWN, 0.2, 0.3);
+	fit_rule_widen(&spread, &verdict);
+	CHECK(verdict.reason == MARGIN_REASON_MARGINAL);
+	verdict.detail[0] = '\0';
+	fit_rule_widen(&spread, &verdict); /* as if the solver had found it marginal */
+	CHECK_CONTAINS(verdict.detail, "the measurements leave room");
+	start(MARGIN_UNKNOWN, 0.4, 0.5);
+	fit_rule_widen(&spread, &verdict);
+	CHECK(verdict.reason == MARGIN_REASON_UNRESOLVED);
+}
+
+static void only_a_margin_with_room_to_spare_is_clear(void)
+{
+	static const struct {
+		double margin, pushed;
+		bool clear;
+	} rows[] = {{1, 0.8, true},   {0.5, 0.3, false}, {1, NAN, false},
+		    {-0.2, 0, false}, {-1, -0.6, true},	 {NAN, NAN, true}};
+	for (size_t k = 0; k < sizeof rows / sizeof *rows; k++) {
+		check_case("row %zu", k);
+		struct fit_spread spread = {0};
+		fit_rule_add(&spread, (struct fit_excursion){.centre = rows[k].margin,
+							     .forward = rows[k].pushed});
+		start(rows[k].margin > 0 ? MARGIN_STABLE : MARGIN_UNSTABLE, rows[k].margin, 0.01);
+		CHECK(fit_rule_is_clear(&spread, &verdict) == rows[k].clear);
+	}
 }
 
 static void without_time_for_the_error_nothing_is_stable(void)
@@ -112,6 +157,8 @@ int main(void)
 {
 	RUN(one_excursion_gives_these_verdicts);
 	RUN(independent_excursions_add_in_quadrature);
+	RUN(what_the_measurements_leave_open_needs_no_finer_solve);
+	RUN(only_a_margin_with_room_to_spare_is_clear);
 	RUN(without_time_for_the_error_nothing_is_stable);
 	RUN(added_doubt_never_makes_a_verdict_stable);
 	return check_finish();

@@ -1,4 +1,5 @@
 /* From noisy sensors to a margin whose error can be trusted. */
+#include "solver/reconstruction/reconstructor.h"
 #include "solver/support/random.h"
 #include "tests/support/check.h"
 #include "tests/support/discharge.h"
@@ -117,7 +118,7 @@ static void a_fitted_pedestal_is_resolved(void)
 	CHECK_NEAR(verdict.margin, truth.margin, 0.08);
 }
 
-static void no_verdict_depends_on_the_slices_before_it(void)
+static void without_a_history_no_verdict_depends_on_earlier_slices(void)
 {
 	enum { SLICES = 6, ORDERS = 3 };
 	static const double times_s[SLICES] = {0.4, 2, 3.3, 3.35, 3.4, 4.6};
@@ -140,6 +141,83 @@ static void no_verdict_depends_on_the_slices_before_it(void)
 		CHECK_NEAR(verdict.modes[0].margin, first[k].margin, 1e-6);
 		CHECK_NEAR(verdict.modes[0].margin_error, first[k].margin_error, 1e-6);
 	}
+}
+
+/* Runs of neighbouring slices, with jumps in time, to a shot with a pedestal, and to no MSE. */
+static void a_history_moves_no_verdict_and_little_of_an_error(void)
+{
+	enum { RUNS = 6, RUN_SLICES = 4, SLICES = RUNS * RUN_SLICES, TURNS = 90 };
+	static const double starts_s[RUNS] = {2, 2.6, 3.3, 4.7, 2, 2.6};
+	static struct margin_magnetics slices[SLICES];
+	static struct margin_mode alone[SLICES];
+	for (int k = 0; k < SLICES; k++) {
+		int run = k / RUN_SLICES;
+		if (k == 0 || k == 4 * RUN_SLICES) {
+			shot = discharge_start(12 + run, 0.01);
+			simulation_set_profiles(shot->simulation, (struct simulation_profiles){
+									  .pedestal = run / 4.0});
+		}
+		discharge_run_to(shot, starts_s[run] + 0.02 * (k % RUN_SLICES));
+		slices[k] = shot->magnetics;
+		slices[k].mse_count *= k % 6 != 5;
+		solve(&slices[k], NULL);
+		alone[k] = verdict.modes[0];
+	}
+	struct margin_call call = {.history = margin_history_create()};
+	uint64_t random = 12;
+	int spared = 0;
+	for (int turn = 0, run = 0; turn < TURNS; turn++) {
+		run = random_between(&random, 0, 1) < 0.2 ? (int)random_between(&random, 0, RUNS)
+							  : run;
+		int k = RUN_SLICES * run + (int)random_between(&random, 0, RUN_SLICES);
+		check_case("turn %d, slice %d", turn, k);
+		solve(&slices[k], &call);
+		double leeway = alone[k].margin_error / 3;
+		CHECK(verdict.modes[0].verdict == alone[k].verdict);
+		CHECK_NEAR(verdict.modes[0].margin, alone[k].margin, leeway);
+		if (alone[k].verdict != MARGIN_UNSTABLE) {
+			CHECK_NEAR(verdict.modes[0].margin_error, alone[k].margin_error, leeway);
+		}
+		spared += shot->fit->extra_solves < 5;
+	}
+	CHECK(spared > TURNS / 6);
+	margin_history_destroy(call.history);
+}
+
+static void threads_change_no_error(void)
+{
+	shot = discharge_start(13, 0.01);
+	run_to(3);
+	solve(&shot->magnetics, NULL);
+	double of_one = verdict.margin_error;
+	struct margin_solver *three = solving_create((struct margin_options){
+		.n_count = 1, .n = {1}, .threads = 3, .tolerate_sawtooth = true});
+	margin_solve_magnetics(shot->reconstructor, three, &shot->magnetics, NULL, &verdict);
+	margin_solver_destroy(three);
+	CHECK_NEAR(verdict.margin_error, of_one, 1e-6);
+}
+
+/* Sensors that put the plasma where the coils would not hold it leave a fit out of balance. */
+static void an_imbalanced_fit_is_charged_for_it(void)
+{
+	shot = discharge_start(14, 0.01);
+	run_to(2.4);
+	/* A coil above the midplane gains current. The sensors see it, and the plasma stays put. */
+	const int coil = 10;
+	const double gain_a = 0.2 * shot->magnetics.readings[MARGIN_COILS][coil].value;
+	const struct tables *tables = &shot->reconstructor->fit.tables;
+	shot->magnetics.readings[MARGIN_COILS][coil].value += gain_a;
+	for (int s = 0; s < tables->sensor_count; s++) {
+		discharge_channel(&shot->magnetics, tables->circuit_count + s)->value +=
+			gain_a * tables->circuit_response[coil * tables->sensor_count + s];
+	}
+	shot->magnetics.mse_count = 0;
+	solve(&shot->magnetics, NULL);
+	check_case("%s; imbalance %g", verdict.detail, verdict.equilibrium.force_balance_error);
+	CHECK(verdict.equilibrium.force_balance_error > 0.015);
+	margin_solve(solver, shot->fit->snapshot, NULL, &truth);
+	CHECK_NEAR(verdict.margin, truth.margin, 1e-6);
+	CHECK(verdict.margin_error > truth.margin_error);
 }
 
 static void the_picture_is_of_the_best_fit(void)
@@ -211,7 +289,10 @@ int main(void)
 	RUN(losing_any_one_sensor_stays_within_the_error);
 	RUN(more_data_narrow_the_error_and_leave_no_bias);
 	RUN(a_fitted_pedestal_is_resolved);
-	RUN(no_verdict_depends_on_the_slices_before_it);
+	RUN(without_a_history_no_verdict_depends_on_earlier_slices);
+	RUN(a_history_moves_no_verdict_and_little_of_an_error);
+	RUN(threads_change_no_error);
+	RUN(an_imbalanced_fit_is_charged_for_it);
 	RUN(the_picture_is_of_the_best_fit);
 	RUN(a_core_that_may_hold_a_sawtooth_is_stable_only_if_that_is_tolerated);
 	RUN(a_limited_ramp_is_stable_throughout);
