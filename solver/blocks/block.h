@@ -27,6 +27,9 @@ struct block {
 	int rows, columns;
 	bool lower;
 	int band; /* when above 0, tiles this far or further left of the diagonal count as zero */
+
+	/* May be NULL. A block of about this size, which the adjoint kernels fetch as they go. */
+	const struct tile *next;
 };
 
 static inline int tiles_for(int entries)

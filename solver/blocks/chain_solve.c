@@ -20,17 +20,25 @@ static void step_forward(const struct solving *solving, const struct step *step)
 	}
 }
 
-static void step_backward(const struct solving *solving, const struct step *step)
+static struct block followed_by(struct block block, struct block next)
+{
+	block.next = next.tiles;
+	return block;
+}
+
+/* `later` is a step of like size that is still to come, or this one. */
+static void step_backward(const struct solving *solving, const struct step *step,
+			  const struct step *later)
 {
 	const struct kernels *kernels = solving->chain->kernels;
 	struct strip *x = solving->x;
 	for (int side = 0; side < 2; side++) {
 		if (step->sides[side].rows > 0) {
-			kernels->apply_adjoint(step->sides[side], x + step->side_at[side],
-					       x + step->at);
+			kernels->apply_adjoint(followed_by(step->sides[side], later->sides[side]),
+					       x + step->side_at[side], x + step->at);
 		}
 	}
-	kernels->solve_adjoint(step->pivot, x + step->at);
+	kernels->solve_adjoint(followed_by(step->pivot, later->pivot), x + step->at);
 }
 
 static void part_forward(void *context, int task, int member)
@@ -49,7 +57,7 @@ static void part_backward(void *context, int task, int member)
 	const struct solving *solving = context;
 	const struct part *part = &solving->chain->parts[task];
 	for (int i = 2 * part->count - 2; i >= 0; i--) {
-		step_backward(solving, &part->steps[i]);
+		step_backward(solving, &part->steps[i], &part->steps[i < 2 ? i : i - 2]);
 	}
 }
 
@@ -60,7 +68,7 @@ static void joint_forward(void *context, const struct joint *joint)
 
 static void joint_backward(void *context, const struct joint *joint)
 {
-	step_backward(context, &joint->step);
+	step_backward(context, &joint->step, &joint->step);
 }
 
 void chain_forward(const struct chain *chain, struct strip *x)

@@ -139,19 +139,19 @@ INLINED void apply_row(const struct tile *row, int start, int end, const struct 
 	}
 }
 
-/* y -= (the tiles of one column from row `start` down)^H x */
+/* y -= (the tiles of one column from row `start` down)^H x. A column's tiles lie apart, which
+ * memory serves slowly, so for each of them it fetches one of the next block's, in order. */
 INLINED void apply_column(struct block block, int column, int start, const struct strip *x,
-			  struct strip *y)
+			  struct strip *y, const struct strip **next)
 {
 	int end = block.band > 0 ? int_min(block.rows, column + block.band) : block.rows;
 	for (int first = 0; first < TILE; first += LANES) {
 		lanes re[LANES] = {0}, im[LANES] = {0};
 		for (int t = start; t < end; t++) {
 			const struct strip *a = &block_row(block, t)[column].column[first];
-			/* The tiles of a column lie apart, which the processor cannot foresee. */
 			UNROLLED
 			for (int j = 0; j < LANES; j++) {
-				prefetch(a + TILE + j);
+				prefetch((*next)++);
 			}
 			for (int i = 0; i < TILE; i += LANES) {
 				lanes x_re = AT(x[t].re, i), x_im = AT(x[t].im, i);
@@ -169,6 +169,11 @@ INLINED void apply_column(struct block block, int column, int start, const struc
 	}
 }
 
+INLINED const struct strip *strips_to_fetch(struct block block)
+{
+	return (const struct strip *)(block.next ? block.next : block.tiles);
+}
+
 static void apply(struct block block, const struct strip *x, struct strip *y)
 {
 	for (int i = 0; i < block.rows; i++) {
@@ -179,8 +184,9 @@ static void apply(struct block block, const struct strip *x, struct strip *y)
 
 static void apply_adjoint(struct block block, const struct strip *x, struct strip *y)
 {
+	const struct strip *next = strips_to_fetch(block);
 	for (int j = 0; j < block.columns; j++) {
-		apply_column(block, j, block.lower ? j + 1 : 0, x, &y[j]);
+		apply_column(block, j, block.lower ? j + 1 : 0, x, &y[j], &next);
 	}
 }
 
@@ -218,8 +224,12 @@ static void solve(struct block factor, struct strip *x)
 
 static void solve_adjoint(struct block factor, struct strip *x)
 {
+	const struct strip *next = strips_to_fetch(factor);
 	for (int j = factor.rows - 1; j >= 0; j--) {
-		apply_column(factor, j, j + 1, x, &x[j]);
+		apply_column(factor, j, j + 1, x, &x[j], &next);
+		for (int k = 0; k < TILE; k++) {
+			prefetch(next++);
+		}
 		solve_tile(&block_row(factor, j)[j], &x[j], true);
 	}
 }
