@@ -237,11 +237,10 @@ static size_t scratch_bytes(const struct layout *layout)
 static struct energy energy_on(const struct layout *layout, const struct rung *rung,
 			       const struct analysis *analysis)
 {
-	/* Where the held core goes on past the windows' mesh, that is held to its very end. */
 	double rho = analysis->zones.core.rho;
 	struct core_pin pin = rung_sawtooth_pin(&layout->mesh, rho);
-	if (layout != &rung->layout && rho > layout->mesh.rho[pin.elements + 1]) {
-		pin.elements = layout->mesh.count;
+	if (rho > 0 && layout != &rung->layout) {
+		pin.elements = mesh_node_beyond(&layout->mesh, rho); /* its last node is no edge */
 	}
 	return (struct energy){
 		.layout = layout, .edge = &rung->edge, .kernels = kernels_supported(0), .pin = pin};
