@@ -104,6 +104,12 @@ def test_vertical_from_sensors_and_from_their_flux_map(marginctl, tmp_path):
                                   tmp_path / "one.jsonl").stdout)
     assert 100 < fitted["vertical"]["growth_rate_per_s"] < 1000
     assert 0.1 < fitted["greenwald_fraction"] < 1
+    heading, row = marginctl("reconstruct", *common[1:],
+                             tmp_path / "one.jsonl").stdout.splitlines()[:2]
+    shown = dict(zip(heading.split(), row.split()))
+    assert [float(shown[key]) for key in ("VERT_PER_S", "BALLOON", "F_GW")] == pytest.approx(
+        [fitted["vertical"]["growth_rate_per_s"], fitted["ballooning"]["pressure_factor"],
+         fitted["greenwald_fraction"]], rel=0.03)
     from_map = json.loads(marginctl("analyze", *common, fitted["geqdsk"]).stdout)
     assert from_map["vertical"] == pytest.approx(fitted["vertical"], rel=0.01)
 

@@ -11,14 +11,32 @@ static bool is_left_out(const char *assumed)
 	return strncmp(assumed, MARGIN_LEFT_OUT, strlen(MARGIN_LEFT_OUT)) == 0;
 }
 
+static void print_checks_briefly(const struct margin_verdict *verdict)
+{
+	double delta_prime = NAN;
+	for (int i = 0; i < verdict->tearing_count; i++) {
+		if (verdict->tearing[i].m == 2 && verdict->tearing[i].n == 1) {
+			delta_prime = fmax(delta_prime, verdict->tearing[i].delta_prime);
+		}
+	}
+	const struct margin_vertical *vertical = &verdict->vertical;
+	printf(" %10s %7s %7s %5s",
+	       vertical->margin <= 0 ? "ideal"
+				     : cell_real("%.0f", vertical->growth_rate_per_s).text,
+	       cell_real("%.2f", verdict->ballooning.pressure_factor).text,
+	       cell_real("%+.1f", delta_prime).text,
+	       cell_real("%.2f", verdict->greenwald_fraction).text);
+}
+
 void fit_report_print(const struct verdict_message *message, const struct margin_fit *fit,
 		      bool with_heading)
 {
 	const struct margin_verdict *verdict = &message->result;
 	const struct margin_equilibrium *figures = &verdict->equilibrium;
 	if (with_heading) {
-		printf("%8s  %-8s %7s %5s %5s %5s %6s %7s  %s\n", "TIME_S", "VERDICT", "IP_KA",
-		       "Q0", "Q95", "LI", "BETA_P", "CHI2", "MARGINS");
+		printf("%8s  %-8s %7s %5s %5s %5s %6s %7s %10s %7s %7s %5s  %s\n", "TIME_S",
+		       "VERDICT", "IP_KA", "Q0", "Q95", "LI", "BETA_P", "CHI2", "VERT_PER_S",
+		       "BALLOON", "TEAR_21", "F_GW", "MARGINS");
 	}
 	printf("%8s  %-8s %7s %5s %5s %5s %6s %7s", cell_real("%.4f", message->label.time_s).text,
 	       cell_word(&outcome_names, verdict->verdict),
@@ -26,6 +44,7 @@ void fit_report_print(const struct verdict_message *message, const struct margin
 	       cell_real("%.2f", figures->q95).text, cell_real("%.2f", figures->li).text,
 	       cell_real("%.2f", figures->beta_p).text,
 	       cell_real("%.1f", fit ? fit->chi_squared : NAN).text);
+	print_checks_briefly(verdict);
 	print_modes_briefly(verdict);
 	for (int k = 0; k < figures->assumed_count; k++) {
 		if (is_left_out(figures->assumed[k])) {
