@@ -64,7 +64,8 @@ class Options:
     def __init__(self, given: Mapping[str, Any]) -> None:
         self.settings: dict[str, str] = {}  # all but the wall, which a solver can change
         self._machine = given.get("machine")
-        self._wall, self._wall_rows = DESCRIPTION["options"]["wall"]["default"], None
+        self._wall: str = DESCRIPTION["options"]["wall"]["default"]
+        self._wall_rows: str | None = None
         for name, value in given.items():
             if name != "machine":
                 self._set(name, value)
