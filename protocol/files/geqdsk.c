@@ -8,6 +8,7 @@
 #include "protocol/files/geqdsk_title.h"
 #include "protocol/files/input.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -117,19 +118,6 @@ static bool read_arrays(struct geqdsk_scan *scan, double *storage, struct margin
 	return true;
 }
 
-static bool holds_only_reals(struct geqdsk_scan line)
-{
-	double value;
-	enum geqdsk_token token = geqdsk_scan_number(&line, &value);
-	if (token != GEQDSK_TOKEN_REAL) {
-		return false;
-	}
-	while (token >= GEQDSK_TOKEN_INTEGER) {
-		token = geqdsk_scan_number(&line, &value);
-	}
-	return token == GEQDSK_TOKEN_END;
-}
-
 /* EFIT's later records also begin with a grid's sizes, but only a header has an axis in its box. */
 static bool starts_with_header(struct geqdsk_scan scan)
 {
@@ -147,17 +135,35 @@ static bool starts_with_header(struct geqdsk_scan scan)
 	       stated.z_min_m < stated.axis_z_m && stated.axis_z_m < stated.z_max_m;
 }
 
-/* `cat g* |` joins files, and the first one's verdict must not pass for that of them all. */
+/* A title ends in a word or in a whole number; a line of data, in a real or in a comma. */
+static bool may_end_title(const char *start, const char *end)
+{
+	while (end > start && (unsigned char)end[-1] <= ' ') {
+		end--;
+	}
+	if (end == start || !isdigit((unsigned char)end[-1])) {
+		return end > start && end[-1] != ',';
+	}
+	while (end > start && isdigit((unsigned char)end[-1])) {
+		end--;
+	}
+	return end == start || !strchr(".+-", end[-1]);
+}
+
+/* `cat g* |` joins files, and the first one's verdict must not pass for that of them all. EFIT's
+ * later records may be as long as the arrays, so most lines get only a glance. */
 static bool check_no_other_follows(struct geqdsk_scan scan, char *why)
 {
-	while (geqdsk_scan_to_word(&scan)) {
-		struct geqdsk_scan line = geqdsk_scan_line(&scan);
-		if (!holds_only_reals(line) && starts_with_header(scan) &&
-		    geqdsk_title_read(line.at, line.end - line.at).grid_count > 0) {
+	for (const char *end; (end = memchr(scan.at, '\n', scan.end - scan.at)); scan.line++) {
+		const char *start = scan.at;
+		scan.at = end + 1;
+		if (may_end_title(start, end) &&
+		    geqdsk_title_read(start, end - start).grid_count > 0 &&
+		    starts_with_header(scan)) {
 			return text_fail(why,
 					 "line %d: another equilibrium begins here; give each its "
 					 "own file, and name the files or their folder",
-					 line.line);
+					 scan.line);
 		}
 	}
 	return true;
@@ -184,6 +190,19 @@ static bool read_body(struct geqdsk_scan scan, struct geqdsk_grid grid, bool exa
 	}
 	free(storage);
 	return false;
+}
+
+static bool holds_only_reals(struct geqdsk_scan line)
+{
+	double value;
+	enum geqdsk_token token = geqdsk_scan_number(&line, &value);
+	if (token != GEQDSK_TOKEN_REAL) {
+		return false;
+	}
+	while (token >= GEQDSK_TOKEN_INTEGER) {
+		token = geqdsk_scan_number(&line, &value);
+	}
+	return token == GEQDSK_TOKEN_END;
 }
 
 /* The title is the line before the first of reals, so that remarks may stand above it. Where no
