@@ -233,12 +233,8 @@ int64_t logger_destroy(struct logger *logger)
 	}
 	atomic_store(&logger->stopping, true);
 	mailbox_wake(&logger->mailbox);
-	bool joined;
-	int64_t attempts;
-	do {
-		attempts = atomic_load(&logger->attempts);
-		joined = thread_join_within(logger->thread, GIVE_UP_AFTER_NS);
-	} while (!joined && attempts != atomic_load(&logger->attempts));
+	bool joined =
+		thread_join_while_counting(logger->thread, &logger->attempts, GIVE_UP_AFTER_NS);
 	int64_t lost = logger->lost + logger->accepted - atomic_load(&logger->written);
 	if (joined) {
 		mailbox_destroy(&logger->mailbox);

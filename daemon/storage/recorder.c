@@ -23,6 +23,8 @@ enum { NICER_BY = 10 };
 /* A pause this long ends a recording, and what came before it is no part of the next event. */
 static const int64_t PAUSE_NS = 60 * SECOND;
 
+static const int64_t GIVE_UP_AFTER_NS = 5 * SECOND;
+
 /* A letter's contents. */
 struct kept {
 	bool starts_file;
@@ -210,8 +212,11 @@ void recorder_destroy(struct recorder *recorder)
 	keep_recent(recorder, 0);
 	atomic_store(&recorder->stopping, true);
 	mailbox_wake(&recorder->mailbox);
-	if (thread_join_within(recorder->thread, 10 * SECOND)) {
-		mailbox_destroy(&recorder->mailbox);
-		free(recorder);
+	if (!thread_join_while_counting(recorder->thread, &recorder->written, GIVE_UP_AFTER_NS)) {
+		faults_raise(recorder->faults, FAULT_RECORDING_FAILING,
+			     "the disk has stalled, so the last recording may be cut short");
+		return;
 	}
+	mailbox_destroy(&recorder->mailbox);
+	free(recorder);
 }

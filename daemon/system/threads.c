@@ -132,3 +132,14 @@ bool thread_join_within(pthread_t thread, int64_t ns)
 	}
 	return true;
 }
+
+bool thread_join_while_counting(pthread_t thread, const _Atomic int64_t *count, int64_t patience_ns)
+{
+	for (int64_t before = -1; before != atomic_load(count);) {
+		before = atomic_load(count);
+		if (thread_join_within(thread, patience_ns)) {
+			return true;
+		}
+	}
+	return false;
+}

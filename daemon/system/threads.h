@@ -28,4 +28,8 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), voi
 /* False when the thread is still running: whatever it uses must then be left alone. */
 bool thread_join_within(pthread_t thread, int64_t ns);
 
+/* Likewise, but gives up only when the thread has not raised its count for that long. */
+bool thread_join_while_counting(pthread_t thread, const _Atomic int64_t *count,
+				int64_t patience_ns);
+
 #endif

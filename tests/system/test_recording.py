@@ -41,6 +41,17 @@ def test_oldest_recordings_make_room(margind):
     assert msgpack.unpackb(entries(recordings(margind)[-1])[-1]["snapshot"])["id"] == 60
 
 
+def test_a_stop_waits_for_a_slow_disk_to_take_every_recording(margind):
+    margind.start("--record-before", "0", "--record-after", "0", rigged=True)
+    producer = margind.producer()
+    (margind.folder / "slow-disk").touch()
+    for _ in range(8):
+        producer.ask(scripted(-1))
+        producer.ask(scripted(1))
+    assert margind.stop() == 0
+    assert [len(entries(path)) for path in recordings(margind)] == [1] * 8
+
+
 def test_failure_to_record_is_a_fault(margind):
     producer = margind.start("--record", "all", rigged=True).producer()
     (margind.state_dir / "recordings").touch()

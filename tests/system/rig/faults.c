@@ -84,3 +84,12 @@ int fdatasync(int descriptor) // NOLINT(readability-inconsistent-declaration-par
 	}
 	return (int)syscall(SYS_fdatasync, descriptor);
 }
+
+/* Each recording ends with this one. */
+int fsync(int descriptor) // NOLINT(readability-inconsistent-declaration-parameter-name)
+{
+	if (rigged("slow-disk")) {
+		sleep_for(SECOND);
+	}
+	return (int)syscall(SYS_fsync, descriptor);
+}
