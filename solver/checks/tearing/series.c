@@ -88,6 +88,7 @@ INLINED void apply_at(const struct window *window, int place, const struct state
 	const struct block *parts = energy->densities[point->first_station].parts;
 	int size = window->size, resonant = window->resonant;
 	double z = window->rule->z[place], x_per_w[MARGIN_HARMONICS_MAX];
+	assert(resonant >= 0 && resonant < TILE * size);
 	for (int h = 0; h < TILE * size; h++) {
 		x_per_w[h] = 1 / (window->first_m + h - point->nq);
 	}
@@ -113,6 +114,7 @@ INLINED void apply_at(const struct window *window, int place, const struct state
 	apply_whole(kernels, parts[DENSITY_SLOPE_X], parts[DENSITY_X_SLOPE], x, result->slope);
 	apply_whole(kernels, parts[DENSITY_X_SLOPE], parts[DENSITY_SLOPE_X], slope, result->value);
 	apply_whole(kernels, parts[DENSITY_X_X], parts[DENSITY_X_X], x, result->value);
+	assert(resonant >= 0 && resonant < TILE * size);
 	for (int h = 0; h < TILE * size; h++) {
 		x_per_w[h] *= point->d_psi;
 	}

@@ -48,6 +48,21 @@ static void fill_rates(const struct vacuum_currents *currents, int n, double res
 			    currents->panels.count);
 }
 
+/* Not dsyevd, whose products make OpenBLAS's AVX-512 kernels allocate. */
+static bool diagonalise(int count, double *matrix, double *values, double *vectors,
+			struct arena scratch)
+{
+	/* LAPACK asks for 26 and 10 times the count, and uses more for blocking. */
+	int work_size = 64 * count, integer_size = 10 * count, found = 0;
+	double *work = ARENA_ARRAY(&scratch, double, work_size);
+	int *integer_work = ARENA_ARRAY(&scratch, int, integer_size);
+	int *supports = ARENA_ARRAY(&scratch, int, 2 * count);
+	return !scratch.exhausted &&
+	       LAPACKE_dsyevr_work(LAPACK_COL_MAJOR, 'V', 'A', 'L', count, matrix, count, 0, 0, 0,
+				   0, 0, &found, values, vectors, count, supports, work, work_size,
+				   integer_work, integer_size) == 0;
+}
+
 bool thin_wall_make(struct thin_wall *wall, const struct vacuum_problem *problem,
 		    double resistance_ohm, struct team *team, struct arena *arena)
 {
@@ -58,17 +73,14 @@ bool thin_wall_make(struct thin_wall *wall, const struct vacuum_problem *problem
 	int count = currents.count, harmonics = problem->harmonics;
 	*wall = (struct thin_wall){count, harmonics, ARENA_ARRAY(arena, double, count),
 				   dense_take(arena, count, harmonics)};
-	int work_size = 1 + 6 * count + 2 * count * count, integer_size = 3 + 5 * count;
 	double *modes = ARENA_ARRAY(arena, double, count *(count + 1));
+	double *rates = ARENA_ARRAY(arena, double, count *(count + 1));
 	double *parts = ARENA_ARRAY(arena, double, 2 * count * harmonics);
-	double *work = ARENA_ARRAY(arena, double, work_size);
-	int *integer_work = ARENA_ARRAY(arena, int, integer_size);
 	if (arena->exhausted) {
 		return false;
 	}
-	fill_rates(&currents, problem->n, resistance_ohm, modes);
-	if (LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, 'V', 'L', count, modes, count, wall->rate_per_s,
-				work, work_size, integer_work, integer_size) != 0) {
+	fill_rates(&currents, problem->n, resistance_ohm, rates);
+	if (!diagonalise(count, rates, wall->rate_per_s, modes, *arena)) {
 		return false;
 	}
 	cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, count, 2 * harmonics, count,
