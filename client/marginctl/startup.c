@@ -12,7 +12,7 @@ __attribute__((constructor(101))) static void forgo_blas_threads(void)
 	setenv("OPENBLAS_NUM_THREADS", "1", 1);
 }
 
-/* libzmq brings fifteen more libraries with it, which would be over a quarter of the time of
+/* libzmq brings fifteen more libraries with it, which would be a fifth or more of the time of
  * `analyze --n 1`. So it is loaded by the first call that needs it. Only the main thread makes such
  * calls. */
 static void *find_in_zeromq(const char *name)
