@@ -115,6 +115,7 @@ def test_between_shots_the_last_one_is_told_and_the_keyboard_reaches_it(margind,
     producer = margind.producer()
     send_scripted(producer, 41, [0.75, 0.5])
     send_scripted(producer, 42, [0.9] * 12 + [0.05, 0.05, -0.2], source=HOSTILE)
+    assert producer.ask({"version": 1})["reason"] == "bad_input"
     assert margind.stop() == 0
     margind.start("--http", port, rigged=True)
     browser.wait_for("#timeline-title", "Last shot, 42")

@@ -30,9 +30,9 @@ function go(address, {replace = false} = {}) {
 	}
 }
 
-// Between shots, the last one that had a plasma, if it has a number.
+// Between shots, the last one that had a plasma, if it has a number. A stray bad message has none.
 function lastShot() {
-	const last = shots.find(shot => shot.stable || shot.unstable || shot.first_warning_unix_ns);
+	const last = shots.find(shot => shot.stable || shot.unstable || (shot.shot && shot.first_warning_unix_ns));
 	return hasPlasma() || shotsAskedInShot ? null : last?.shot;
 }
 
