@@ -5,6 +5,9 @@
 /* A fall of this many times the margin's own error needs no history to be believed. */
 static const double SURE_FALL_ERRORS = 3;
 
+/* Until the wander has been seen: that of a real-time map, whose margin scatters by 0.05. */
+static const double USUAL_WANDER = 0.2;
+
 static void forget(struct trend *trend)
 {
 	for (int n = 0; n <= MARGIN_N_MAX; n++) {
@@ -45,7 +48,8 @@ static void follow_margin(struct trend *trend, int window, const struct margin_m
 	if (mode->margin == message->result.margin) {
 		message->margin_rate_per_s = line.rate_per_s;
 	}
-	double least_fall = fmin(line.wander, SURE_FALL_ERRORS * fmax(mode->margin_error, 0));
+	double wander = isfinite(line.wander) ? line.wander : USUAL_WANDER;
+	double least_fall = fmin(wander, SURE_FALL_ERRORS * fmax(mode->margin_error, 0));
 	if (line.beyond_noise && -line.change > least_fall && mode->kind != MARGIN_KIND_EDGE) {
 		double time_s = fmax(line.value, 0) / -line.rate_per_s;
 		message->time_to_zero_s = fmin(message->time_to_zero_s, time_s);

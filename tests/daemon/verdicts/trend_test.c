@@ -166,6 +166,10 @@ static void a_wide_error_hides_no_smooth_fall(void)
 		observe_with_error(21, 0.001 * i, 0.6 - 0.001 * fmax(i - 40, 0), 0.3);
 		CHECK(i < 50 || message.time_to_zero_s < 0.6);
 	}
+	for (int i = 0; i < 5; i++) { /* nor a large one, however short the shot so far */
+		observe_with_error(22, 0.1 * i, 1 - 0.08 * i, 0.3);
+	}
+	CHECK_NEAR(message.time_to_zero_s, 0.85, 1e-9);
 }
 
 static void the_soonest_n_sets_the_time(void)
