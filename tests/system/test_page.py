@@ -140,7 +140,7 @@ def test_between_shots_the_last_one_is_told_and_the_keyboard_reaches_it(margind,
     browser.tab_to("#zoom-in")
     browser.press(Keys.ENTER)
     wire.wait_until(lambda: browser.value("byId('q95').graph.xAxisRange()") == [10.25, 13.75])
-    browser.tab_to("#list tr:nth-child(2)")
+    browser.tab_to("#list tr:nth-child(3)")
     browser.press(Keys.ENTER)
     browser.wait_for("#timeline-title", "Shot 41")
     browser.tab_to("#go-live")
