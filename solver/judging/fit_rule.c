@@ -14,7 +14,8 @@ static const double ERROR_SIGMAS = 2.5;
  * that falls three times as far as it rises is covered to 1.9 standard deviations: once in 35. */
 static const double SHORT_SIDE_SHARE = 0.4;
 
-/* What the pushes pass over: the profiles' finest detail, and the fit's grid. */
+/* What the pushes pass over: the profiles' finest detail, and the fit's grid. A share of 1 + a
+ * positive margin, since a quiet plasma's follows the current at its very edge. */
 static const double DETAIL_ERROR = 0.03;
 
 /* "Unstable" is the safe side, so it needs less certainty than "stable": 95%. */
@@ -60,7 +61,7 @@ static double error_of(const struct margin_mode *mode, struct fit_spread spread)
 	double above = fit_rule_margin_at(lifted) - mode->margin;
 	double mixed =
 		(1 - SHORT_SIDE_SHARE) * fmax(below, above) + SHORT_SIDE_SHARE * fmin(below, above);
-	double error = DETAIL_ERROR +
+	double error = DETAIL_ERROR * (1 + fmax(mode->margin, 0)) +
 		       hypot(fmax(mode->margin_error, 0), ERROR_SIGMAS / FIT_PUSH_SIGMAS * mixed);
 	return spread.cliff ? fmax(error, mode->margin) : error;
 }

@@ -26,6 +26,13 @@ static const double WANDER_SHARE = 0.5, WANDER_AT_FIRST = 0.01, FADING = 0.92;
 /* Where it wanders by more than this share, the first rung is too poor to stand alone. */
 static const double WANDER_MAX = 0.015;
 
+/* Beside a rough error, a wander of this share of it is harmless, even if that error halves.
+ * One above the second share of 1 + |margin| changes by more than that from slice to slice. */
+static const double WANDER_PER_ROUGH_ERROR = 1.0 / 6, ROUGH_ERROR_STEADY = 0.5;
+
+/* Between these multiples of a rough error, "stable" may turn on the least difference. */
+static const double ROUGH_BRINK_LOW = 0.6, ROUGH_BRINK_HIGH = 1.5;
+
 /* A recalled margin is to lie within a third of its error of the one that the finer rungs give.
  * A rough one gets that room from its caller. */
 static const double ERROR_PER_OFFSET_DOUBT = 3;
@@ -76,9 +83,17 @@ struct recollection recall_rule_remember(struct recollection before, struct cros
 	return memory;
 }
 
+static double steady_rough_error(const struct recollection *memory)
+{
+	return fmin(memory->rough_error,
+		    ROUGH_ERROR_STEADY * (1 + fabs(memory->last.finest.margin)));
+}
+
 bool recall_rule_applies(const struct recollection *memory, int n, struct likeness now)
 {
-	bool too_poor = memory->offset_doubt > WANDER_MAX * (1 + fabs(memory->last.finest.margin));
+	double harmless = now.rough ? WANDER_PER_ROUGH_ERROR * steady_rough_error(memory) : 0;
+	bool too_poor = memory->offset_doubt >
+			fmax(WANDER_MAX * (1 + fabs(memory->last.finest.margin)), harmless);
 	struct likeness then = memory->last.likeness;
 	bool same_mesh = now.rationals == then.rationals && now.elements == then.elements;
 	return memory->checks >= CHECKS_MIN && !too_poor && memory->age < AGE_MAX + n &&
@@ -126,7 +141,11 @@ struct recall recall_rule_judge(const struct recollection *memory, struct estima
 		.offset = offset,
 		.judgement = {.margin_error = resolution_error + judgement_error_of(doubts, margin),
 			      .settled = true}};
-	if (fabs(first.margin - last->first.margin) > MARGIN_STEP_MAX * (1 + fabs(margin))) {
+	double step_max =
+		fmax(MARGIN_STEP_MAX * (1 + fabs(margin)), steady_rough_error(memory) / 2);
+	bool on_brink = margin > ROUGH_BRINK_LOW * memory->rough_error &&
+			margin < ROUGH_BRINK_HIGH * memory->rough_error;
+	if (on_brink || fabs(first.margin - last->first.margin) > step_max) {
 		return recall;
 	}
 	/* It is marginal only if the finer rungs could not decide it, however well they agreed. */

@@ -29,6 +29,7 @@ struct recollection {
 	int age;    /* snapshots since the last */
 	struct cross_check last;
 	double offset_doubt; /* by how much finest less first has lately changed between checks */
+	double rough_error;  /* the whole error that a rough caller gave its last snapshot, or 0 */
 };
 
 struct recollection recall_rule_remember(struct recollection before, struct cross_check check);

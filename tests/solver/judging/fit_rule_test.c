@@ -26,18 +26,18 @@ static void one_excursion_gives_these_verdicts(void)
 		enum margin_outcome after;
 		double error; /* NaN: not checked */
 	} rows[] = {
-		{"well clear", MARGIN_STABLE, {0.6, 0.4, true, 0.8}, MARGIN_STABLE, 0.28},
-		{"mirrored", MARGIN_STABLE, {0.6, 0.8, false, NAN}, MARGIN_STABLE, 0.28},
-		{"lopsided", MARGIN_STABLE, {0.6, 0.0, true, 0.8}, MARGIN_STABLE, 0.58},
-		{"too steep", MARGIN_STABLE, {0.6, -0.2, true, 0.8}, MARGIN_UNKNOWN, 0.73},
-		{"both ways down", MARGIN_STABLE, {0.6, 0.5, true, 0.4}, MARGIN_STABLE, 0.18},
+		{"well clear", MARGIN_STABLE, {0.6, 0.4, true, 0.8}, MARGIN_STABLE, 0.298},
+		{"mirrored", MARGIN_STABLE, {0.6, 0.8, false, NAN}, MARGIN_STABLE, 0.298},
+		{"lopsided", MARGIN_STABLE, {0.6, 0.04, true, 0.8}, MARGIN_STABLE, 0.568},
+		{"too steep", MARGIN_STABLE, {0.6, -0.2, true, 0.8}, MARGIN_UNKNOWN, 0.748},
+		{"both ways down", MARGIN_STABLE, {0.6, 0.5, true, 0.4}, MARGIN_STABLE, 0.198},
 		{"near the limit", MARGIN_STABLE, {0.2, 0.03, true, 0.3}, MARGIN_UNKNOWN, NAN},
 		{"a cliff", MARGIN_STABLE, {1.2, NAN, true, 1.2}, MARGIN_UNKNOWN, 1.2},
 		{"far past it", MARGIN_UNSTABLE, {-1, -0.5, true, -3}, MARGIN_UNSTABLE, NAN},
 		{"just past it", MARGIN_UNSTABLE, {-0.1, -0.3, false, NAN}, MARGIN_UNKNOWN, NAN},
 		{"internal", MARGIN_UNSTABLE, {NAN, NAN, true, -2}, MARGIN_UNSTABLE, NAN},
 		{"internal or not", MARGIN_UNSTABLE, {NAN, NAN, true, 0.5}, MARGIN_UNKNOWN, NAN},
-		{"undecided", MARGIN_UNKNOWN, {0.6, 0.6, true, 0.6}, MARGIN_UNKNOWN, 0.04},
+		{"undecided", MARGIN_UNKNOWN, {0.6, 0.6, true, 0.6}, MARGIN_UNKNOWN, 0.058},
 		{"stable at two sigma",
 		 MARGIN_UNSTABLE,
 		 {-0.3, 0.01, true, -0.7},
@@ -74,7 +74,7 @@ static void independent_excursions_add_in_quadrature(void)
 	fit_rule_add(&spread, (struct fit_excursion){.centre = 1, .forward = 1.16});
 	start(MARGIN_STABLE, 1, 0.6);
 	fit_rule_widen(&spread, &verdict);
-	CHECK_NEAR(verdict.margin_error, 0.65 + 0.03, 1e-9);
+	CHECK_NEAR(verdict.margin_error, 0.65 + 0.06, 1e-9);
 }
 
 static void what_the_measurements_leave_open_needs_no_finer_solve(void)
