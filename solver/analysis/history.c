@@ -50,13 +50,9 @@ static struct doubts estimate_doubts(const struct analysis *analysis, const stru
 	struct mesh implied = first->layout.mesh;
 	implied.surfaces = surfaces_implied(implied.surfaces, &scratch);
 	bool interchange = !implied.surfaces || rung_has_interchange(analysis, &implied);
-	struct readings_compared readings = {
-		.given = estimate.margin,
-		.implied = interchange ? NAN
-				       : recall_rule_implied(estimate,
-							     rung_implied_lambda_change(first)),
-		.has_implied = analysis_doubts_balance(analysis),
-	};
+	struct readings_compared readings = rung_readings(analysis, first, scratch);
+	readings.implied =
+		interchange ? NAN : recall_rule_implied(estimate, readings.lambda_change);
 	return analysis_doubts(analysis, held, readings);
 }
 

@@ -78,8 +78,7 @@ const struct rung *ladder_result(const struct ladder *ladder)
 static bool measure_doubts(struct ladder *ladder, struct analysis *analysis,
 			   const struct rung *first)
 {
-	struct readings_compared readings = {.given = first->deciding.margin};
-	readings.has_implied = analysis_doubts_balance(analysis);
+	struct readings_compared readings = rung_readings(analysis, first, analysis->work);
 	if (readings.has_implied) {
 		enum factor_status status = rung_sketch_implied(analysis, first, &readings.implied);
 		ladder->late = status == FACTOR_LATE;

@@ -306,7 +306,8 @@ struct drive rung_measure_drive(struct analysis *analysis, const struct rung *ru
 	return drive;
 }
 
-double rung_implied_lambda_change(const struct rung *first)
+/* To first order, from the mode: what the implied p' and F' would add to lambda. */
+static double implied_lambda_change(const struct rung *first)
 {
 	const struct mesh *mesh = &first->layout.mesh;
 	struct cut cut = first->cut;
@@ -317,4 +318,34 @@ double rung_implied_lambda_change(const struct rung *first)
 	double drive_change = fmax(-implied, 0) - fmax(-current_at(mesh, cut.rho), 0);
 	double relief_change = cut.rule.relief * drive_change * creal(y * conj(y));
 	return (first->drive.implied + relief_change) / first->peak.weight;
+}
+
+static double hidden_pit_depth(const struct analysis *analysis, const struct rung *first,
+			       struct arena scratch)
+{
+	if (analysis->options->edge_psi_n > 0 || analysis->skip_refinement ||
+	    !first->deciding.definite) {
+		return 0;
+	}
+	struct edge_facts facts = analysis->zones.edge;
+	facts.n = first->layout.mesh.n;
+	struct edge_pit pit = edge_rule_hidden_pit(
+		facts, balance_rule_edge_q_doubt(analysis->equilibrium.implied.misfit));
+	double drive = -current_at(&first->layout.mesh, first->cut.rho) * pit.drive;
+	return drive > 0 ? first->deciding.margin - edge_margin_less(&first->edge,
+								     first->deciding.pivot, pit.m,
+								     drive, scratch)
+			 : 0;
+}
+
+struct readings_compared rung_readings(const struct analysis *analysis, const struct rung *first,
+				       struct arena scratch)
+{
+	return (struct readings_compared){
+		.given = first->deciding.margin,
+		.has_implied = analysis_doubts_balance(analysis),
+		.lambda = first->deciding.eigenvalue.lambda,
+		.lambda_change = implied_lambda_change(first),
+		.pit_depth = hidden_pit_depth(analysis, first, scratch),
+	};
 }

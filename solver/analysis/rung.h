@@ -79,8 +79,9 @@ static inline const struct solution *rung_counterpart(const struct rung *first,
 
 struct estimate rung_estimate(const struct rung *rung);
 
-/* To first order, from a first rung's mode: what the implied p' and F' would add to lambda. */
-double rung_implied_lambda_change(const struct rung *first);
+/* What a first rung shows of the snapshot's own error, all but the implied margin. */
+struct readings_compared rung_readings(const struct analysis *analysis, const struct rung *first,
+				       struct arena scratch);
 
 struct drive rung_measure_drive(struct analysis *analysis, const struct rung *rung,
 				struct arena scratch);

@@ -272,5 +272,7 @@ bool equilibrium_build(const struct margin_snapshot *snapshot, struct arena *are
 	equilibrium->implied =
 		implied_fit(&nodes, &equilibrium->f_tm, &equilibrium->mu0_p, equilibrium->psi_span);
 	equilibrium->implied.misfit.map_ends_at_boundary = grid.has_gaps;
+	equilibrium->implied.misfit.boundary_is_inferred =
+		!reading_is_stated(&contest.best.reading);
 	return true;
 }

@@ -18,6 +18,9 @@ static const double IMPLIED_SAFETY = 1.5;
  */
 static const double MARGIN_PER_Q_SHIFT = 20;
 
+/* A boundary that is found from the balance leaves q on the edge off by up to this share. */
+static const double INFERRED_Q_DOUBT = 0.007;
+
 double balance_rule_to_beat(double error)
 {
 	return fmin(BALANCE_FAR_BETTER * error, BALANCE_CONVINCING);
@@ -28,11 +31,18 @@ bool balance_rule_needs_implied(struct misfit misfit)
 	return misfit.residual > RESIDUAL_NEGLIGIBLE;
 }
 
+double balance_rule_edge_q_doubt(struct misfit misfit)
+{
+	return misfit.residual + (misfit.boundary_is_inferred ? INFERRED_Q_DOUBT : 0);
+}
+
 struct doubts balance_rule_doubts(struct doubts doubts, struct misfit misfit,
 				  struct readings_compared readings)
 {
 	doubts.share += misfit.map_ends_at_boundary ? EXTENDED_MAP_DOUBT : 0;
 	doubts.of_balance = MARGIN_PER_RESIDUAL * fmin(misfit.residual, RESIDUAL_NEGLIGIBLE);
+	/* A pit cannot make an unstable plasma stable. */
+	doubts.of_balance += readings.given > 0 ? fmin(readings.pit_depth, readings.given) : 0;
 	if (!readings.has_implied) {
 		return doubts;
 	}
@@ -40,7 +50,10 @@ struct doubts balance_rule_doubts(struct doubts doubts, struct misfit misfit,
 	double measured = MARGIN_PER_Q_SHIFT * misfit.q_shift + IMPLIED_SAFETY * fmax(change, 0);
 	doubts.of_balance = fmax(doubts.of_balance, measured);
 	doubts.balance_lowers = readings.implied < readings.given;
-	doubts.may_be_internal = isnan(readings.implied);
+	/* A mode that hardly moves the edge shows in lambda long before it does in the margin. */
+	bool lambda_may_cross = readings.lambda > 0 &&
+				readings.lambda + IMPLIED_SAFETY * readings.lambda_change < 0;
+	doubts.may_be_internal = isnan(readings.implied) || lambda_may_cross;
 	doubts.may_be_stable = readings.implied > 0;
 	return doubts;
 }

@@ -19,16 +19,21 @@ double balance_rule_to_beat(double error);
 struct misfit {
 	double residual; /* as above, but out to the edge */
 	double q_shift; /* the share by which the F that the map implies would move q on the axis */
-	bool map_ends_at_boundary;
+	bool map_ends_at_boundary, boundary_is_inferred;
 };
 
 /* Whether the misfit is large enough to be worth a solve with the profiles that the map implies. */
 bool balance_rule_needs_implied(struct misfit misfit);
 
+/* The share by which q on the edge may be off. */
+double balance_rule_edge_q_doubt(struct misfit misfit);
+
 /* One resolution's margins with the profiles as given and, if it was made, as implied. */
 struct readings_compared {
 	double given, implied; /* NaN: unstable with the edge held */
 	bool has_implied;
+	double lambda, lambda_change; /* as given, and to first order what the implied ones add */
+	double pit_depth; /* by how much a pit that the misfit may hide would lower the margin */
 };
 
 /* Adds the snapshot's own error to the doubts. */

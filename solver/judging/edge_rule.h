@@ -36,6 +36,15 @@ struct edge_cut {
 
 struct edge_cut edge_rule_cut(struct edge_facts facts);
 
+/* The part of a pit that the rule leaves is steep, so a small error in the snapshot may hide it. */
+struct edge_pit {
+	int m;
+	double drive; /* the 1 / k that harmonic m would gain; 0 where the pit is filled */
+};
+
+/* `q_doubt` is the share by which q on the cut may be off. */
+struct edge_pit edge_rule_hidden_pit(struct edge_facts facts, double q_doubt);
+
 /* A mode of one n, as far as it bears on where that mode lives. */
 struct edge_mode {
 	double q_cut, current_ratio;

@@ -130,6 +130,38 @@ static void a_misstated_plasma_is_never_falsely_stable(void)
 	CHECK(honesty.covered >= 0.95 * honesty.compared);
 }
 
+/* Two spherical plasmas in a pit of the edge, and an infernal mode that hardly moves the edge. */
+static void a_misstatement_does_not_hide_a_mode_behind_a_cliff(void)
+{
+	static struct margin_verdict sound;
+	const struct {
+		int member;
+		enum misstatement kind;
+	} rows[] = {
+		{1056, MISSTATED_BOUNDARY}, {1140, MISSTATED_THINNED}, {1151, MISSTATED_PRESSURE}};
+	struct margin_solver *solver = solving_create(defaults_for(3));
+	struct arena arena;
+	uint64_t seed = 5;
+	CHECK(arena_create(&arena, FAMILY_ARENA_BYTES));
+	for (size_t k = 0; k < sizeof rows / sizeof *rows; k++) {
+		check_case("member %d", rows[k].member);
+		struct family_recipe recipe = family_recipe(rows[k].member);
+		struct margin_snapshot snapshot;
+		struct arena scratch = arena;
+		CHECK(family_build(&recipe, &scratch, &snapshot));
+		margin_solve(solver, &snapshot, NULL, &sound);
+		struct honesty honesty = {0};
+		for (int trial = 0; trial < 8; trial++) {
+			misstate(&specimen, &snapshot, rows[k].kind, &seed);
+			margin_solve(solver, &specimen.snapshot, NULL, &verdict);
+			honesty_count(&honesty, &verdict, &sound);
+		}
+		CHECK(sound.verdict == MARGIN_UNSTABLE && honesty.false_stable == 0);
+	}
+	arena_destroy(&arena);
+	margin_solver_destroy(solver);
+}
+
 static void a_sound_file_keeps_a_small_error(void)
 {
 	CHECK(solving_file("tests/data/dshape_P1.10.geqdsk", defaults_for(1))->margin_error < 0.01);
@@ -144,6 +176,7 @@ int main(void)
 	RUN(a_wide_hot_core_is_no_sawtooth);
 	RUN(a_start_up_plasma_is_cut_further_in);
 	RUN(a_misstated_plasma_is_never_falsely_stable);
+	RUN(a_misstatement_does_not_hide_a_mode_behind_a_cliff);
 	RUN(a_sound_file_keeps_a_small_error);
 	return check_finish();
 }
