@@ -3,16 +3,21 @@
 #include "solver/geometry/gauss.h"
 #include "solver/support/numeric.h"
 
+/* The mean converges to rounding in so many steps: for any two rings, and for rings whose least
+ * distance is at least this share of their greatest. */
+enum { STEPS_NEAR = 6, STEPS_FAR = 4 };
+static const double FAR_SHARE = 0.04;
+
 /* Maxwell's formula through the arithmetic-geometric mean of the greatest and least distances
  * between the rings. This form has no cancellation, and a fixed count of steps vectorises. */
-INLINED double ring_flux(double r, double ring_r, double height, double core)
+INLINED double ring_flux(double r, double ring_r, double height, double core, int steps)
 {
 	double near_squared = square(r - ring_r) + square(height);
 	near_squared = near_squared > core * core ? near_squared : core * core;
 	double arithmetic = sqrt(near_squared + 4 * r * ring_r), geometric = sqrt(near_squared);
 	double sum = 0, power = 0.125;
 #pragma GCC unroll 6
-	for (int step = 0; step < 6; step++) {
+	for (int step = 0; step < steps; step++) {
 		double product = arithmetic * geometric;
 		sum += power * square(arithmetic - geometric);
 		power *= 2;
@@ -24,7 +29,7 @@ INLINED double ring_flux(double r, double ring_r, double height, double core)
 
 double rings_flux(struct point a, struct point b, double core_m)
 {
-	return ring_flux(a.r_m, b.r_m, a.z_m - b.z_m, core_m);
+	return ring_flux(a.r_m, b.r_m, a.z_m - b.z_m, core_m, STEPS_NEAR);
 }
 
 static void add_tap(struct taps *taps, double r, double z, double weight)
@@ -107,31 +112,47 @@ void rings_probe_taps(const struct margin_channel *probe, struct taps *taps)
 VECTORISED double rings_coupling(const struct taps *source, const struct taps *sensor,
 				 double core_m)
 {
+	/* The inner loop is the one that vectorises, and the coupling is mutual. */
+	const struct taps *many = source->count > sensor->count ? source : sensor;
+	const struct taps *few = many == source ? sensor : source;
 	double sum = 0;
-	for (int s = 0; s < sensor->count; s++) {
-		double r = sensor->r_m[s], z = sensor->z_m[s], flux = 0;
+	for (int s = 0; s < few->count; s++) {
+		double r = few->r_m[s], z = few->z_m[s], flux = 0;
 #pragma omp simd reduction(+ : flux)
-		for (int k = 0; k < source->count; k++) {
-			flux += source->weight[k] *
-				ring_flux(r, source->r_m[k], z - source->z_m[k], core_m);
+		for (int k = 0; k < many->count; k++) {
+			flux += many->weight[k] *
+				ring_flux(r, many->r_m[k], z - many->z_m[k], core_m, STEPS_NEAR);
 		}
-		sum += sensor->weight[s] * flux;
+		sum += few->weight[s] * flux;
 	}
 	return sum;
+}
+
+INLINED void add_to_row(struct point ring, double weight, const struct lattice *lattice,
+			double core_m, int steps, double *row)
+{
+	double r_min = lattice->r_min_m, dr = lattice->dr_m;
+#pragma omp simd
+	for (int i = 0; i < LATTICE_SIDE; i++) {
+		row[i] += weight * ring_flux(r_min + i * dr, ring.r_m, ring.z_m, core_m, steps);
+	}
 }
 
 VECTORISED void rings_add_to_map(const struct taps *taps, const struct lattice *lattice,
 				 double core_m, double *map)
 {
-	double r_min = lattice->r_min_m, dr = lattice->dr_m;
+	double r_max = lattice_point(lattice, LATTICE_SIDE - 1).r_m;
 	for (int k = 0; k < taps->count; k++) {
-		double ring_r = taps->r_m[k], weight = taps->weight[k];
 		for (int j = 0; j < LATTICE_SIDE; j++) {
-			double height = lattice->z_min_m + j * lattice->dz_m - taps->z_m[k];
-#pragma omp simd
-			for (int i = 0; i < LATTICE_SIDE; i++) {
-				map[i + LATTICE_SIDE * j] +=
-					weight * ring_flux(r_min + i * dr, ring_r, height, core_m);
+			double row_z = lattice->z_min_m + j * lattice->dz_m,
+			       *row = map + LATTICE_SIDE * j;
+			struct point from_row = {taps->r_m[k], taps->z_m[k] - row_z};
+			if (fabs(from_row.z_m) > FAR_SHARE * (r_max + from_row.r_m)) {
+				add_to_row(from_row, taps->weight[k], lattice, core_m, STEPS_FAR,
+					   row);
+			} else {
+				add_to_row(from_row, taps->weight[k], lattice, core_m, STEPS_NEAR,
+					   row);
 			}
 		}
 	}

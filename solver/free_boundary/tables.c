@@ -44,12 +44,21 @@ static int sample_limiter(const struct tables *tables, struct point *points)
 	return count;
 }
 
-/* A lower bound on the distance to the conductor. */
-static double clearance(const struct margin_conductor *conductor, struct point point)
+/* A lower bound on the distance from the nearest of the points to the conductor. */
+static double clearance(const struct margin_conductor *conductor, const struct point *points,
+			int count)
 {
 	struct box box = outline_box((struct margin_outline){4, conductor->r_m, conductor->z_m});
-	return hypot(fmax(fabs(point.r_m - box_centre(box).r_m) - box_half_width_m(box), 0),
-		     fmax(fabs(point.z_m - box_centre(box).z_m) - box_half_height_m(box), 0));
+	struct point centre = box_centre(box);
+	double half_width = box_half_width_m(box), half_height = box_half_height_m(box);
+	double least = INFINITY;
+	for (int k = 0; k < count; k++) {
+		double across = fabs(points[k].r_m - centre.r_m) - half_width;
+		double up = fabs(points[k].z_m - centre.z_m) - half_height;
+		double squared = (across > 0 ? square(across) : 0) + (up > 0 ? square(up) : 0);
+		least = squared < least ? squared : least;
+	}
+	return sqrt(least);
 }
 
 /* One set of filaments serves the whole map, which is then an exact vacuum field. */
@@ -59,10 +68,8 @@ static void tabulate_circuit_flux(struct tables *tables, int circuit)
 	double cell = fmax(tables->lattice.dr_m, tables->lattice.dz_m);
 	double map[LATTICE_NODES] = {0};
 	for (int c = 0; c < channel->conductor_count; c++) {
-		double gap = INFINITY;
-		for (int k = 0; k < tables->limiter_count; k += 2) {
-			gap = fmin(gap, clearance(&channel->conductors[c], tables->limiter[k]));
-		}
+		double gap =
+			clearance(&channel->conductors[c], tables->limiter, tables->limiter_count);
 		struct taps taps;
 		rings_conductor_taps(&channel->conductors[c], fmax(0.7 * gap, 1.5 * cell), &taps);
 		rings_add_to_map(&taps, &tables->lattice, 0.1 * cell, map);
@@ -74,13 +81,13 @@ static void tabulate_circuit_flux(struct tables *tables, int circuit)
 
 static double circuit_coupling(const struct margin_channel *circuit, const struct taps *sensor)
 {
+	struct point places[RINGS_TAPS_MAX];
+	for (int k = 0; k < sensor->count; k++) {
+		places[k] = (struct point){sensor->r_m[k], sensor->z_m[k]};
+	}
 	double sum = 0;
 	for (int c = 0; c < circuit->conductor_count; c++) {
-		double gap = INFINITY;
-		for (int k = 0; k < sensor->count; k++) {
-			struct point tap = {sensor->r_m[k], sensor->z_m[k]};
-			gap = fmin(gap, clearance(&circuit->conductors[c], tap));
-		}
+		double gap = clearance(&circuit->conductors[c], places, sensor->count);
 		struct taps source;
 		rings_conductor_taps(&circuit->conductors[c], fmax(0.4 * gap, THIN_CORE_M),
 				     &source);
