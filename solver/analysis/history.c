@@ -93,6 +93,7 @@ void history_remember(const struct analysis *analysis, const struct rung *first,
 		.judgement = judgement,
 		.resolution_error = judgement.margin_error -
 				    judgement_error_of(doubts, finest->deciding.margin),
+		.balance_doubt = doubts.of_balance,
 	};
 	const struct solution *counterpart = rung_counterpart(first, finest);
 	*history = (struct mode_history){

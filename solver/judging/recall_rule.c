@@ -21,7 +21,7 @@ enum { AGE_MAX = 24 };
  * It is taken to be at least a share of the offset itself, and at first the share of 1 + |margin|
  * that measured H-modes show. Older evidence fades at each new check. */
 enum { CHECKS_MIN = 2 };
-static const double WANDER_SHARE = 0.5, WANDER_AT_FIRST = 0.01, FADING = 0.92;
+static const double WANDER_SHARE = 0.5, WANDER_AT_FIRST = 0.012, FADING = 0.92;
 
 /* Where it wanders by more than this share, the first rung is too poor to stand alone. */
 static const double WANDER_MAX = 0.015;
@@ -73,6 +73,7 @@ struct recollection recall_rule_remember(struct recollection before, struct cros
 	struct recollection memory = {
 		.checks = 1,
 		.last = check,
+		.balance_doubt = fmax(check.balance_doubt, FADING * before.balance_doubt),
 		.offset_doubt = fmax(own_doubt, WANDER_AT_FIRST * (1 + fabs(check.finest.margin)))};
 	if (before.checks > 0 &&
 	    distance_between(before.last.likeness, check.likeness) < SAME_PLASMA) {
@@ -148,12 +149,15 @@ struct recall recall_rule_judge(const struct recollection *memory, struct estima
 	if (on_brink || fabs(first.margin - last->first.margin) > step_max) {
 		return recall;
 	}
+	/* A first-order estimate can miss what a second solve has lately found. */
+	struct doubts worst = doubts;
+	worst.of_balance = fmax(doubts.of_balance, estimated ? memory->balance_doubt : 0);
 	/* It is marginal only if the finer rungs could not decide it, however well they agreed. */
 	if (!sign_is_sure(margin + copysign(memory->offset_doubt, margin), 0, doubts, estimated,
 			  -1)) {
 		recall.judgement.reason = MARGIN_REASON_MARGINAL;
 		recall.stands = true;
-	} else if (sign_is_sure(margin, resolution_error, doubts, estimated, 1)) {
+	} else if (sign_is_sure(margin, resolution_error, worst, estimated, 1)) {
 		recall.judgement.verdict = first.definite ? MARGIN_STABLE : MARGIN_UNSTABLE;
 		recall.stands = lambda_is_clear && first.definite == (margin > 0);
 	}

@@ -21,6 +21,7 @@ struct cross_check {
 	struct estimate first, finest;
 	struct judgement judgement;
 	double resolution_error; /* the part of its error that is not from doubts */
+	double balance_doubt;
 };
 
 /* All zero: nothing is remembered. */
@@ -28,8 +29,9 @@ struct recollection {
 	int checks; /* in a row, each like the one before */
 	int age;    /* snapshots since the last */
 	struct cross_check last;
-	double offset_doubt; /* by how much finest less first has lately changed between checks */
-	double rough_error;  /* the whole error that a rough caller gave its last snapshot, or 0 */
+	double offset_doubt;  /* by how much finest less first has lately changed between checks */
+	double balance_doubt; /* the most that the imbalance has lately been measured to matter */
+	double rough_error;   /* the whole error that a rough caller gave its last snapshot, or 0 */
 };
 
 struct recollection recall_rule_remember(struct recollection before, struct cross_check check);

@@ -1,0 +1,94 @@
+/* When a first rung stands alone on what finer rungs showed before. */
+#include "solver/judging/recall_rule.h"
+#include "tests/support/check.h"
+
+#include <math.h>
+
+static const struct likeness PLASMA = {.q0 = 1.2,
+				       .q_min = 1.2,
+				       .q95 = 4,
+				       .beta_n = 2,
+				       .li = 0.8,
+				       .cut_rho = 0.997,
+				       .elements = 17};
+
+static struct estimate at(double margin)
+{
+	return (struct estimate){.definite = margin > 0, .margin = margin, .lambda = 2 * margin};
+}
+
+/* The finer rungs took `drop` from the first one's margin. */
+static struct cross_check check_of(double margin, double drop, double balance_doubt)
+{
+	return (struct cross_check){.likeness = PLASMA,
+				    .first = at(margin),
+				    .finest = at(margin - drop),
+				    .resolution_error = 0.01,
+				    .balance_doubt = balance_doubt};
+}
+
+static struct recollection after_two(struct cross_check earlier, struct cross_check later)
+{
+	return recall_rule_remember(recall_rule_remember((struct recollection){0}, earlier), later);
+}
+
+static void only_a_like_plasma_that_was_lately_checked_twice_is_recalled(void)
+{
+	struct cross_check check = check_of(0.3, 0.004, 0);
+	struct recollection once = recall_rule_remember((struct recollection){0}, check);
+	struct recollection twice = after_two(check, check), old = twice;
+	struct recollection wandering = after_two(check_of(0.3, 0.05, 0), check);
+	old.age = 25;
+	CHECK(recall_rule_applies(&twice, 1, PLASMA));
+	CHECK(!recall_rule_applies(&once, 1, PLASMA));
+	CHECK(!recall_rule_applies(&old, 1, PLASMA));
+	CHECK(!recall_rule_applies(&wandering, 1, PLASMA));
+
+	struct likeness others[] = {PLASMA, PLASMA, PLASMA, PLASMA, PLASMA};
+	others[0].q95 *= 1.03;
+	others[1].beta_n += 0.2;
+	others[2].li *= 0.96;
+	others[3].rationals++;
+	others[4].held_rho = 0.1;
+	for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
+		check_case("plasma %zu", i);
+		CHECK(!recall_rule_applies(&twice, 1, others[i]));
+	}
+}
+
+static void a_verdict_stands_only_if_what_was_carried_cannot_change_it(void)
+{
+	const struct {
+		double margin, doubt_before, doubt_now;
+		bool estimated, stands;
+		enum margin_outcome verdict;
+	} rows[] = {
+		{0.3, 0, 0.02, true, true, MARGIN_STABLE},
+		{-0.3, 0, 0.02, true, true, MARGIN_UNSTABLE},
+		{0.03, 0, 0, false, false, MARGIN_UNKNOWN},  /* finer rungs could decide it */
+		{0.03, 0, 0.1, false, true, MARGIN_UNKNOWN}, /* they could not */
+		{0.3, 0, 0.2, true, false, MARGIN_UNKNOWN},  /* an estimate may be half the truth */
+		{0.3, 0, 0.2, false, true, MARGIN_STABLE},
+		{0.3, 0.2, 0.02, true, false,
+		 MARGIN_UNKNOWN}, /* or miss what was measured before */
+		{0.3, 0.2, 0.02, false, true, MARGIN_STABLE},
+	};
+	for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+		check_case("row %zu", i);
+		struct cross_check check = check_of(rows[i].margin, 0.002, rows[i].doubt_before);
+		struct recollection memory = after_two(check, check);
+		struct doubts doubts = {.of_balance = rows[i].doubt_now};
+		struct recall recall =
+			recall_rule_judge(&memory, at(rows[i].margin), doubts, rows[i].estimated);
+		CHECK(recall.stands == rows[i].stands);
+		CHECK(recall.judgement.verdict == rows[i].verdict);
+		CHECK_NEAR(recall.offset, -0.002, 1e-12);
+	}
+}
+
+int main(void)
+{
+	RUN(only_a_like_plasma_that_was_lately_checked_twice_is_recalled);
+	RUN(a_verdict_stands_only_if_what_was_carried_cannot_change_it);
+	return check_finish();
+}
