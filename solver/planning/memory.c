@@ -21,6 +21,10 @@ static const double WORK_LEAST = 256, WORK_PER_N_CUBED = 3;
 /* Beside a GPU, the host's first page faults would be a good part of a solve. */
 static const double GPU_STAGING = 16;
 
+/* A given resolution's densities and vectors lie among its factor: about this share more, and no
+ * more than these MiB that are sure to be used. A virtual machine takes 2 ms to fault in each. */
+static const double BESIDE_FACTOR_SHARE = 0.2, BESIDE_FACTOR_MOST = 80;
+
 /* A process may have several solvers, and OpenBLAS maps its own buffers later. */
 static const double SHARE_OF_ADDRESS_LIMIT = 0.125, SHARE_OF_MEMORY = 0.75;
 
@@ -120,6 +124,8 @@ bool memory_reserve(struct memory_needs needs, struct team *team, struct arena *
 		return false;
 	}
 	arena_touch(kept, needs.certain_kept_bytes, team);
-	arena_touch(work, needs.certain_bytes, team);
+	double beside =
+		fmin(BESIDE_FACTOR_SHARE * (double)needs.certain_bytes, MIB * BESIDE_FACTOR_MOST);
+	arena_touch(work, needs.certain_bytes + (size_t)beside, team);
 	return true;
 }
