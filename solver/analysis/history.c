@@ -99,6 +99,8 @@ void history_remember(const struct analysis *analysis, const struct rung *first,
 	*history = (struct mode_history){
 		.recollection = recall_rule_remember(history->recollection, check),
 		.held_gain = first->held_wider.margin - first->deciding.margin,
-		.counterpart = {counterpart->exists, counterpart->definite, counterpart->margin},
+		.counterpart = {.exists = counterpart->exists,
+				.definite = counterpart->definite,
+				.margin = counterpart->margin},
 	};
 }
