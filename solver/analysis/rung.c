@@ -330,7 +330,7 @@ static double hidden_pit_depth(const struct analysis *analysis, const struct run
 	struct edge_facts facts = analysis->zones.edge;
 	facts.n = first->layout.mesh.n;
 	struct edge_pit pit = edge_rule_hidden_pit(
-		facts, balance_rule_edge_q_doubt(analysis->equilibrium.implied.misfit));
+		facts, balance_rule_edge_doubt(analysis->equilibrium.implied.misfit));
 	double drive = -current_at(&first->layout.mesh, first->cut.rho) * pit.drive;
 	return drive > 0 ? first->deciding.margin - edge_margin_less(&first->edge,
 								     first->deciding.pivot, pit.m,

@@ -21,6 +21,10 @@ static const double MARGIN_PER_Q_SHIFT = 20;
 /* A boundary that is found from the balance leaves q on the edge off by up to this share. */
 static const double INFERRED_Q_DOUBT = 0.007;
 
+/* A coarse grid, whose residual reaches the first figure, blurs q on the edge and its current. A
+ * larger residual is rounding or a wrong profile, which the implied solve measures. */
+static const double COARSE_RESIDUAL = 0.015, Q_PER_RESIDUAL = 0.5, CURRENT_PER_RESIDUAL = 5;
+
 double balance_rule_to_beat(double error)
 {
 	return fmin(BALANCE_FAR_BETTER * error, BALANCE_CONVINCING);
@@ -31,9 +35,12 @@ bool balance_rule_needs_implied(struct misfit misfit)
 	return misfit.residual > RESIDUAL_NEGLIGIBLE;
 }
 
-double balance_rule_edge_q_doubt(struct misfit misfit)
+struct edge_doubt balance_rule_edge_doubt(struct misfit misfit)
 {
-	return misfit.residual + (misfit.boundary_is_inferred ? INFERRED_Q_DOUBT : 0);
+	double residual = fmin(misfit.residual, COARSE_RESIDUAL);
+	double of_boundary = misfit.boundary_is_inferred ? INFERRED_Q_DOUBT : 0;
+	return (struct edge_doubt){.q = Q_PER_RESIDUAL * residual + of_boundary,
+				   .current_ratio = CURRENT_PER_RESIDUAL * residual};
 }
 
 struct doubts balance_rule_doubts(struct doubts doubts, struct misfit misfit,

@@ -2,6 +2,7 @@
 #ifndef SOLVER_JUDGING_BALANCE_RULE_H
 #define SOLVER_JUDGING_BALANCE_RULE_H
 
+#include "solver/judging/edge_rule.h"
 #include "solver/judging/judgement.h"
 
 /* Of the rms residual of the Grad-Shafranov equation, over that of Delta* psi. */
@@ -25,8 +26,7 @@ struct misfit {
 /* Whether the misfit is large enough to be worth a solve with the profiles that the map implies. */
 bool balance_rule_needs_implied(struct misfit misfit);
 
-/* The share by which q on the edge may be off. */
-double balance_rule_edge_q_doubt(struct misfit misfit);
+struct edge_doubt balance_rule_edge_doubt(struct misfit misfit);
 
 /* One resolution's margins with the profiles as given and, if it was made, as implied. */
 struct readings_compared {

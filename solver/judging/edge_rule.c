@@ -36,9 +36,6 @@ static const double DISRUPTIVE_Q = 2;
  * A current this broad is unstable in most of each interval, not in a pit, and gets no relief. */
 static const double PEAKED_CURRENT = 0.6, BROAD_CURRENT = 0.8;
 
-/* The current on the edge is a second derivative of the map, and so less certain than q. */
-static const double CURRENT_PER_Q_DOUBT = 5;
-
 /* The harmonic's own stiffness is one to two vacuum energies. Shielding of STIFFNESS t^2 / (1 - t)
  * then moves the margin evenly with t. */
 static const double STIFFNESS = 1.5;
@@ -126,13 +123,13 @@ struct edge_cut edge_rule_cut(struct edge_facts facts)
 	};
 }
 
-struct edge_pit edge_rule_hidden_pit(struct edge_facts facts, double q_doubt)
+struct edge_pit edge_rule_hidden_pit(struct edge_facts facts, struct edge_doubt doubt)
 {
 	double nq = facts.n * edge_rule_cut(facts).q;
 	int m = (int)floor(nq) + 1;
-	double k = fmax(m - nq, GAP), nearer_k = fmax(k - nq * q_doubt, GAP);
+	double k = fmax(m - nq, GAP), nearer_k = fmax(k - nq * doubt.q, GAP);
 	double drive = (1 - share_for(facts, m)) / k;
-	facts.current_ratio += CURRENT_PER_Q_DOUBT * q_doubt;
+	facts.current_ratio += doubt.current_ratio;
 	return (struct edge_pit){m, (1 - share_for(facts, m)) / nearer_k - drive};
 }
 

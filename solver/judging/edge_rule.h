@@ -42,8 +42,12 @@ struct edge_pit {
 	double drive; /* the 1 / k that harmonic m would gain; 0 where the pit is filled */
 };
 
-/* `q_doubt` is the share by which q on the cut may be off. */
-struct edge_pit edge_rule_hidden_pit(struct edge_facts facts, double q_doubt);
+/* By how much the facts may be off: q by a share, and the ratio itself. */
+struct edge_doubt {
+	double q, current_ratio;
+};
+
+struct edge_pit edge_rule_hidden_pit(struct edge_facts facts, struct edge_doubt doubt);
 
 /* A mode of one n, as far as it bears on where that mode lives. */
 struct edge_mode {
