@@ -1,6 +1,6 @@
 # The figures of docs/validation.md. Equilibria that fail `make survey` are left in build/survey.
 # A new SURVEY_FIRST draws fresh members of the family.
-SURVEY_FIRST ?= 1000
+SURVEY_FIRST ?= 3000
 SURVEY_MEMBERS ?= 210
 SURVEY_FILES ?= $(or $(wildcard ../shared/equilibria/*/*.geqdsk),$(wildcard tests/data/*.geqdsk))
 SURVEYS := $(addprefix $(BUILD)/tests/survey/,survey misstated)
