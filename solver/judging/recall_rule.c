@@ -111,6 +111,14 @@ double recall_rule_implied(struct estimate first, double lambda_change)
 	return first.margin * (1 + lambda_change / first.lambda);
 }
 
+/* Only `stable` rests on lambda. Two negative margins this close belong to the same mode. */
+bool recall_rule_mode_stands(struct estimate coarse, struct estimate fine)
+{
+	double step = fabs(fine.margin - coarse.margin);
+	return !coarse.definite && !fine.definite &&
+	       step < MARGIN_STEP_MAX * (1 + fabs(fine.margin));
+}
+
 /* With an estimate scaled up by its leeway (way 1) or down (way -1). */
 static bool sign_is_sure(double margin, double resolution_error, struct doubts doubts,
 			 bool estimated, int way)

@@ -59,8 +59,8 @@ struct margin_limit_finder *margin_limit_finder_create(const struct margin_optio
 						       char why[MARGIN_DETAIL_SIZE]);
 void margin_limit_finder_destroy(struct margin_limit_finder *finder);
 
-/* Always fills the limits and never allocates. Of call, which may be NULL, only the deadline and
- * the cancel flag are used; they are polled every few milliseconds. */
+/* Always fills the limits, in the finder's own memory. Of call, which may be NULL, only the
+ * deadline and the cancel flag are used; they are polled every few milliseconds. */
 void margin_limit_find(struct margin_limit_finder *finder, const struct margin_snapshot *snapshot,
 		       const struct margin_call *call, struct margin_limits *limits);
 

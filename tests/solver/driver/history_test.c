@@ -32,6 +32,8 @@ static void compare_modes(struct tally *tally)
 		CHECK(a->verdict != MARGIN_STABLE ||
 		      (a->lambda_lower >= 0 && a->margin > a->margin_error));
 		CHECK(a->verdict == b->verdict);
+		CHECK(a->verdict != MARGIN_UNSTABLE ||
+		      (a->lambda < 0 && a->dominant_m == b->dominant_m));
 		tally->modes++;
 		tally->recalled += a->order == FIRST_RUNG_ORDER;
 		tally->outcomes[b->verdict]++;

@@ -259,7 +259,11 @@ static void deadline_early_word_and_a_sudden_jump(void)
 {
 	static struct margin_verdict verdict;
 	struct geqdsk quiet = solving_read(DSHAPE(0.80)), wild = solving_read(DSHAPE(2.10));
-	struct margin_solver *solver = solving_create(margin_options_default());
+	/* With a thread for each n, the others may all finish first and leave nothing to wait for.
+	 */
+	struct margin_options options = margin_options_default();
+	options.threads = 1;
+	struct margin_solver *solver = solving_create(options);
 	margin_solve(solver, &quiet.snapshot, &(struct margin_call){.deadline_mono_ns = 1},
 		     &verdict);
 	CHECK(verdict.verdict == MARGIN_UNKNOWN && verdict.reason == MARGIN_REASON_LATE);
