@@ -189,7 +189,8 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	survey.folder = argv[3];
-	puts("| scan | n | stable | unstable | holes | surfaces that pass the cut | steps | largest jump |\n"
+	puts("| scan | n | stable | unstable | holes | surfaces that pass the cut | steps | "
+	     "largest jump |\n"
 	     "| --- | --- | --- | --- | --- | --- | --- | --- |");
 	for (enum scan_kind kind = 0; kind < SCAN_KINDS; kind++) {
 		run_scan(&survey, kind, arena);

@@ -12,7 +12,8 @@ def under_limit(*words):
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (6 << 30, 6 << 30))
 
-    return run_marginctl("analyze", DATA / "dshape_P0.80.geqdsk", "--json", *words, preexec_fn=limit)
+    path = DATA / "dshape_P0.80.geqdsk"
+    return run_marginctl("analyze", path, "--json", *words, preexec_fn=limit)
 
 
 @pytest.mark.skipif(SANITIZED, reason="sanitizers reserve terabytes")

@@ -69,7 +69,8 @@ INLINED void advance(const struct field_line *line, const struct line_trials *tr
 		for (int i = 0; i < LINE_TRIALS; i++) {
 			float f = trials->factor[i];
 			float s = secular[i] + line->shear[k] + (f - 1) * line->shear_per_factor[k];
-			float half_step = 0.5F / (line->bending[k] + line->bending_per_s2[k] * s * s);
+			float half_step =
+				0.5F / (line->bending[k] + line->bending_per_s2[k] * s * s);
 			float x = shots->x[i] + half_step * shots->pull[i];
 			shots->least[i] = x < shots->least[i] ? x : shots->least[i];
 			shots->pull[i] -= f * (line->drive[k] + line->drive_per_s[k] * s) * x;

@@ -70,8 +70,8 @@ static void find_leading_mix(struct search *search)
 	cblas_dcopy(count, power + best, count, search->mix, 1);
 	cblas_dcopy(count, power + best * count, 1, search->adjoint, 1);
 	cblas_dscal(count, 1 / cblas_dnrm2(count, search->mix, 1), search->mix, 1);
-	cblas_dscal(count, 1 / cblas_ddot(count, search->mix, 1, search->adjoint, 1), search->adjoint,
-		    1);
+	cblas_dscal(count, 1 / cblas_ddot(count, search->mix, 1, search->adjoint, 1),
+		    search->adjoint, 1);
 }
 
 /* The gain that the conductors take from the mix at this rate. */

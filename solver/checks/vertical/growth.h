@@ -9,7 +9,7 @@
 #include "solver/support/clock.h"
 
 enum growth_unknown {
-	GROWTH_RATE,   /* in 1/s */
+	GROWTH_RATE,  /* in 1/s */
 	GROWTH_SHARE, /* of the flux, the same for every decay mode: 1 / (1 + margin) */
 };
 

@@ -23,7 +23,7 @@ struct response {
 
 /* NULL, or why the plasma does not belong in this machine. */
 const char *response_make(struct response *response, const struct equilibrium *equilibrium,
-double ip_a, 			  const struct tables *tables);
+			  double ip_a, const struct tables *tables);
 
 void response_current(const struct response *response, const float *flux, float *current_a);
 

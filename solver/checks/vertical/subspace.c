@@ -144,11 +144,11 @@ void subspace_flux(const struct subspace *subspace, const double *mix, const dou
 	for (int cell = 0, length; cell < cells; cell += length) {
 		length = run_length(response, cell);
 		const float *table = subspace->conductors->flux + response->node[cell] * circuits;
-		cblas_sgemv(CblasColMajor, CblasTrans, modes->count, length, 1, table + modes->first,
-			    circuits, currents_a, 1, 1, flux + cell, 1);
+		cblas_sgemv(CblasColMajor, CblasTrans, modes->count, length, 1,
+			    table + modes->first, circuits, currents_a, 1, 1, flux + cell, 1);
 	}
 	for (int pattern = 0; pattern < subspace->count; pattern++) {
-		cblas_saxpy(cells, (float)mix[pattern], subspace->own_flux + pattern * cells, 1, flux,
-			    1);
+		cblas_saxpy(cells, (float)mix[pattern], subspace->own_flux + pattern * cells, 1,
+			    flux, 1);
 	}
 }

@@ -180,7 +180,7 @@ static void the_first_rung_alone_is_within_its_error_at_low_and_high_q(void)
 			check_case("q0 = %g, m = %d", recipes[k].q0, got->m);
 			CHECK_NEAR(got->delta_prime, fine.tearing[i].delta_prime,
 				   got->delta_prime_error);
-			CHECK(got->delta_prime_error < 1 + 0.25 * fabs(got->delta_prime));
+			CHECK(got->delta_prime_error < 1 + 0.25 * fabsf(got->delta_prime));
 		}
 		arena_destroy(&arena);
 	}

@@ -77,7 +77,7 @@ static void resample(const double *psi_n)
 static void profiles_on_another_grid_are_named(void)
 {
 	int last = file.snapshot.profile_count - 1;
-	double psi_n[MARGIN_GRID_MAX], toroidal[MARGIN_GRID_MAX] = {0};
+	double psi_n[MARGIN_GRID_MAX] = {0}, toroidal[MARGIN_GRID_MAX] = {0};
 	start();
 	for (int i = 0; i <= last; i++) {
 		psi_n[i] = square((double)i / last);
