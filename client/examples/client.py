@@ -13,7 +13,7 @@ import time
 from itertools import islice
 from typing import Any, Iterator
 
-import msgpack  # type: ignore
+import msgpack
 import zmq
 
 Message = dict[str, Any]
