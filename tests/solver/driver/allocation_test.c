@@ -77,15 +77,16 @@ static void checking_allocates_nothing(void)
 {
 	static struct margin_verdict verdict;
 	char why[MARGIN_DETAIL_SIZE];
-	struct discharge *shot = discharge_start(1, 0.01);
-	discharge_run_to(shot, 2);
-	struct geqdsk between_limits = solving_read("tests/data/dshape_P1.35.geqdsk");
-	const struct margin_snapshot *snapshots[] = {shot->truth, &between_limits.snapshot};
+	/* First, because a sanitizer allocates as each of the solver's threads starts. */
 	struct margin_solver *solver =
 		solving_create((struct margin_options){.n_count = 1,
 						       .n = {1},
 						       .wall = {MARGIN_WALL_CONFORMAL, .gap = 0.3},
 						       .wall_resistance_ohm = 1e-4});
+	struct discharge *shot = discharge_start(1, 0.01);
+	discharge_run_to(shot, 2);
+	struct geqdsk between_limits = solving_read("tests/data/dshape_P1.35.geqdsk");
+	const struct margin_snapshot *snapshots[] = {shot->truth, &between_limits.snapshot};
 	struct margin_checker *checker = margin_checker_create(solver, shot->machine, why);
 	long before = allocations;
 	unsigned done = 0;
