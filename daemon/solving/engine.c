@@ -54,7 +54,7 @@ struct engine *engine_create(const struct settings *settings, int priority,
 	}
 	struct margin_options options;
 	if (!settings_load_solver(settings, &options, why)) {
-		free(engine);
+		engine_destroy(engine);
 		return NULL;
 	}
 	engine->spare_options =

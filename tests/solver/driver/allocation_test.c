@@ -6,6 +6,7 @@
 #include "tests/support/solving.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static atomic_long allocations;
 
@@ -34,6 +35,17 @@ void *calloc(size_t count, size_t size)
 #endif
 // NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
 
+/* A sanitizer allocates on each new thread, some time after that was created. */
+static long settled_allocations(void)
+{
+	long seen;
+	do {
+		seen = allocations;
+		usleep(200000);
+	} while (allocations != seen);
+	return seen;
+}
+
 static void solving_allocates_nothing(void)
 {
 	static struct margin_verdict verdict;
@@ -48,7 +60,7 @@ static void solving_allocates_nothing(void)
 		check_case("options %zu", i);
 		struct margin_solver *solver = solving_create(options[i]);
 		CHECK(margin_solver_calibrate(solver, NULL, false, why));
-		long before = allocations;
+		long before = settled_allocations();
 		CHECK(before > 0);
 		margin_solve(solver, &file.snapshot, NULL, &verdict);
 		CHECK(allocations == before);
@@ -66,7 +78,7 @@ static void solving_magnetics_allocates_nothing(void)
 	struct discharge *shot = discharge_start(1, 0.01);
 	discharge_run_to(shot, 2);
 	shot->magnetics.readings[MARGIN_PROBES][0].value = 0;
-	long before = allocations;
+	long before = settled_allocations();
 	margin_solve_magnetics(shot->reconstructor, solver, &shot->magnetics, NULL, &verdict);
 	CHECK(allocations == before);
 	CHECK(verdict.verdict == MARGIN_STABLE && shot->fit->extra_solves > 0);
@@ -77,18 +89,17 @@ static void checking_allocates_nothing(void)
 {
 	static struct margin_verdict verdict;
 	char why[MARGIN_DETAIL_SIZE];
-	/* First, because a sanitizer allocates as each of the solver's threads starts. */
+	struct discharge *shot = discharge_start(1, 0.01);
+	discharge_run_to(shot, 2);
+	struct geqdsk between_limits = solving_read("tests/data/dshape_P1.35.geqdsk");
+	const struct margin_snapshot *snapshots[] = {shot->truth, &between_limits.snapshot};
 	struct margin_solver *solver =
 		solving_create((struct margin_options){.n_count = 1,
 						       .n = {1},
 						       .wall = {MARGIN_WALL_CONFORMAL, .gap = 0.3},
 						       .wall_resistance_ohm = 1e-4});
-	struct discharge *shot = discharge_start(1, 0.01);
-	discharge_run_to(shot, 2);
-	struct geqdsk between_limits = solving_read("tests/data/dshape_P1.35.geqdsk");
-	const struct margin_snapshot *snapshots[] = {shot->truth, &between_limits.snapshot};
 	struct margin_checker *checker = margin_checker_create(solver, shot->machine, why);
-	long before = allocations;
+	long before = settled_allocations();
 	unsigned done = 0;
 	for (int i = 0; i < 2; i++) {
 		margin_solve(solver, snapshots[i], NULL, &verdict);
