@@ -34,7 +34,7 @@ struct opening {
 	struct lanes *lanes;
 	int count;
 	struct ladder *order[MARGIN_MODES_MAX];
-	atomic_int unfinished;
+	atomic_int next, unfinished;
 	schedule_listener *progress;
 	void *context;
 };
@@ -109,13 +109,15 @@ static bool join_lanes(const struct lanes *lanes, struct analysis *analysis)
 
 static void open_ladder(void *context, int task, int member)
 {
+	(void)task; /* the ladders are taken in their order, whichever member comes */
 	struct opening *opening = context;
+	struct ladder *ladder = opening->order[opening->next++];
 	struct analysis *analysis = &opening->lanes->list[member].analysis;
 	bool sound = analysis->verdict->reason == MARGIN_REASON_NONE &&
-		     ladder_climb(opening->order[task], analysis);
+		     ladder_climb(ladder, analysis);
 	bool work_remains = --opening->unfinished > 0;
 	if (sound && work_remains && member == 0) {
-		opening->progress(opening->context, analysis, opening->order[task]);
+		opening->progress(opening->context, analysis, ladder);
 	}
 }
 

@@ -4,7 +4,7 @@
 
 struct making {
 	const struct layout *layout;
-	int last_station;
+	int first_station;
 	const struct kernels *kernels;
 	const struct deadline *deadline;
 	struct density *densities;
@@ -25,7 +25,6 @@ static void split_mixed(struct block mixed, const struct density *density)
 	}
 }
 
-/* The outermost, which are the widest, go first, so that the threads finish together. */
 static void make_station(void *context, int task, int member)
 {
 	struct making *making = context;
@@ -34,7 +33,7 @@ static void make_station(void *context, int task, int member)
 		making->late = true;
 		return;
 	}
-	int station = making->last_station - task;
+	int station = making->first_station + task;
 	struct arena scratch = {.base = making->scratch + member * making->scratch_bytes,
 				.size = making->scratch_bytes};
 	struct coupling coupling;
@@ -71,7 +70,7 @@ enum factor_status density_make(const struct layout *layout, int first, int coun
 	}
 	struct making making = {
 		.layout = layout,
-		.last_station = first + count - 1,
+		.first_station = first,
 		.kernels = kernels,
 		.deadline = deadline,
 		.densities = densities,

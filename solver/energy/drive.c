@@ -105,10 +105,9 @@ static void add_drive(struct drive *sum, struct drive term)
 	sum->implied += term.implied;
 }
 
-static void measure_element(void *context, int task, int member)
+static void measure_element(void *context, int element, int member)
 {
 	const struct measuring *measuring = context;
-	int element = measuring->layout->mesh.count - 1 - task;
 	struct arena scratch = {.base = measuring->scratch + member * measuring->scratch_bytes,
 				.size = measuring->scratch_bytes};
 	struct drive sum = {0};

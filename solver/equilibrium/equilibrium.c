@@ -22,14 +22,18 @@ static double error_of(const struct attempt *attempt)
 	return attempt->outcome == ATTEMPT_TRACED ? attempt->profiles.error : INFINITY;
 }
 
+static bool lies_on_separatrix(const struct attempt *attempt)
+{
+	return fabs(attempt->equilibrium.saddle_psi_n - 1) < 0.003;
+}
+
 /* A later reading must balance the forces, and do so clearly better. Until one does, the first
  * stands, and its fault is the one reported. An outline that lies on the separatrix is a second
  * witness against the header, so it need only be no worse. */
 static bool wins(const struct attempt *trial, const struct attempt *best)
 {
 	bool seconded = trial->reading.source == READING_OUTLINE &&
-			reading_is_stated(&best->reading) &&
-			fabs(trial->equilibrium.saddle_psi_n - 1) < 0.003 &&
+			reading_is_stated(&best->reading) && lies_on_separatrix(trial) &&
 			best->equilibrium.saddle_psi_n > 1.01;
 	double to_beat = seconded ? error_of(best) / BALANCE_CLEARLY_BETTER
 				  : error_of(best) * BALANCE_CLEARLY_BETTER;
@@ -75,12 +79,14 @@ static void hold_contest(const struct grid *grid, struct arena *arena, struct co
 	int count = grid_extrema(grid, extrema);
 	struct readings stated = readings_stated(grid, extrema, count);
 	compete(grid, stated, arena, contest);
-	/* With two witnesses to the boundary, moving it would only explain away a wrong profile. */
-	if (stated.confirmed && contest->best.outcome == ATTEMPT_TRACED) {
+	/* With the outline or the map's own X-point as a second witness to the boundary, moving it
+	 * would only explain away a wrong profile. */
+	const struct attempt *best = &contest->best;
+	bool meets_x_point = best->moved_to_psi_n == 1 && lies_on_separatrix(best);
+	if (best->outcome == ATTEMPT_TRACED && (stated.confirmed || meets_x_point)) {
 		return;
 	}
-	for (int k = 0;
-	     k < int_min(count, EXTREMA_TRIED) && error_of(&contest->best) > BALANCE_SOUND; k++) {
+	for (int k = 0; k < int_min(count, EXTREMA_TRIED) && error_of(best) > BALANCE_SOUND; k++) {
 		compete(grid, readings_inferred(grid, extrema[k]), arena, contest);
 	}
 }

@@ -23,7 +23,14 @@ struct event {
 	atomic_int sleepers;
 };
 
+/* Tasks first to end - 1, in one word so that it changes atomically. */
+struct run {
+	_Alignas(8) int first;
+	int end;
+};
+
 struct member {
+	_Alignas(64) _Atomic struct run unclaimed;
 	struct team *team;
 	int index;
 	pthread_t thread;
@@ -31,15 +38,13 @@ struct member {
 
 struct team {
 	struct event started, finished;
-	_Alignas(64) atomic_int unclaimed;
-	atomic_int unfinished;
-	team_task *task;
+	_Alignas(64) atomic_int unfinished;
+	_Alignas(64) team_task *task;
 	void *context;
-	int count;
 	atomic_int caller_core;
 	bool has_core_each;
 	atomic_bool stopping;
-	int size;
+	int size, threads; /* fewer threads only if some could not be started */
 	struct member members[MARGIN_THREADS_MAX];
 };
 
@@ -66,19 +71,38 @@ static void event_wait(struct event *event, int seen)
 	}
 }
 
-/* Tasks are claimed one by one, so a member that the system holds up delays only its own task. */
+/* Tasks are claimed one by one, so a member that the system holds up delays only its own task.
+ * Returns whether that was the last of all the work. */
+static bool work_off(struct team *team, struct member *owner, bool from_end, int member)
+{
+	int done = 0;
+	struct run left = atomic_load(&owner->unclaimed);
+	while (left.first < left.end) {
+		struct run rest = {left.first + !from_end, left.end - from_end};
+		if (atomic_compare_exchange_weak(&owner->unclaimed, &left, rest)) {
+			team->task(team->context, from_end ? rest.end : left.first, member);
+			done++;
+			left = atomic_load(&owner->unclaimed);
+		}
+	}
+	bool was_last = done > 0 && atomic_fetch_sub(&team->unfinished, done) == done;
+	if (was_last) {
+		event_raise(&team->finished);
+	}
+	return was_last;
+}
+
+/* Members 0 and 1 work towards each other, as do 2 and 3, and help each other first. So the tasks
+ * that one takes stay together, however uneven their cost. */
 static void work(struct team *team, int member)
 {
-	int left = atomic_load(&team->unclaimed);
-	while (left > 0) {
-		if (!atomic_compare_exchange_weak(&team->unclaimed, &left, left - 1)) {
-			continue;
+	int size = team->size, way = member % 2 ? -1 : 1;
+	for (int step = 0; step < size; step++) {
+		int owner = (member + way * step + size) % size;
+		bool from_end = (owner % 2 == 1) == (owner == member);
+		if (work_off(team, &team->members[owner], from_end, member)) {
+			return;
 		}
-		team->task(team->context, team->count - left, member);
-		if (atomic_fetch_sub(&team->unfinished, 1) == 1) {
-			event_raise(&team->finished);
-		}
-		left = atomic_load(&team->unclaimed);
 	}
 }
 
@@ -125,22 +149,25 @@ struct team *team_create(int size)
 		return NULL;
 	}
 	size = int_min(size > 0 ? size : team_usable_cores(), MARGIN_THREADS_MAX);
-	*team = (struct team){
-		.size = 1, .caller_core = -1, .has_core_each = size <= team_usable_cores()};
+	*team = (struct team){.size = size,
+			      .threads = 1,
+			      .caller_core = -1,
+			      .has_core_each = size <= team_usable_cores()};
 
 	/* Signals belong to the program's own threads. */
 	sigset_t all, before;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	for (; team->size < size; team->size++) {
-		struct member *member = &team->members[team->size];
-		*member = (struct member){.team = team, .index = team->size};
+	for (; team->threads < size; team->threads++) {
+		struct member *member = &team->members[team->threads];
+		member->team = team;
+		member->index = team->threads;
 		if (pthread_create(&member->thread, NULL, serve, member) != 0) {
 			break;
 		}
 	}
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (team->size < size) {
+	if (team->threads < size) {
 		team_destroy(team);
 		return NULL;
 	}
@@ -154,7 +181,7 @@ void team_destroy(struct team *team)
 	}
 	atomic_store(&team->stopping, true);
 	event_raise(&team->started);
-	for (int i = 1; i < team->size; i++) {
+	for (int i = 1; i < team->threads; i++) {
 		pthread_join(team->members[i].thread, NULL);
 	}
 	free(team);
@@ -190,9 +217,13 @@ void team_run(struct team *team, int count, team_task *task, void *context)
 	int seen = atomic_load(&team->finished.count);
 	team->task = task;
 	team->context = context;
-	team->count = count;
 	atomic_store(&team->unfinished, count);
-	atomic_store(&team->unclaimed, count);
+	for (int member = 0, first = 0; member < team->size; member++) {
+		int end = (int)(((int64_t)count * (member + 1) + team->size - 1) / team->size);
+		atomic_store_explicit(&team->members[member].unclaimed, ((struct run){first, end}),
+				      memory_order_release);
+		first = end;
+	}
 	start_workers(team);
 	work(team, 0);
 	event_wait(&team->finished, seen);

@@ -22,8 +22,9 @@ int team_size(const struct team *team);
 /* Says that tasks will come shortly, so that the workers wake while the caller works alone. */
 void team_rouse(struct team *team);
 
-/* Starts tasks 0 to count - 1 in order and returns when all are done. A task must not wait for
- * another, or call team_run() on the same team. */
+/* Returns when tasks 0 to count - 1 are done. A task must not wait for another, or call team_run()
+ * on the same team. Each member is dealt a run of neighbouring tasks, the caller the first. So stages
+ * that all number their tasks from the axis outwards find their data in their own core's cache. */
 void team_run(struct team *team, int count, team_task *task, void *context);
 
 /* The same, but no task starts once the deadline has passed. False if any was left out. */

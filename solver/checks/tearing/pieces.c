@@ -177,11 +177,10 @@ static const struct large *find_large(const struct window *window, struct window
 	return exists ? large : NULL;
 }
 
-/* The outermost, which are the widest, go first, so that the threads finish together. */
 static void run_task(void *context, int index, int member)
 {
 	struct making *making = context;
-	const struct task *task = &making->tasks[making->task_count - 1 - index];
+	const struct task *task = &making->tasks[index];
 	struct arena scratch = {.base = making->scratch + member * making->scratch_bytes,
 				.size = making->scratch_bytes};
 	struct energy energy = *task->energy;
