@@ -45,7 +45,8 @@ const struct q_profile *analysis_surfaces(struct analysis *analysis, int finenes
 	struct surfaces_request request = {outer_psi_n(analysis), fineness, widest};
 	const struct surfaces *surfaces = trace(analysis, request);
 	if (surfaces) {
-		q_profile_sample(profile, surfaces, request.outer_psi_n);
+		q_profile_sample(profile, surfaces, request.outer_psi_n,
+				 analysis->equilibrium.axis_r_m);
 		*known = profile;
 	}
 	model_add_surfaces(analysis->host, fineness, widest, stopwatch_model(&analysis->stopwatch));

@@ -5,10 +5,10 @@
 enum { SPECTRUM = 40 };
 
 /* Harmonics kept beyond 0 to n q: a few on any surface, and more as its shape couples further and
- * as n q grows. At a high n q the mode follows the field lines, and stops spreading. It spreads a
- * little further upwards than downwards. These were fitted like the weights of the radial mesh. */
-static const double EXTRA_LEAST = 3, SPREAD_PER_M = 0.08, SPREADING_ENDS_AT_M = 40;
-static const double SHARE_BELOW = 0.9, SHARE_ABOVE = 1.15;
+ * as n q grows. At a high n q the mode follows the field lines, and stops spreading. It spreads
+ * further upwards than downwards. These were fitted like the weights of the radial mesh. */
+static const double EXTRA_LEAST = 3.5, SPREAD_PER_M = 0.06, SPREADING_ENDS_AT_M = 40;
+static const double SHARE_BELOW = 0.9, SHARE_ABOVE = 1.35;
 
 /* Once n q is past the first figure, the harmonics far below resonance are empty. The lowest that
  * is kept then rises by this share of n q, or by less for a greater reach. */

@@ -22,13 +22,15 @@ static void find_turn(struct q_profile *profile, int i)
 }
 
 void q_profile_sample(struct q_profile *profile, const struct surfaces *surfaces,
-		      double outer_psi_n)
+		      double outer_psi_n, double major_radius_m)
 {
 	profile->surfaces = surfaces;
 	for (int i = 0; i < Q_PROFILE_SAMPLES; i++) {
 		double inward = 1 - (double)i / (Q_PROFILE_SAMPLES - 1);
 		profile->rho[i] = sqrt(outer_psi_n) * (1 - 0.125 * inward - 0.875 * square(inward));
-		profile->q[i] = surfaces_q(surfaces, profile->rho[i]);
+		struct surface_profiles at = surfaces_profiles(surfaces, profile->rho[i]);
+		profile->q[i] = at.q;
+		profile->pressure_drive[i] = major_radius_m * at.mu0_p_prime * at.jacobian / at.q;
 		profile->turns[i] = false;
 	}
 	for (int i = 1; i < Q_PROFILE_SAMPLES - 1; i++) {

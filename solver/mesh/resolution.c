@@ -5,7 +5,7 @@
 static const struct resolution LEVELS[RESOLUTION_LEVELS] = {
 	{.order = 2, .density = 5, .reach = 0.8},
 	{.order = 3, .density = 5.5, .reach = 1},
-	{.order = 4, .density = 6.5, .reach = 1.45},
+	{.order = 4, .density = 5.7, .reach = 1.45},
 	{.order = 4, .density = 11, .reach = 2},
 	{.order = 4, .density = 20, .reach = 2.7, .fineness = 1},
 	{.order = 4, .density = 36, .reach = 3.5, .fineness = 2},
