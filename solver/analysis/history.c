@@ -73,6 +73,33 @@ bool history_recall(struct analysis *analysis, struct rung *first, const struct 
 	return first->recall.stands;
 }
 
+/* The margin is W over W_v, and lambda is W over the mode's weight. */
+static double lambda_per_margin(const struct rung *rung)
+{
+	struct edge_form vacuum = rung->edge.vacuum;
+	double complex y[MARGIN_HARMONICS_MAX];
+	mode_shape_at((struct mode_shape){&rung->layout, rung->deciding.mode}, rung->cut.rho,
+		      vacuum.m_low, vacuum.size, y);
+	return edge_vacuum_energy(&rung->edge, y) / rung->peak.weight;
+}
+
+bool history_keep_mode(const struct analysis *analysis, const struct rung *guide, struct rung *rung)
+{
+	if (!analysis->history) {
+		return false;
+	}
+	struct lowest coarser = guide->deciding.eigenvalue;
+	double lambda = recall_rule_lambda(rung_estimate(guide), lambda_per_margin(guide),
+					   rung_estimate(rung));
+	if (isnan(lambda)) {
+		return false;
+	}
+	double coarser_lower = coarser.lower < lambda ? coarser.lower : NAN;
+	rung->deciding.eigenvalue = (struct lowest){
+		.lambda = lambda, .lower = rung->deciding.definite ? 0 : coarser_lower};
+	return true;
+}
+
 void history_remember(const struct analysis *analysis, const struct rung *first,
 		      const struct rung *finest, struct judgement judgement, struct doubts doubts)
 {

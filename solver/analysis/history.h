@@ -25,6 +25,10 @@ bool history_may_recall(const struct analysis *analysis, const struct rung *firs
  * doubts are measured they are NULL, and are estimated. */
 bool history_recall(struct analysis *analysis, struct rung *first, const struct doubts *doubts);
 
+/* Sets the eigenvalue of a rung that is factored from its guide's, if the guide's mode will do. */
+bool history_keep_mode(const struct analysis *analysis, const struct rung *guide,
+		       struct rung *rung);
+
 /* Notes how the finest rung of a ladder that has climbed to its end was judged. */
 void history_remember(const struct analysis *analysis, const struct rung *first,
 		      const struct rung *finest, struct judgement judgement, struct doubts doubts);

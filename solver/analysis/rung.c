@@ -118,11 +118,7 @@ static enum factor_status find_mode(struct solving *solving, struct core_pin pin
 	mode_shape_start(guide ? (struct mode_shape){&guide->layout, guide->deciding.mode}
 			       : (struct mode_shape){0},
 			 layout, pin, analysis->team, solution->mode);
-	if (guide && analysis->history && !resolution_is_given(analysis->options) &&
-	    recall_rule_mode_stands(rung_estimate(guide), rung_estimate(solving->rung))) {
-		struct lowest coarser = guide->deciding.eigenvalue;
-		solution->eigenvalue =
-			(struct lowest){.lambda = coarser.lambda, .lower = coarser.lower};
+	if (guide && history_keep_mode(analysis, guide, solving->rung)) {
 		return FACTOR_DONE;
 	}
 	struct lowest_request request = {

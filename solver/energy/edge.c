@@ -126,6 +126,18 @@ void edge_stiffen(struct edge *edge, int m, double stiffness)
 	}
 }
 
+double edge_vacuum_energy(const struct edge *edge, const double complex *y)
+{
+	int size = edge->vacuum.size;
+	double complex energy = 0;
+	for (int column = 0; column < size; column++) {
+		for (int row = 0; row < size; row++) {
+			energy += conj(y[row]) * edge->vacuum.entries[row + size * column] * y[column];
+		}
+	}
+	return creal(energy);
+}
+
 void edge_fill(const struct edge *edge, bool outward, const struct element_blocks *blocks)
 {
 	struct block far = outward ? edge->probe_probe : edge->edge_edge;

@@ -38,6 +38,9 @@ bool edge_make(struct edge *edge, const struct mesh *mesh, struct edge_form vacu
 /* Adds stiffness |y_m|^2 to the plasma's energy on the edge. */
 void edge_stiffen(struct edge *edge, int m, double stiffness);
 
+/* y^H W_v y, for a displacement in the edge's harmonics. */
+double edge_vacuum_energy(const struct edge *edge, const double complex *y);
+
 void edge_fill(const struct edge *edge, bool outward, const struct element_blocks *blocks);
 
 /* These read the last pivot of a factorisation at shift 0, and give NaN or false on failure. All

@@ -43,6 +43,9 @@ static const double ESTIMATE_LEEWAY = 2;
 /* Lambda must be clear of zero by so many times what the finer rungs took from it. */
 static const double LAMBDA_SAFETY = 2;
 
+/* A mode is the margin's own if that explains its lambda but for this share, and CG's tolerance. */
+static const double UNEXPLAINED_SHARE = 0.3, LAMBDA_NOISE = 0.003;
+
 /* Far past the limit a margin runs away, and an offset means little. */
 static const double MARGIN_STEP_MAX = 0.15; /* a share of 1 + |margin| */
 
@@ -111,12 +114,18 @@ double recall_rule_implied(struct estimate first, double lambda_change)
 	return first.margin * (1 + lambda_change / first.lambda);
 }
 
-/* Only `stable` rests on lambda. Two negative margins this close belong to the same mode. */
-bool recall_rule_mode_stands(struct estimate coarse, struct estimate fine)
+/* Margins this close belong to the same mode. But a positive lambda may be that of another, which
+ * leaves the edge still, and only the margin's own mode tells how it moves. */
+double recall_rule_lambda(struct estimate coarse, double lambda_per_margin, struct estimate fine)
 {
-	double step = fabs(fine.margin - coarse.margin);
-	return !coarse.definite && !fine.definite &&
-	       step < MARGIN_STEP_MAX * (1 + fabs(fine.margin));
+	double step = fine.margin - coarse.margin;
+	double unexplained = fabs(coarse.lambda - lambda_per_margin * coarse.margin);
+	bool is_own = unexplained < UNEXPLAINED_SHARE * fabs(coarse.lambda) + LAMBDA_NOISE;
+	double lambda = coarse.lambda + lambda_per_margin * step;
+	bool stands = fabs(step) < MARGIN_STEP_MAX * (1 + fabs(fine.margin)) &&
+		      (is_own || !(coarse.definite || fine.definite)) &&
+		      fine.definite == (lambda > 0);
+	return stands ? lambda : NAN;
 }
 
 /* With an estimate scaled up by its leeway (way 1) or down (way -1). */

@@ -42,8 +42,9 @@ bool recall_rule_applies(const struct recollection *memory, int n, struct likene
 /* The margin with the implied profiles, from the first-order change that they make in lambda. */
 double recall_rule_implied(struct estimate first, double lambda_change);
 
-/* Whether a finer rung may keep the coarser one's mode and lambda, which spares a factorisation. */
-bool recall_rule_mode_stands(struct estimate coarse, struct estimate fine);
+/* A finer rung's lambda, to first order in its margin, if it may keep the coarser one's mode and so
+ * spare its CG. Otherwise NaN. */
+double recall_rule_lambda(struct estimate coarse, double lambda_per_margin, struct estimate fine);
 
 struct recall {
 	bool stands;   /* otherwise the finer rungs must be solved */

@@ -5,10 +5,13 @@
 enum { SPECTRUM = 40 };
 
 /* Harmonics kept beyond 0 to n q: a few on any surface, and more as its shape couples further and
- * as n q grows. At a high n q the mode follows the field lines, and stops spreading. It spreads
- * further upwards than downwards. These were fitted like the weights of the radial mesh. */
-static const double EXTRA_LEAST = 3.5, SPREAD_PER_M = 0.06, SPREADING_ENDS_AT_M = 40;
-static const double SHARE_BELOW = 0.9, SHARE_ABOVE = 1.35;
+ * as n q grows. At a high n q the mode follows the field lines, and stops spreading. It spreads a
+ * little further upwards than downwards. These were fitted like the weights of the radial mesh. */
+static const double EXTRA_LEAST = 3, SPREAD_PER_M = 0.08, SPREADING_ENDS_AT_M = 40;
+static const double SHARE_BELOW = 0.9, SHARE_ABOVE = 1.15;
+
+/* The kink of a low n reaches this many harmonics, over n, further upwards still. */
+static const double KINK_SIDEBANDS = 1.5;
 
 /* Once n q is past the first figure, the harmonics far below resonance are empty. The lowest that
  * is kept then rises by this share of n q, or by less for a greater reach. */
@@ -48,6 +51,7 @@ static struct window window_at(const struct mesh *mesh, double rho, double reach
 	double width = coupling_width(mesh->surfaces, rho);
 	double below = SHARE_BELOW * reach * extra_harmonics(width, fmin(nq, RISING_FROM_M));
 	double above = SHARE_ABOVE * reach * extra_harmonics(width, fmin(nq, SPREADING_ENDS_AT_M));
+	above += KINK_SIDEBANDS * reach / mesh->n;
 	double rise = RISE * fmax(nq - RISING_FROM_M, 0) / sqrt(fmax(reach, 1));
 	return (struct window){rise - below, nq + above};
 }
