@@ -89,6 +89,17 @@ struct doubts analysis_doubts(const struct analysis *analysis, struct held_margi
 	return balance_rule_doubts(doubts, analysis->equilibrium.implied.misfit, readings);
 }
 
+bool analysis_take_lateness(struct analysis *analysis)
+{
+	struct margin_verdict *verdict = analysis->verdict;
+	bool late = verdict->reason == MARGIN_REASON_LATE;
+	if (late) {
+		verdict->reason = MARGIN_REASON_NONE;
+		verdict->detail[0] = '\0';
+	}
+	return late;
+}
+
 double analysis_spent_ms(const struct analysis *analysis)
 {
 	return model_correct(analysis->host, MARGIN_IN_CACHE,

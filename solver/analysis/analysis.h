@@ -51,6 +51,10 @@ bool analysis_doubts_balance(const struct analysis *analysis);
 struct doubts analysis_doubts(const struct analysis *analysis, struct held_margins held,
 			      struct readings_compared readings);
 
+/* Time that runs out in a step ends that ladder alone, and leaves what has been proved. So this
+ * takes that cause out of the verdict, and returns whether it was there. */
+bool analysis_take_lateness(struct analysis *analysis);
+
 /* By the model, so that a plan for a described host counts that host's time. */
 double analysis_spent_ms(const struct analysis *analysis);
 

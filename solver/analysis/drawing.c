@@ -94,7 +94,7 @@ bool drawing_make(const struct analysis *analysis, const struct ladder *ladder,
 	draw_gradient(&analysis->equilibrium.psi_n, picture);
 	struct arena scratch = analysis->work;
 	struct vacuum_problem problem =
-		ladder_vacuum_problem(analysis, &rung->layout.mesh, &scratch);
+		surround_problem(analysis, &rung->layout.mesh, &scratch);
 	picture->wall_count = vacuum_wall_outline(&problem, scratch, MARGIN_PICTURE_WALL,
 						  picture->wall_r_m, picture->wall_z_m);
 	return true;

@@ -1,73 +1,6 @@
 #include "solver/analysis/ladder.h"
 
 #include "solver/analysis/history.h"
-#include "solver/eigen/dense.h"
-#include "solver/support/numeric.h"
-
-struct vacuum_problem ladder_vacuum_problem(const struct analysis *analysis,
-					    const struct mesh *mesh, struct arena *arena)
-{
-	int count = VACUUM_EDGE_POINTS;
-	double *curve = ARENA_ARRAY(arena, double, 3 * count);
-	if (!curve) {
-		return (struct vacuum_problem){0};
-	}
-	surfaces_outline(mesh->surfaces, mesh->rho[mesh->count], count, curve, curve + count,
-			 curve + 2 * count);
-	struct harmonics edge = mesh_edge_harmonics(mesh);
-	return (struct vacuum_problem){.count = count,
-				       .r_m = curve,
-				       .z_m = curve + count,
-				       .nu = curve + 2 * count,
-				       .n = mesh->n,
-				       .m_low = edge.m_low,
-				       .harmonics = edge.count,
-				       .wall = &analysis->options->wall,
-				       .deadline = analysis->deadline};
-}
-
-/* Time that runs out in a step ends this ladder alone, and leaves what has been proved. */
-static void take_lateness(struct ladder *ladder, struct margin_verdict *verdict)
-{
-	if (verdict->reason == MARGIN_REASON_LATE) {
-		ladder->late = true;
-		verdict->reason = MARGIN_REASON_NONE;
-		verdict->detail[0] = '\0';
-	}
-}
-
-/* Widens the vacuum to cover a mesh, and a second one that is about to be solved. */
-static bool cover(struct ladder *ladder, struct analysis *analysis, const struct mesh *mesh,
-		  const struct mesh *next)
-{
-	struct harmonics own = mesh_edge_harmonics(mesh), other = mesh_edge_harmonics(next);
-	int low = int_min(own.m_low, other.m_low);
-	int size = int_max(own.m_low + own.count, other.m_low + other.count) - low;
-	if (low >= ladder->open.m_low && low + size <= ladder->open.m_low + ladder->open.size) {
-		return true;
-	}
-	struct arena scratch = analysis->work;
-	struct vacuum_problem problem = ladder_vacuum_problem(analysis, next, &scratch);
-	problem.m_low = low;
-	problem.harmonics = size;
-	struct edge_form open = {low, size, dense_take(&analysis->kept, size, size)}, walled = open;
-	if (problem.wall && problem.wall->kind != MARGIN_WALL_NONE) {
-		walled.entries = dense_take(&analysis->kept, size, size);
-	}
-	if (scratch.exhausted || analysis->kept.exhausted) {
-		return equilibrium_refuse_memory(analysis->verdict);
-	}
-	bool made = vacuum_energy(&problem, analysis->team, scratch, open.entries, walled.entries,
-				  analysis->verdict);
-	model_add_vacuum(analysis->host, size, stopwatch_model(&analysis->stopwatch));
-	stopwatch_lap(&analysis->stopwatch, MARGIN_STAGE_VACUUM);
-	take_lateness(ladder, analysis->verdict);
-	if (made) {
-		ladder->open = open;
-		ladder->walled = walled;
-	}
-	return made;
-}
 
 const struct rung *ladder_result(const struct ladder *ladder)
 {
@@ -97,18 +30,17 @@ static struct rung *plan(struct ladder *ladder, struct analysis *analysis,
 	ladder->late = deadline_passed(&analysis->deadline);
 	struct rung *rung =
 		ladder->late ? NULL : rung_plan(analysis, ladder->n, resolution, coarser);
-	take_lateness(ladder, analysis->verdict);
+	ladder->late |= analysis_take_lateness(analysis);
 	return rung;
 }
 
 /* `rung` is NULL if it could not be planned. */
 static bool solve(struct ladder *ladder, struct analysis *analysis, struct rung *rung)
 {
-	if (!rung || !cover(ladder, analysis, &rung->layout.mesh, &rung->layout.mesh)) {
+	if (!rung) {
 		return false;
 	}
-	rung->open = ladder->open;
-	enum factor_status status = rung_solve(analysis, rung, ladder->walled, ladder->finest);
+	enum factor_status status = rung_solve(analysis, rung, &ladder->surround, ladder->finest);
 	ladder->late = status == FACTOR_LATE;
 	return status == FACTOR_DONE;
 }
@@ -178,10 +110,10 @@ static void solve_opening(struct ladder *ladder, struct analysis *analysis)
 	struct rung *coarse = ladder->opening[0], *fine = ladder->opening[1];
 	ladder->late = deadline_passed(&analysis->deadline);
 	/* One vacuum serves both rungs, unless the second is unlikely to be needed. */
-	const struct rung *widest = history_may_recall(analysis, coarse) ? coarse : fine;
-	bool solved = !ladder->late &&
-		      cover(ladder, analysis, &coarse->layout.mesh, &widest->layout.mesh) &&
-		      solve(ladder, analysis, coarse);
+	if (!history_may_recall(analysis, coarse)) {
+		ladder->surround.to_come = &fine->layout.mesh;
+	}
+	bool solved = !ladder->late && solve(ladder, analysis, coarse);
 	if (!solved || !(coarse->recall.stands || measure_doubts(ladder, analysis, coarse))) {
 		ladder->finished = true;
 		return;

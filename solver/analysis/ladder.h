@@ -3,11 +3,10 @@
 #define SOLVER_ANALYSIS_LADDER_H
 
 #include "solver/analysis/rung.h"
-#include "solver/vacuum/vacuum.h"
 
 struct ladder {
 	int n;
-	struct edge_form open, walled; /* the vacuum, for the widest mesh so far */
+	struct surround surround;
 
 	struct rung *opening[2];   /* planned, and solved by the first step */
 	int level;		   /* of `finest` */
@@ -32,9 +31,5 @@ const struct rung *ladder_solve_alone(struct analysis *analysis, int n, int leve
 
 /* The rung that the figures come from; NULL if none was solved. */
 const struct rung *ladder_result(const struct ladder *ladder);
-
-/* The vacuum's problem on the edge of a mesh, with its curve in the arena. */
-struct vacuum_problem ladder_vacuum_problem(const struct analysis *analysis,
-					    const struct mesh *mesh, struct arena *arena);
 
 #endif

@@ -49,31 +49,53 @@ static void stiffen_edge(struct rung *rung)
 	edge_stiffen(&rung->edge, rule.m, rule.relief * drive + rule.shielding * vacuum_energy);
 }
 
-static enum factor_status load(struct solving *solving, struct edge_form vacuum,
-			       const struct rung *guide)
+static bool make_edge(struct solving *solving, struct edge_form vacuum, const struct rung *guide)
 {
-	struct analysis *analysis = solving->analysis;
 	struct rung *rung = solving->rung;
 	const struct mesh *mesh = &rung->layout.mesh;
-	struct arena *kept = &analysis->kept, scratch = analysis->work;
+	struct arena *kept = &solving->analysis->kept, scratch = solving->scratch;
 	vacuum = edge_form_for(vacuum, mesh, kept);
 	if (kept->exhausted || !edge_make(&rung->edge, mesh, vacuum,
 					  few_probes(&rung->layout, guide, &scratch), kept)) {
-		return FACTOR_FAILED;
+		return false;
 	}
 	stiffen_edge(rung);
 	layout_set_probes(&rung->layout, rung->edge.probe_probe.rows);
-	stopwatch_lap(&analysis->stopwatch, MARGIN_STAGE_MESH);
+	stopwatch_lap(&solving->analysis->stopwatch, MARGIN_STAGE_MESH);
+	return true;
+}
+
+static enum factor_status load(struct solving *solving)
+{
+	struct analysis *analysis = solving->analysis;
+	struct rung *rung = solving->rung;
 	struct backend_problem problem = {
 		.layout = &rung->layout,
 		.edge = &rung->edge,
-		.parts = analysis->team || rung->parts > mesh->count ? rung->parts : 1,
+		.parts = analysis->team || rung->parts > rung->layout.mesh.count ? rung->parts : 1,
 		.deadline = &analysis->deadline,
 	};
 	enum factor_status status = solving->backend->load(solving->backend, &problem,
 							   &solving->scratch, &solving->pencil);
 	stopwatch_lap(&analysis->stopwatch, MARGIN_STAGE_DENSITY);
 	return status;
+}
+
+static enum factor_status assemble(struct solving *solving, struct surround *surround,
+				   const struct rung *guide)
+{
+	struct analysis *analysis = solving->analysis;
+	bool loads_first = surround_begin(surround, analysis, &solving->rung->layout.mesh);
+	enum factor_status loaded = loads_first ? load(solving) : FACTOR_DONE;
+	enum factor_status status = surround_end(surround, analysis);
+	if (status != FACTOR_DONE || loaded != FACTOR_DONE) {
+		return status == FACTOR_DONE ? loaded : status;
+	}
+	solving->rung->open = surround->open;
+	if (!make_edge(solving, surround->walled, guide)) {
+		return FACTOR_FAILED;
+	}
+	return loads_first ? FACTOR_DONE : load(solving);
 }
 
 static enum factor_status find_margin(struct solving *solving, struct core_pin pin,
@@ -192,13 +214,13 @@ static enum factor_status solve_other_cores(struct solving *solving, bool first)
 	return status;
 }
 
-static enum factor_status solve_all(struct solving *solving, struct edge_form vacuum,
+static enum factor_status solve_all(struct solving *solving, struct surround *surround,
 				    const struct rung *guide)
 {
 	struct rung *rung = solving->rung;
 	struct core_pin pin =
 		rung_sawtooth_pin(&rung->layout.mesh, solving->analysis->zones.core.rho);
-	enum factor_status status = load(solving, vacuum, guide);
+	enum factor_status status = assemble(solving, surround, guide);
 	if (status == FACTOR_DONE) {
 		status = find_margin(solving, pin, &rung->deciding);
 	}
@@ -227,8 +249,8 @@ static void add_effort(struct effort *effort, const struct solution *solution)
 	effort->solves += solution->mode ? solution->eigenvalue.iterations + 1 : 0;
 }
 
-enum factor_status rung_solve(struct analysis *analysis, struct rung *rung, struct edge_form vacuum,
-			      const struct rung *guide)
+enum factor_status rung_solve(struct analysis *analysis, struct rung *rung,
+			      struct surround *surround, const struct rung *guide)
 {
 	double refined =
 		resolution_is_given(analysis->options) ? GIVEN_TOLERANCE : REFINED_TOLERANCE;
@@ -236,7 +258,7 @@ enum factor_status rung_solve(struct analysis *analysis, struct rung *rung, stru
 				  .tolerance = guide ? refined : FIRST_TOLERANCE};
 
 	analysis->stopwatch.regime = model_regime(&rung->size);
-	enum factor_status status = solve_all(&solving, vacuum, guide);
+	enum factor_status status = solve_all(&solving, surround, guide);
 
 	struct effort effort = {0};
 	add_effort(&effort, &rung->deciding);
@@ -260,8 +282,8 @@ enum factor_status rung_sketch_implied(struct analysis *analysis, const struct r
 				  .scratch = analysis->work};
 	bool laid_out = rung.layout.mesh.surfaces &&
 			layout_make(&rung.layout, &analysis->equilibrium, &analysis->kept);
-	enum factor_status status =
-		laid_out ? load(&solving, solved->edge.vacuum, NULL) : FACTOR_FAILED;
+	bool has_edge = laid_out && make_edge(&solving, solved->edge.vacuum, NULL);
+	enum factor_status status = has_edge ? load(&solving) : FACTOR_FAILED;
 	if (status == FACTOR_DONE) {
 		struct core_pin pin =
 			rung_sawtooth_pin(&rung.layout.mesh, analysis->zones.core.rho);

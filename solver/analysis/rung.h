@@ -4,6 +4,7 @@
 
 #include "solver/analysis/analysis.h"
 #include "solver/analysis/mode_shape.h"
+#include "solver/analysis/surround.h"
 #include "solver/eigen/lowest.h"
 #include "solver/energy/drive.h"
 #include "solver/judging/recall_rule.h"
@@ -60,10 +61,11 @@ struct core_pin rung_pin_inside_q1(const struct mesh *mesh);
 double rung_predict(const struct analysis *analysis, const struct rung *rung, bool final,
 		    struct margin_timing *sum);
 
-/* `vacuum` covers the mesh's harmonics. `guide` is a coarser solved rung; without one this rung is
- * taken to be only a guide itself, and is solved loosely. Never FACTOR_INDEFINITE. */
-enum factor_status rung_solve(struct analysis *analysis, struct rung *rung, struct edge_form vacuum,
-			      const struct rung *guide);
+/* Widens the surround if need be. `guide` is a coarser solved rung; without one this rung is taken
+ * to be only a guide itself, and is solved loosely. Never FACTOR_INDEFINITE. The verdict may get
+ * the cause of a failure. */
+enum factor_status rung_solve(struct analysis *analysis, struct rung *rung,
+			      struct surround *surround, const struct rung *guide);
 
 /* Solves a first rung again for its margin, but with the p' and F' that the map implies.
  * Never FACTOR_INDEFINITE. */

@@ -18,7 +18,8 @@ struct backend {
 	bool gpu; /* as in struct margin_host */
 
 	/* Makes the pencil, with no pin. It borrows the problem's layout and edge, may keep
-	 * things in the arena, and lasts until the next call. Never FACTOR_INDEFINITE. */
+	 * things in the arena, and lasts until the next call. Never FACTOR_INDEFINITE. The CPU's
+	 * does not read the edge before it factors. */
 	enum factor_status (*load)(struct backend *self, const struct backend_problem *problem,
 				   struct arena *arena, struct pencil *pencil);
 	/* Applies from the pencil's next factorisation. */

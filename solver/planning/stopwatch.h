@@ -27,6 +27,14 @@ static inline void stopwatch_lap(struct stopwatch *watch, enum margin_stage stag
 	watch->lap_mono_ns = now;
 }
 
+/* Books a part of the last lap to another stage. */
+static inline void stopwatch_move(struct stopwatch *watch, enum margin_stage from,
+				  enum margin_stage to, double ms)
+{
+	watch->measured[watch->regime].ms[from] -= ms;
+	watch->measured[MARGIN_IN_CACHE].ms[to] += ms;
+}
+
 /* Where the model's time for the work in hand is added up. */
 static inline struct margin_timing *stopwatch_model(struct stopwatch *watch)
 {

@@ -45,6 +45,12 @@ struct team {
 	bool has_core_each;
 	atomic_bool stopping;
 	int size, threads; /* fewer threads only if some could not be started */
+
+	_Alignas(64) _Atomic(team_task *) unclaimed_aside;
+	void *aside_context;
+	int asides_before;
+	struct event asides_done;
+
 	struct member members[MARGIN_THREADS_MAX];
 };
 
@@ -106,6 +112,15 @@ static void work(struct team *team, int member)
 	}
 }
 
+static void work_aside(struct team *team, int member)
+{
+	team_task *task = atomic_load(&team->unclaimed_aside);
+	if (task && atomic_compare_exchange_strong(&team->unclaimed_aside, &task, NULL)) {
+		task(team->aside_context, 0, member);
+		event_raise(&team->asides_done);
+	}
+}
+
 /* While any other thread runs, however briefly, Linux may wake a worker on the caller's own core,
  * and leave it there for many solves. Forbidding that core for a moment moves it. */
 static void leave_callers_core(const struct team *team)
@@ -131,6 +146,7 @@ static void *serve(void *argument)
 			return NULL;
 		}
 		leave_callers_core(team);
+		work_aside(team, member->index);
 		work(team, member->index);
 		event_wait(&team->started, seen);
 	}
@@ -227,6 +243,20 @@ void team_run(struct team *team, int count, team_task *task, void *context)
 	start_workers(team);
 	work(team, 0);
 	event_wait(&team->finished, seen);
+}
+
+void team_begin_aside(struct team *team, team_task *task, void *context)
+{
+	team->aside_context = context;
+	team->asides_before = atomic_load(&team->asides_done.count);
+	atomic_store(&team->unclaimed_aside, task);
+	start_workers(team);
+}
+
+void team_end_aside(struct team *team)
+{
+	work_aside(team, 0);
+	event_wait(&team->asides_done, team->asides_before);
 }
 
 struct timed_run {

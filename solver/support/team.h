@@ -27,7 +27,12 @@ void team_rouse(struct team *team);
  * that all number their tasks from the axis outwards find their data in their own core's cache. */
 void team_run(struct team *team, int count, team_task *task, void *context);
 
-/* The same, but no task starts once the deadline has passed. False if any was left out. */
+/* One task for a worker to take while the caller goes on, with team_run() too. The end waits for
+ * it, or does it if no worker has. There is one at a time, and the team is not NULL. */
+void team_begin_aside(struct team *team, team_task *task, void *context);
+void team_end_aside(struct team *team);
+
+/* As team_run(), but no task starts once the deadline has passed. False if any was left out. */
 bool team_run_until(struct team *team, int count, team_task *task, void *context,
 		    const struct deadline *deadline);
 

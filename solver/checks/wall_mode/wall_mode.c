@@ -11,7 +11,7 @@ static bool find_rate(struct check_input *input, const struct rung *rung, double
 {
 	struct arena arena = input->scratch;
 	const struct mesh *mesh = &rung->layout.mesh;
-	struct vacuum_problem problem = ladder_vacuum_problem(input->analysis, mesh, &arena);
+	struct vacuum_problem problem = surround_problem(input->analysis, mesh, &arena);
 	problem.deadline = input->deadline;
 	struct edge_form open = edge_form_for(rung->open, mesh, &arena);
 	struct thin_wall wall;
