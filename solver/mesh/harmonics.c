@@ -23,9 +23,8 @@ static const double BEYOND_SHARE = 0.1, BEYOND_LEAST = 2, BEYOND_MOST = 12;
 /* How many harmonics apart the surface's shape still couples strongly. */
 static double coupling_width(const struct surfaces *surfaces, double rho)
 {
-	double complex metric[METRIC_TERMS * SPECTRUM];
-	surfaces_metric(surfaces, rho, SPECTRUM, metric);
-	const double complex *term = &metric[METRIC_THETA_THETA * SPECTRUM];
+	double complex term[SPECTRUM];
+	surfaces_metric_term(surfaces, rho, METRIC_THETA_THETA, SPECTRUM, term);
 	double sum = 0, moment = 0;
 	for (int d = 0; d < SPECTRUM; d++) {
 		double size = sqrt(square(creal(term[d])) + square(cimag(term[d])));

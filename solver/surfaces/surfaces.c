@@ -65,17 +65,18 @@ struct surface_profiles surfaces_profiles(const struct surfaces *surfaces, doubl
 				 : given_profiles(surfaces, rho);
 }
 
-VECTORISED void surfaces_metric(const struct surfaces *surfaces, double rho, int count,
-				double complex *coefficients)
+/* Terms first to end - 1. */
+VECTORISED static void metric_terms(const struct surfaces *surfaces, double rho, int first, int end,
+				    int count, double complex *coefficients)
 {
 	struct stencil stencil = stencil_at(surfaces, rho);
 	double powers[METRIC_TERMS];
 	hamada_axis_powers(rho, powers);
 	int held = int_min(count, surfaces->harmonics), row = METRIC_TERMS * surfaces->harmonics;
-	for (int term = 0; term < METRIC_TERMS; term++) {
+	for (int term = first; term < end; term++, coefficients += count) {
 		const double *from = (const double *)(surfaces->metric + stencil.first * row +
 						      term * surfaces->harmonics);
-		double *to = (double *)(coefficients + term * count);
+		double *to = (double *)coefficients;
 #pragma omp simd
 		for (int k = 0; k < 2 * held; k++) {
 			double sum = 0;
@@ -86,9 +87,21 @@ VECTORISED void surfaces_metric(const struct surfaces *surfaces, double rho, int
 			to[k] = sum * powers[term];
 		}
 		for (int d = held; d < count; d++) {
-			coefficients[term * count + d] = 0;
+			coefficients[d] = 0;
 		}
 	}
+}
+
+void surfaces_metric(const struct surfaces *surfaces, double rho, int count,
+		     double complex *coefficients)
+{
+	metric_terms(surfaces, rho, 0, METRIC_TERMS, count, coefficients);
+}
+
+void surfaces_metric_term(const struct surfaces *surfaces, double rho, int term, int count,
+			  double complex *coefficients)
+{
+	metric_terms(surfaces, rho, term, term + 1, count, coefficients);
 }
 
 static void scalars_at(const struct surfaces *surfaces, double rho, double scalars[SCALARS])

@@ -51,6 +51,10 @@ struct surface_profiles surfaces_implied_profiles(const struct surfaces *surface
 void surfaces_metric(const struct surfaces *surfaces, double rho, int count,
 		     double complex *coefficients);
 
+/* Those of one term alone. */
+void surfaces_metric_term(const struct surfaces *surfaces, double rho, int term, int count,
+			  double complex *coefficients);
+
 /* R, Z and nu at `count` equal steps of theta, anticlockwise in the (R, Z) plane. count is any
  * number from 32 to 1,024. */
 void surfaces_outline(const struct surfaces *surfaces, double rho, int count, double *r_m,
