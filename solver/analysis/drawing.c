@@ -93,8 +93,7 @@ bool drawing_make(const struct analysis *analysis, const struct ladder *ladder,
 	draw_displacement(&rung->layout.mesh, picture);
 	draw_gradient(&analysis->equilibrium.psi_n, picture);
 	struct arena scratch = analysis->work;
-	struct vacuum_problem problem =
-		surround_problem(analysis, &rung->layout.mesh, &scratch);
+	struct vacuum_problem problem = surround_problem(analysis, &rung->layout.mesh, &scratch);
 	picture->wall_count = vacuum_wall_outline(&problem, scratch, MARGIN_PICTURE_WALL,
 						  picture->wall_r_m, picture->wall_z_m);
 	return true;

@@ -33,14 +33,6 @@ static struct likeness likeness_of(const struct analysis *analysis, const struct
 	return likeness;
 }
 
-bool history_may_recall(const struct analysis *analysis, const struct rung *first)
-{
-	int n = first->layout.mesh.n;
-	return analysis->history && first->level == RESOLUTION_USUAL &&
-	       recall_rule_applies(&analysis->history->by_n[n].recollection, n,
-				   likeness_of(analysis, first));
-}
-
 static struct doubts estimate_doubts(const struct analysis *analysis, const struct rung *first,
 				     double held_gain)
 {
@@ -58,14 +50,19 @@ static struct doubts estimate_doubts(const struct analysis *analysis, const stru
 
 bool history_recall(struct analysis *analysis, struct rung *first, const struct doubts *doubts)
 {
-	if (!history_may_recall(analysis, first)) {
+	if (!analysis->history || first->level != RESOLUTION_USUAL) {
 		return false;
 	}
-	struct mode_history *history = &analysis->history->by_n[first->layout.mesh.n];
+	int n = first->layout.mesh.n;
+	struct mode_history *history = &analysis->history->by_n[n];
+	struct likeness now = likeness_of(analysis, first);
+	if (!recall_rule_applies(&history->recollection, n, now)) {
+		return false;
+	}
 	struct doubts known =
 		doubts ? *doubts : estimate_doubts(analysis, first, history->held_gain);
-	first->recall =
-		recall_rule_judge(&history->recollection, rung_estimate(first), known, !doubts);
+	first->recall = recall_rule_judge(&history->recollection, now, rung_estimate(first), known,
+					  !doubts);
 	history->recollection.age += first->recall.stands;
 	if (first->recall.stands && !first->counterpart.exists) {
 		first->counterpart = history->counterpart;

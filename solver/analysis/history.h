@@ -18,9 +18,6 @@ struct margin_history {
 
 /* These do nothing without a history. */
 
-/* Whether a first rung that is only planned has a chance of standing alone. */
-bool history_may_recall(const struct analysis *analysis, const struct rung *first);
-
 /* Sets the recall of a first rung whose mode is solved, and returns whether that stands. Until its
  * doubts are measured they are NULL, and are estimated. */
 bool history_recall(struct analysis *analysis, struct rung *first, const struct doubts *doubts);

@@ -109,10 +109,8 @@ static void solve_opening(struct ladder *ladder, struct analysis *analysis)
 {
 	struct rung *coarse = ladder->opening[0], *fine = ladder->opening[1];
 	ladder->late = deadline_passed(&analysis->deadline);
-	/* One vacuum serves both rungs, unless the second is unlikely to be needed. */
-	if (!history_may_recall(analysis, coarse)) {
-		ladder->surround.to_come = &fine->layout.mesh;
-	}
+	/* One vacuum serves both rungs, so the first is the same with a history as without. */
+	ladder->surround.to_come = &fine->layout.mesh;
 	bool solved = !ladder->late && solve(ladder, analysis, coarse);
 	if (!solved || !(coarse->recall.stands || measure_doubts(ladder, analysis, coarse))) {
 		ladder->finished = true;

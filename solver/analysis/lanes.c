@@ -113,8 +113,8 @@ static void open_ladder(void *context, int task, int member)
 	struct opening *opening = context;
 	struct ladder *ladder = opening->order[opening->next++];
 	struct analysis *analysis = &opening->lanes->list[member].analysis;
-	bool sound = analysis->verdict->reason == MARGIN_REASON_NONE &&
-		     ladder_climb(ladder, analysis);
+	bool sound =
+		analysis->verdict->reason == MARGIN_REASON_NONE && ladder_climb(ladder, analysis);
 	bool work_remains = --opening->unfinished > 0;
 	if (sound && work_remains && member == 0) {
 		opening->progress(opening->context, analysis, ladder);

@@ -55,7 +55,8 @@ bool surround_begin(struct surround *surround, struct analysis *analysis, const 
 	struct widening *widening = &surround->widening;
 	*widening = (struct widening){.analysis = analysis};
 	surround->to_come = NULL;
-	if (low >= surround->open.m_low && low + size <= surround->open.m_low + surround->open.size) {
+	if (low >= surround->open.m_low &&
+	    low + size <= surround->open.m_low + surround->open.size) {
 		return false;
 	}
 	bool has_wall = analysis->options->wall.kind != MARGIN_WALL_NONE;

@@ -8,7 +8,8 @@
 /* All zero to begin with. The forms live in the analysis's kept arena. */
 struct surround {
 	struct edge_form open, walled;
-	const struct mesh *to_come; /* may be NULL: a finer one, for the next widening to cover too */
+	const struct mesh
+		*to_come; /* may be NULL: a finer one, for the next widening to cover too */
 
 	/* The widening in hand. */
 	struct widening {

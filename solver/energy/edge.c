@@ -132,7 +132,8 @@ double edge_vacuum_energy(const struct edge *edge, const double complex *y)
 	double complex energy = 0;
 	for (int column = 0; column < size; column++) {
 		for (int row = 0; row < size; row++) {
-			energy += conj(y[row]) * edge->vacuum.entries[row + size * column] * y[column];
+			energy += conj(y[row]) * edge->vacuum.entries[row + size * column] *
+				  y[column];
 		}
 	}
 	return creal(energy);

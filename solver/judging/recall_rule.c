@@ -14,14 +14,22 @@ static const double ROUGH_STEPS = 6;
 /* A plasma that drifts is checked again at twice those distances, and still counts as the same. */
 static const double SAME_PLASMA = 2.5;
 
+/* With q on the axis or at its least within this share of a rational, a mode can sit there that is
+ * too narrow for the first rung. */
+static const double RESONANT_Q_SHARE = 0.01;
+
 /* Snapshots between checks, at most. n is added, so that the checks of several n fall apart. */
 enum { AGE_MAX = 24 };
 
 /* The offset wanders as the mesh slides over a pedestal. Two checks are needed to see by how much.
- * It is taken to be at least a share of the offset itself, and at first the share of 1 + |margin|
+ * It is taken to be at least the offset itself, and at first the share of 1 + |margin|
  * that measured H-modes show. Older evidence fades at each new check. */
 enum { CHECKS_MIN = 2 };
-static const double WANDER_SHARE = 0.5, WANDER_AT_FIRST = 0.012, FADING = 0.92;
+static const double WANDER_AT_FIRST = 0.012, FADING = 0.92;
+
+/* Between checks it also follows the rational surfaces as they cross a pedestal: by up to about
+ * this share of 1 + |margin| for each unit of ln q. */
+static const double WANDER_PER_Q = 1;
 
 /* Where it wanders by more than this share, the first rung is too poor to stand alone. */
 static const double WANDER_MAX = 0.015;
@@ -37,8 +45,10 @@ static const double ROUGH_BRINK_LOW = 0.6, ROUGH_BRINK_HIGH = 1.5;
  * A rough one gets that room from its caller. */
 static const double ERROR_PER_OFFSET_DOUBT = 3;
 
-/* The verdict must be the same if an estimate of the imbalance's error is off by this factor. */
-static const double ESTIMATE_LEEWAY = 2;
+/* The verdict must be the same if an estimate of the imbalance's error is under the truth, or over
+ * it, by these factors. Being of first order, it is no evidence of an error above the last figure.
+ */
+static const double ESTIMATE_UNDER = 2, ESTIMATE_OVER = 4, ESTIMATE_REACH = 0.2;
 
 /* Lambda must be clear of zero by so many times what the finer rungs took from it. */
 static const double LAMBDA_SAFETY = 2;
@@ -72,7 +82,7 @@ struct recollection recall_rule_remember(struct recollection before, struct cros
 	if (!agree || check.judgement.reason == MARGIN_REASON_UNRESOLVED) {
 		return (struct recollection){0};
 	}
-	double own_doubt = WANDER_SHARE * fabs(offset_of(check));
+	double own_doubt = fabs(offset_of(check));
 	struct recollection memory = {
 		.checks = 1,
 		.last = check,
@@ -93,6 +103,13 @@ static double steady_rough_error(const struct recollection *memory)
 		    ROUGH_ERROR_STEADY * (1 + fabs(memory->last.finest.margin)));
 }
 
+/* A held core has no mode with m <= n. */
+static bool is_near_resonance(double q, int n, bool held)
+{
+	double m = round(n * q);
+	return fabs(n * q - m) < RESONANT_Q_SHARE * m && !(held && m <= n);
+}
+
 bool recall_rule_applies(const struct recollection *memory, int n, struct likeness now)
 {
 	double harmless = now.rough ? WANDER_PER_ROUGH_ERROR * steady_rough_error(memory) : 0;
@@ -100,8 +117,11 @@ bool recall_rule_applies(const struct recollection *memory, int n, struct likene
 			fmax(WANDER_MAX * (1 + fabs(memory->last.finest.margin)), harmless);
 	struct likeness then = memory->last.likeness;
 	bool same_mesh = now.rationals == then.rationals && now.elements == then.elements;
-	return memory->checks >= CHECKS_MIN && !too_poor && memory->age < AGE_MAX + n &&
-	       (same_mesh || (now.rough && then.rough)) && distance_between(then, now) < 1;
+	bool resonant = is_near_resonance(now.q0, n, now.held_rho > 0) ||
+			is_near_resonance(now.q_min, n, now.held_rho > 0);
+	return memory->checks >= CHECKS_MIN && !too_poor && !resonant &&
+	       memory->age < AGE_MAX + n && (same_mesh || (now.rough && then.rough)) &&
+	       distance_between(then, now) < 1;
 }
 
 /* The margin and lambda pass through zero together, so near the limit they are in proportion. With
@@ -121,26 +141,44 @@ double recall_rule_lambda(struct estimate coarse, double lambda_per_margin, stru
 	double step = fine.margin - coarse.margin;
 	double unexplained = fabs(coarse.lambda - lambda_per_margin * coarse.margin);
 	bool is_own = unexplained < UNEXPLAINED_SHARE * fabs(coarse.lambda) + LAMBDA_NOISE;
-	double lambda = coarse.lambda + lambda_per_margin * step;
+	double lambda = coarse.lambda + (is_own ? lambda_per_margin * step : 0);
 	bool stands = fabs(step) < MARGIN_STEP_MAX * (1 + fabs(fine.margin)) &&
 		      (is_own || !(coarse.definite || fine.definite)) &&
 		      fine.definite == (lambda > 0);
 	return stands ? lambda : NAN;
 }
 
-/* With an estimate scaled up by its leeway (way 1) or down (way -1). */
+/* With the doubts at their greatest. */
 static bool sign_is_sure(double margin, double resolution_error, struct doubts doubts,
-			 bool estimated, int way)
+			 bool estimated)
 {
-	doubts.of_balance *= estimated ? pow(ESTIMATE_LEEWAY, way) : 1;
+	if (estimated) { /* nor is an estimate sure of which way the imbalance moves the margin */
+		doubts.of_balance *= ESTIMATE_UNDER;
+		doubts.balance_lowers = false;
+	}
 	double error = resolution_error + judgement_error_of(doubts, margin);
-	/* Nor is an estimate sure of which way the imbalance moves the margin. */
-	doubts.balance_lowers = estimated ? way < 0 : doubts.balance_lowers;
 	return judgement_sign_is_sure(margin, error, doubts);
 }
 
-struct recall recall_rule_judge(const struct recollection *memory, struct estimate first,
-				struct doubts doubts, bool estimated)
+/* With the doubts at their least, and however well the finer rungs agreed. */
+static bool sign_may_be_sure(double margin, struct doubts doubts, bool estimated)
+{
+	if (estimated) {
+		doubts.of_balance = fmin(doubts.of_balance / ESTIMATE_OVER, ESTIMATE_REACH);
+		doubts.balance_lowers = true;
+	}
+	return judgement_sign_is_sure(margin, judgement_error_of(doubts, margin), doubts);
+}
+
+static double offset_doubt_now(const struct recollection *memory, struct likeness now,
+			       double margin)
+{
+	double q_moved = now.rough ? 0 : fabs(now.q95 / memory->last.likeness.q95 - 1);
+	return memory->offset_doubt + WANDER_PER_Q * q_moved * (1 + fabs(margin));
+}
+
+struct recall recall_rule_judge(const struct recollection *memory, struct likeness now,
+				struct estimate first, struct doubts doubts, bool estimated)
 {
 	const struct cross_check *last = &memory->last;
 	double lambda_moved = fabs(last->first.lambda - last->finest.lambda);
@@ -153,8 +191,9 @@ struct recall recall_rule_judge(const struct recollection *memory, struct estima
 				       .judgement = last->judgement};
 	}
 	double offset = offset_of(*last), margin = first.margin + offset;
+	double offset_doubt = offset_doubt_now(memory, now, margin);
 	double doubts_charged = last->likeness.rough ? 1 : ERROR_PER_OFFSET_DOUBT;
-	double resolution_error = last->resolution_error + doubts_charged * memory->offset_doubt;
+	double resolution_error = last->resolution_error + doubts_charged * offset_doubt;
 	struct recall recall = {
 		.offset = offset,
 		.judgement = {.margin_error = resolution_error + judgement_error_of(doubts, margin),
@@ -169,12 +208,11 @@ struct recall recall_rule_judge(const struct recollection *memory, struct estima
 	/* A first-order estimate can miss what a second solve has lately found. */
 	struct doubts worst = doubts;
 	worst.of_balance = fmax(doubts.of_balance, estimated ? memory->balance_doubt : 0);
-	/* It is marginal only if the finer rungs could not decide it, however well they agreed. */
-	if (!sign_is_sure(margin + copysign(memory->offset_doubt, margin), 0, doubts, estimated,
-			  -1)) {
+	if (!sign_may_be_sure(margin + offset_doubt, doubts, estimated) &&
+	    !sign_may_be_sure(margin - offset_doubt, doubts, estimated)) {
 		recall.judgement.reason = MARGIN_REASON_MARGINAL;
 		recall.stands = true;
-	} else if (sign_is_sure(margin, resolution_error, worst, estimated, 1)) {
+	} else if (sign_is_sure(margin, resolution_error, worst, estimated)) {
 		recall.judgement.verdict = first.definite ? MARGIN_STABLE : MARGIN_UNSTABLE;
 		recall.stands = lambda_is_clear && first.definite == (margin > 0);
 	}

@@ -53,7 +53,7 @@ struct recall {
 };
 
 /* `estimated`: the doubts are only from recall_rule_implied() and the last check. */
-struct recall recall_rule_judge(const struct recollection *memory, struct estimate first,
-				struct doubts doubts, bool estimated);
+struct recall recall_rule_judge(const struct recollection *memory, struct likeness now,
+				struct estimate first, struct doubts doubts, bool estimated);
 
 #endif

@@ -88,14 +88,24 @@ static void insert_break(struct breaks *breaks, double rho)
 	breaks->m[after] = 0;
 }
 
-/* The mesh's measure grows with the radius, with the shear, towards the edge, on the flanks of a
- * pedestal, and where q lingers near a rational, since weakly bent field lines there let the mode have fine
- * structure. The weights were fitted to the errors over real and random equilibria, and none is
- * critical. */
+/* The mesh's measure grows with the radius, with the shear, towards the edge, across a
+ * pedestal, and where q lingers near a rational, since weakly bent field lines there let the mode
+ * have fine structure. The weights were fitted to the errors over real and random equilibria, and
+ * none is critical. */
 static const double SHEAR_WEIGHT = 0.35;
 static const double LINGERING_WEIGHT = 0.1, LINGERING_WIDTH = 0.05; /* in n q */
-static const double EDGE_WEIGHT = 0.1, EDGE_POLE_RHO = 1.02;
+static const double EDGE_WEIGHT = 0.05, EDGE_POLE_RHO = 1.02;
 static const double PEDESTAL_WEIGHT = 0.2; /* times psi_N^2, which leaves the core out */
+
+/* How much a pedestal's drive changes at sample i. On its crest that is nothing, and there its bend
+ * over a few samples counts instead. */
+static double pedestal_change(const double *drive, int i)
+{
+	enum { BEND_SAMPLES = 4 };
+	double step = drive[i] - drive[i - 1];
+	double next_step = i + 1 < Q_PROFILE_SAMPLES ? drive[i + 1] - drive[i] : step;
+	return sqrt(square(step) + square(BEND_SAMPLES * (next_step - step)));
+}
 
 static void measure_radius(struct stretch *stretch, const struct q_profile *profile, int n)
 {
@@ -108,8 +118,8 @@ static void measure_radius(struct stretch *stretch, const struct q_profile *prof
 		double lingering =
 			LINGERING_WEIGHT / (LINGERING_WIDTH + detuning(n * q) + n * rise);
 		double edge = EDGE_WEIGHT / (EDGE_POLE_RHO - profile->rho[i]);
-		double flank = fabs(profile->pressure_drive[i] - profile->pressure_drive[i - 1]);
-		double pedestal = PEDESTAL_WEIGHT * square(square(profile->rho[i])) * flank;
+		double pedestal = PEDESTAL_WEIGHT * square(square(profile->rho[i])) *
+				  pedestal_change(profile->pressure_drive, i);
 		stretch->length[i] = stretch->length[i - 1] + width * (1 + lingering + edge) +
 				     SHEAR_WEIGHT * rise * sqrt(n / q) + pedestal;
 	}

@@ -23,8 +23,9 @@ int team_size(const struct team *team);
 void team_rouse(struct team *team);
 
 /* Returns when tasks 0 to count - 1 are done. A task must not wait for another, or call team_run()
- * on the same team. Each member is dealt a run of neighbouring tasks, the caller the first. So stages
- * that all number their tasks from the axis outwards find their data in their own core's cache. */
+ * on the same team. Each member is dealt a run of neighbouring tasks, the caller the first. So
+ * stages that all number their tasks from the axis outwards find their data in their own core's
+ * cache. */
 void team_run(struct team *team, int count, team_task *task, void *context);
 
 /* One task for a worker to take while the caller goes on, with team_run() too. The end waits for

@@ -67,6 +67,7 @@ static void a_verdict_stands_only_if_what_was_carried_cannot_change_it(void)
 		{-0.3, 0, 0.02, true, true, MARGIN_UNSTABLE},
 		{0.03, 0, 0, false, false, MARGIN_UNKNOWN},  /* finer rungs could decide it */
 		{0.03, 0, 0.1, false, true, MARGIN_UNKNOWN}, /* they could not */
+		{0.03, 0, 0.1, true, false, MARGIN_UNKNOWN}, /* an estimate may be far too large */
 		{0.3, 0, 0.2, true, false, MARGIN_UNKNOWN},  /* an estimate may be half the truth */
 		{0.3, 0, 0.2, false, true, MARGIN_STABLE},
 		{0.3, 0.2, 0.02, true, false,
@@ -78,17 +79,75 @@ static void a_verdict_stands_only_if_what_was_carried_cannot_change_it(void)
 		struct cross_check check = check_of(rows[i].margin, 0.002, rows[i].doubt_before);
 		struct recollection memory = after_two(check, check);
 		struct doubts doubts = {.of_balance = rows[i].doubt_now};
-		struct recall recall =
-			recall_rule_judge(&memory, at(rows[i].margin), doubts, rows[i].estimated);
+		struct recall recall = recall_rule_judge(&memory, PLASMA, at(rows[i].margin),
+							 doubts, rows[i].estimated);
 		CHECK(recall.stands == rows[i].stands);
 		CHECK(recall.judgement.verdict == rows[i].verdict);
 		CHECK_NEAR(recall.offset, -0.002, 1e-12);
 	}
 }
 
+/* The imbalance can only lower a margin, so one just below zero would be `unstable`. */
+static void a_margin_that_may_be_either_side_of_zero_is_solved_finely(void)
+{
+	struct cross_check check = check_of(0.004, 0.002, 0.15);
+	struct recollection memory = after_two(check, check);
+	struct doubts doubts = {.of_balance = 0.15, .balance_lowers = true};
+	CHECK(!recall_rule_judge(&memory, PLASMA, at(0.004), doubts, false).stands);
+	CHECK(recall_rule_judge(&memory, PLASMA, at(0.05), doubts, false).stands);
+}
+
+static void the_error_grows_as_q_moves_from_the_last_check(void)
+{
+	struct cross_check check = check_of(0.5, 0.002, 0);
+	struct recollection memory = after_two(check, check);
+	struct likeness moved = PLASMA;
+	moved.q95 *= 1.01;
+	struct recall still =
+		recall_rule_judge(&memory, PLASMA, at(0.5), (struct doubts){0}, false);
+	struct recall later = recall_rule_judge(&memory, moved, at(0.5), (struct doubts){0}, false);
+	CHECK_NEAR(later.judgement.margin_error - still.judgement.margin_error, 0.045, 1e-3);
+}
+
+static void a_resonance_at_the_axis_is_never_recalled_unless_it_is_held(void)
+{
+	const struct {
+		double q0, q_min, held_rho;
+		int n;
+		bool applies;
+	} rows[] = {
+		{1.662, 1.4, 0, 3, false},    {1.662, 1.4, 0, 1, true},
+		{1.8, 1.505, 0, 2, false},    {1.005, 1.005, 0, 2, false},
+		{1.005, 1.005, 0.2, 2, true}, {1.5, 0.9, 0.2, 2, false},
+	};
+	for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+		check_case("row %zu", i);
+		struct cross_check check = check_of(0.3, 0.004, 0);
+		check.likeness.q0 = rows[i].q0;
+		check.likeness.q_min = rows[i].q_min;
+		check.likeness.held_rho = rows[i].held_rho;
+		struct recollection memory = after_two(check, check);
+		CHECK(recall_rule_applies(&memory, rows[i].n, check.likeness) == rows[i].applies);
+	}
+}
+
+static void lambda_follows_the_margin_only_for_the_margins_own_mode(void)
+{
+	CHECK_NEAR(recall_rule_lambda(at(0.3), 2, at(0.29)), 0.58, 1e-12);
+	CHECK_NEAR(recall_rule_lambda(at(0.002), 2, at(-0.003)), -0.006, 1e-12);
+	CHECK(isnan(recall_rule_lambda(at(0.3), 0.1, at(0.29)))); /* it hardly moves the edge */
+	CHECK(isnan(recall_rule_lambda(at(0.3), 2, at(0.05))));
+	CHECK(isnan(recall_rule_lambda(at(0.3), 2, at(NAN))));
+	CHECK_NEAR(recall_rule_lambda(at(-0.3), 0.1, at(-0.31)), -0.6, 1e-12);
+}
+
 int main(void)
 {
 	RUN(only_a_like_plasma_that_was_lately_checked_twice_is_recalled);
 	RUN(a_verdict_stands_only_if_what_was_carried_cannot_change_it);
+	RUN(a_margin_that_may_be_either_side_of_zero_is_solved_finely);
+	RUN(the_error_grows_as_q_moves_from_the_last_check);
+	RUN(a_resonance_at_the_axis_is_never_recalled_unless_it_is_held);
+	RUN(lambda_follows_the_margin_only_for_the_margins_own_mode);
 	return check_finish();
 }
