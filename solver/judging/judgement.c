@@ -19,8 +19,10 @@ static const double ERROR_ENOUGH = 0.04, WARNING_MARGIN = 0.1;
  * Mercier's limit they converge slowly. */
 static const double SAFETY_MIN = 1.25, SAFETY_MAX = 3;
 
-/* A third solution settles a verdict whose margin is this far from zero, whatever its error. */
-static const double FAR_FROM_ZERO = 1;
+/* A third solution settles a verdict whose margin is this far from zero, whatever its error. Below
+ * zero, where a margin runs away, so does a second that is within the other share of the first.
+ * Its error is then that share at least. */
+static const double FAR_FROM_ZERO = 1, RUNAWAY_SHARE = 0.25;
 
 /* A quiet plasma's lambda is a few. One that changes sign below this is at its limit. */
 static const double LAMBDA_SMALL = 1;
@@ -46,6 +48,13 @@ bool judgement_sign_is_sure(double margin, double error, struct doubts doubts)
 	return fabs(margin) > error - one_sided;
 }
 
+bool judgement_sign_could_be_sure(double margin, double leeway, struct doubts doubts)
+{
+	double low = margin - leeway, high = margin + leeway;
+	return judgement_sign_is_sure(low, judgement_error_of(doubts, low), doubts) ||
+	       judgement_sign_is_sure(high, judgement_error_of(doubts, high), doubts);
+}
+
 struct comparison {
 	struct estimate judged, other;
 	double safety;
@@ -57,7 +66,7 @@ static struct judgement judge_without_margin(struct comparison pair, struct doub
 					     bool lambdas_agree)
 {
 	struct judgement judgement = {.margin_error = NAN, .distance = NAN};
-	bool both_internal = isnan(pair.judged.margin) && isnan(pair.other.margin);
+	bool both_internal = isnan(pair.judged.margin) && !(pair.other.margin > -FAR_FROM_ZERO);
 	if (lambdas_agree) {
 		judgement.verdict = doubts.may_be_stable ? MARGIN_UNKNOWN : MARGIN_UNSTABLE;
 		judgement.reason =
@@ -93,12 +102,18 @@ static struct judgement compare(struct comparison pair, struct doubts doubts)
 
 	struct judgement judgement = {.margin_error = error, .distance = distance};
 	enum margin_reason doubt = adequate ? MARGIN_REASON_MARGINAL : MARGIN_REASON_UNRESOLVED;
-	if (!judgement_sign_is_sure(margin, error, doubts)) {
+	if (!judgement_sign_could_be_sure(margin, removable, doubts)) {
+		judgement.reason = MARGIN_REASON_MARGINAL;
+		judgement.settled = true;
+	} else if (!judgement_sign_is_sure(margin, error, doubts)) {
 		judgement.reason = doubt;
 		judgement.settled = good;
 	} else if (!pair.judged.definite) {
+		double runaway_error = RUNAWAY_SHARE * -margin;
+		bool runs_away = !good && margin < -FAR_FROM_ZERO && distance < runaway_error;
 		judgement.verdict = MARGIN_UNSTABLE;
-		judgement.settled = good;
+		judgement.margin_error = runs_away ? fmax(error, runaway_error) : error;
+		judgement.settled = good || runs_away;
 	} else if (adequate && lambdas_agree) {
 		judgement.verdict = MARGIN_STABLE;
 		judgement.settled = good;

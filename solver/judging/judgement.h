@@ -28,6 +28,9 @@ double judgement_error_of(struct doubts doubts, double margin);
 /* `error` includes the doubts' part. */
 bool judgement_sign_is_sure(double margin, double error, struct doubts doubts);
 
+/* Whether it would be at any resolution, with the margin moved by up to `leeway`. */
+bool judgement_sign_could_be_sure(double margin, double leeway, struct doubts doubts);
+
 struct judgement {
 	enum margin_outcome verdict;
 	enum margin_reason reason;

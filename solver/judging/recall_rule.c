@@ -160,14 +160,14 @@ static bool sign_is_sure(double margin, double resolution_error, struct doubts d
 	return judgement_sign_is_sure(margin, error, doubts);
 }
 
-/* With the doubts at their least, and however well the finer rungs agreed. */
-static bool sign_may_be_sure(double margin, struct doubts doubts, bool estimated)
+/* With the doubts at their least. */
+static bool sign_could_be_sure(double margin, double leeway, struct doubts doubts, bool estimated)
 {
 	if (estimated) {
 		doubts.of_balance = fmin(doubts.of_balance / ESTIMATE_OVER, ESTIMATE_REACH);
 		doubts.balance_lowers = true;
 	}
-	return judgement_sign_is_sure(margin, judgement_error_of(doubts, margin), doubts);
+	return judgement_sign_could_be_sure(margin, leeway, doubts);
 }
 
 static double offset_doubt_now(const struct recollection *memory, struct likeness now,
@@ -208,8 +208,7 @@ struct recall recall_rule_judge(const struct recollection *memory, struct likene
 	/* A first-order estimate can miss what a second solve has lately found. */
 	struct doubts worst = doubts;
 	worst.of_balance = fmax(doubts.of_balance, estimated ? memory->balance_doubt : 0);
-	if (!sign_may_be_sure(margin + offset_doubt, doubts, estimated) &&
-	    !sign_may_be_sure(margin - offset_doubt, doubts, estimated)) {
+	if (!sign_could_be_sure(margin, offset_doubt, doubts, estimated)) {
 		recall.judgement.reason = MARGIN_REASON_MARGINAL;
 		recall.stands = true;
 	} else if (sign_is_sure(margin, resolution_error, worst, estimated)) {

@@ -32,6 +32,8 @@ static void compare_modes(struct tally *tally)
 		CHECK(a->verdict != MARGIN_STABLE ||
 		      (a->lambda_lower >= 0 && a->margin > a->margin_error));
 		CHECK(a->verdict == b->verdict);
+		CHECK(a->order == FIRST_RUNG_ORDER || isnan(a->margin) ||
+		      fabs(a->lambda - b->lambda) < 0.02 * (1 + fabs(b->lambda)));
 		CHECK(a->verdict != MARGIN_UNSTABLE ||
 		      (a->lambda < 0 && a->dominant_m == b->dominant_m));
 		tally->modes++;
@@ -73,6 +75,36 @@ static void a_measured_stream_with_jumps_gets_the_same_verdicts(void)
 		     2, 110);
 }
 
+#define SHARP_PEDESTAL "../shared/discharges/diiid-145380/g145380.02950"
+
+static void so_does_a_stream_with_a_sharp_pedestal(void)
+{
+	check_needs_shared();
+	check_stream((struct ramp_recipe){SHARP_PEDESTAL, 3, .period = 160, .jump_share = 0.02}, 1,
+		     150);
+}
+
+/* Near the limit a third rung would take three periods of 500 Hz. */
+static void two_rungs_resolve_a_pedestal_all_through_its_limit(void)
+{
+	struct margin_options fine = {
+		.n_count = 1, .n = {1}, .elements = 80, .order = 4, .harmonics = 48};
+	struct margin_solver *solver = solver_for(1), *finer = solving_create(fine);
+	struct ramp *ramp = ramp_create((struct ramp_recipe){.seed = 2, .period = 16});
+	for (int i = 0; i < 8; i++) {
+		check_case("slice %d", i);
+		const struct margin_snapshot *snapshot = ramp_next(ramp);
+		static struct margin_verdict truth;
+		margin_solve(solver, snapshot, NULL, &cold);
+		margin_solve(finer, snapshot, NULL, &truth);
+		CHECK(cold.modes[0].blocks < 30);
+		CHECK_NEAR(cold.margin, truth.margin, 0.005);
+	}
+	ramp_destroy(ramp);
+	margin_solver_destroy(finer);
+	margin_solver_destroy(solver);
+}
+
 /* The map is just as before, so only the estimate of the imbalance can tell. */
 static void profiles_that_suddenly_go_wrong_are_doubted_at_once(void)
 {
@@ -102,6 +134,8 @@ int main(void)
 {
 	RUN(a_simulated_stream_with_jumps_gets_the_same_verdicts);
 	RUN(a_measured_stream_with_jumps_gets_the_same_verdicts);
+	RUN(so_does_a_stream_with_a_sharp_pedestal);
+	RUN(two_rungs_resolve_a_pedestal_all_through_its_limit);
 	RUN(profiles_that_suddenly_go_wrong_are_doubted_at_once);
 	return check_finish();
 }

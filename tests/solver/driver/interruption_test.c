@@ -6,7 +6,7 @@
 #include <math.h>
 
 #define STABLE_PLASMA "tests/data/dshape_P1.10.geqdsk"
-#define REFINED_PLASMA "tests/data/dshape_P1.35.geqdsk" /* stable, on three rungs at n = 2 */
+#define REFINED_PLASMA "tests/data/dshape_P1.10.geqdsk" /* stable, on three rungs at n = 7 */
 #define UNSTABLE_PLASMA "tests/data/dshape_P1.35.geqdsk"
 
 static const struct margin_options FIRST_MODE = {.n_count = 1, .n = {1}, .threads = 1};
@@ -71,7 +71,7 @@ static void one_rung_is_no_verdict(void)
 static void an_unfinished_rung_that_is_unstable_withdraws_stable(void)
 {
 	struct margin_options options = FIRST_MODE;
-	options.n[0] = 2;
+	options.n[0] = 7;
 	solve_cancelled(REFINED_PLASMA, options, 3, FACTOR_LATE);
 	CHECK(verdict.verdict == MARGIN_STABLE);
 	solve_cancelled(REFINED_PLASMA, options, 3, FACTOR_INDEFINITE);
@@ -87,7 +87,7 @@ static void a_given_resolution_that_is_late_leaves_only_instability_proved(void)
 	solve_cancelled(STABLE_PLASMA, options, 3, FACTOR_LATE);
 	CHECK(is_late());
 	/* Here the third matrix is still the ladder's. */
-	options.n[0] = 2;
+	options.n[0] = 7;
 	solve_cancelled(REFINED_PLASMA, options, 3, FACTOR_LATE);
 	CHECK(is_late());
 }
