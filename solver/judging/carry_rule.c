@@ -5,11 +5,13 @@
 /* Fits are alike within about three times their noise: shares of q95 and li, and beta_N itself. */
 static const double Q95_SHARE = 0.06, LI_SHARE = 0.1, BETA_N_STEP = 0.35;
 
-/* A margin grows more sensitive as it falls, by about a fifth over this step of its level. */
-static const double LEVEL_STEP = 0.2;
+/* A margin grows more sensitive as it falls, by about a fifth over this step of its level.
+ * Below the second level it runs away, and all are alike. */
+static const double LEVEL_STEP = 0.2, RUNAWAY_LEVEL = -0.5;
 
 /* A cliff can lie just beyond where a push ended, so a push that would end further out than this is
- * made anew. One that would end far short belongs to another plasma. */
+ * made anew, unless no n has a margin left to lose. One that would end far short belongs to another
+ * plasma. */
 static const double FURTHER_SIGMAS = 0.75, SHORTER_SIGMAS = 3;
 
 /* More than this, either way, and sensors have come or gone. */
@@ -37,16 +39,27 @@ static bool are_alike(const struct push_origin *a, const struct push_origin *b)
 		     fabs(a->li / b->li - 1) < LI_SHARE &&
 		     fabs(a->beta_n - b->beta_n) < BETA_N_STEP;
 	for (int m = 0; alike && m < a->mode_count; m++) {
-		double step = fit_rule_level(a->margins[m]) - fit_rule_level(b->margins[m]);
+		double step = fmax(fit_rule_level(a->margins[m]), RUNAWAY_LEVEL) -
+			      fmax(fit_rule_level(b->margins[m]), RUNAWAY_LEVEL);
 		alike = a->n[m] == b->n[m] && fabs(step) < LEVEL_STEP;
 	}
 	return alike;
+}
+
+static bool is_past_every_limit(const struct push_origin *origin)
+{
+	bool past = true;
+	for (int m = 0; m < origin->mode_count; m++) {
+		past &= !(origin->margins[m] >= 0);
+	}
+	return past;
 }
 
 bool carry_rule_applies(const struct push_origin *then, const struct push_origin *now,
 			struct push_change change)
 {
 	double further = change.outward_sigmas + FIT_PUSH_SIGMAS * (1 - 1 / change.growth);
-	return change.age <= AGE_MAX && further < FURTHER_SIGMAS && further > -SHORTER_SIGMAS &&
+	double further_most = is_past_every_limit(now) ? SHORTER_SIGMAS : FURTHER_SIGMAS;
+	return change.age <= AGE_MAX && further < further_most && further > -SHORTER_SIGMAS &&
 	       fmax(change.growth, 1 / change.growth) < GROWTH_MAX && are_alike(then, now);
 }

@@ -71,14 +71,16 @@ struct ascent {
 	double reach, depth;
 };
 
-static struct ascent ascent_of(const struct margin_mode *mode, struct fit_spread spread)
+/* With the spread widened by a factor. */
+static struct ascent ascent_of(const struct margin_mode *mode, struct fit_spread spread,
+			       double widening)
 {
 	/* On the very brink of a cliff, the sketch can have a margin where the solve has none. */
 	double level = fit_rule_level(isnan(mode->margin) ? spread.centre : mode->margin);
 	double own = fit_rule_level(mode->margin + fmax(mode->margin_error, 0)) -
 		     fit_rule_level(mode->margin);
 	double pushed = UNSTABLE_SIGMAS / FIT_PUSH_SIGMAS * sqrt(spread.rise_squared);
-	return (struct ascent){.reach = hypot(own, pushed), .depth = -level};
+	return (struct ascent){.reach = hypot(own, widening * pushed), .depth = -level};
 }
 
 bool fit_rule_is_clear(const struct fit_spread *spreads, const struct margin_verdict *verdict)
@@ -86,9 +88,9 @@ bool fit_rule_is_clear(const struct fit_spread *spreads, const struct margin_ver
 	bool clear = true;
 	for (int m = 0; m < verdict->mode_count; m++) {
 		const struct margin_mode *mode = &verdict->modes[m];
-		struct ascent ascent = ascent_of(mode, spreads[m]);
+		struct ascent ascent = ascent_of(mode, spreads[m], CLEAR_UNSTABLE);
 		clear &= mode->margin > 0 ? mode->margin > CLEAR_STABLE * error_of(mode, spreads[m])
-					  : ascent.depth > CLEAR_UNSTABLE * ascent.reach;
+					  : ascent.depth > ascent.reach;
 	}
 	return clear;
 }
@@ -103,7 +105,7 @@ static void withhold(struct margin_mode *mode, enum margin_reason reason)
 /* Whether the margin's sign is open, with the solver's own error as the mode states it. */
 static bool is_undecided(const struct margin_mode *mode, struct fit_spread spread)
 {
-	struct ascent ascent = ascent_of(mode, spread);
+	struct ascent ascent = ascent_of(mode, spread, 1);
 	bool is_positive = mode->verdict != MARGIN_UNSTABLE && mode->margin > 0;
 	return is_positive ? !(mode->margin > error_of(mode, spread))
 			   : mode->verdict == MARGIN_STABLE || ascent.reach >= ascent.depth;

@@ -80,8 +80,8 @@ static void a_measured_stream_with_jumps_gets_the_same_verdicts(void)
 static void so_does_a_stream_with_a_sharp_pedestal(void)
 {
 	check_needs_shared();
-	check_stream((struct ramp_recipe){SHARP_PEDESTAL, 3, .period = 160, .jump_share = 0.02}, 1,
-		     150);
+	check_stream((struct ramp_recipe){SHARP_PEDESTAL, 3, .period = 120, .jump_share = 0.02}, 2,
+		     100);
 }
 
 /* Near the limit a third rung would take three periods of 500 Hz. */

@@ -51,9 +51,20 @@ static void and_only_to_a_like_plasma(void)
 	}
 }
 
+static void past_every_limit_only_the_rise_matters(void)
+{
+	struct push_origin then = {4, 2, 1, 2, {1, 2}, {-1.5, -3}};
+	struct push_origin now = {4, 2, 1, 2, {1, 2}, {-6, NAN}};
+	struct push_change further = {.age = 1, .outward_sigmas = 1.5, .growth = 1};
+	CHECK(carry_rule_applies(&then, &now, further));
+	then.margins[0] = now.margins[0] = 0.1;
+	CHECK(!carry_rule_applies(&then, &now, further));
+}
+
 int main(void)
 {
 	RUN(a_push_is_carried_only_while_it_ends_where_it_did);
 	RUN(and_only_to_a_like_plasma);
+	RUN(past_every_limit_only_the_rise_matters);
 	return check_finish();
 }
