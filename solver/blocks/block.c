@@ -1,6 +1,6 @@
 #include "solver/blocks/block.h"
 
-#include "solver/support/numeric.h"
+#include "solver/support/quad.h"
 
 #include <assert.h>
 #include <string.h>
@@ -74,10 +74,8 @@ void block_to_dense(struct block block, int size, double complex *dense)
 
 VECTORISED void tile_adjoint(const struct tile *restrict tile, struct tile *restrict adjoint)
 {
-	for (int j = 0; j < TILE; j++) {
-		for (int i = 0; i < TILE; i++) {
-			adjoint->column[j].re[i] = tile->column[i].re[j];
-			adjoint->column[j].im[i] = -tile->column[i].im[j];
-		}
-	}
+	const double *from = (const double *)tile;
+	double *to = (double *)adjoint;
+	quad_transpose_eight(from, 2 * TILE, 1, to);
+	quad_transpose_eight(from + TILE, 2 * TILE, -1, to + TILE);
 }

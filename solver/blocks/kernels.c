@@ -10,29 +10,54 @@ INLINED void prefetch(const struct strip *strip)
 	__builtin_prefetch(strip->im, 0, 2);
 }
 
-static void divide_tile(struct tile *restrict tile, const struct tile *restrict factor)
+/* A few columns of a tile, in registers. */
+struct columns {
+	lanes re[PATCH_COLUMNS][COLUMN_VECTORS], im[PATCH_COLUMNS][COLUMN_VECTORS];
+};
+
+/* Takes solved conj(l[first + j]) from each column j that is `from` or later. */
+INLINED void subtract_solved(struct columns *columns, int first, int from,
+			     const struct strip *solved, const struct strip *l)
 {
-	for (int row = 0; row < TILE; row += LANES) {
-		lanes re[TILE], im[TILE];
+	UNROLLED
+	for (int i = 0; i < COLUMN_VECTORS; i++) {
+		lanes re = in_register(AT(solved->re, LANES * i)),
+		      im = in_register(AT(solved->im, LANES * i));
 		UNROLLED
-		for (int j = 0; j < TILE; j++) {
-			re[j] = AT(tile->column[j].re, row);
-			im[j] = AT(tile->column[j].im, row);
+		for (int j = from; j < PATCH_COLUMNS; j++) {
+			double l_re = l->re[first + j], l_im = l->im[first + j];
+			columns->re[j][i] = columns->re[j][i] - re * l_re - im * l_im;
+			columns->im[j][i] = columns->im[j][i] - im * l_re + re * l_im;
 		}
+	}
+}
+
+INLINED void divide_columns(struct tile *restrict tile, const struct tile *restrict factor,
+			    int first)
+{
+	struct columns columns;
+	UNROLLED
+	for (int j = 0; j < PATCH_COLUMNS; j++) {
 		UNROLLED
-		for (int k = 0; k < TILE; k++) {
-			const struct strip *l = &factor->column[k];
-			double inverse_pivot = l->re[k];
-			re[k] *= inverse_pivot;
-			im[k] *= inverse_pivot;
-			AT(tile->column[k].re, row) = re[k];
-			AT(tile->column[k].im, row) = im[k];
-			UNROLLED
-			for (int j = k + 1; j < TILE; j++) {
-				re[j] = re[j] - re[k] * l->re[j] - im[k] * l->im[j];
-				im[j] = im[j] - im[k] * l->re[j] + re[k] * l->im[j];
-			}
+		for (int i = 0; i < COLUMN_VECTORS; i++) {
+			columns.re[j][i] = AT(tile->column[first + j].re, LANES * i);
+			columns.im[j][i] = AT(tile->column[first + j].im, LANES * i);
 		}
+	}
+	for (int k = 0; k < first; k++) {
+		subtract_solved(&columns, first, 0, &tile->column[k], &factor->column[k]);
+	}
+	UNROLLED
+	for (int j = 0; j < PATCH_COLUMNS; j++) {
+		struct strip *solved = &tile->column[first + j];
+		const struct strip *l = &factor->column[first + j];
+		double inverse_pivot = l->re[first + j];
+		UNROLLED
+		for (int i = 0; i < COLUMN_VECTORS; i++) {
+			AT(solved->re, LANES * i) = columns.re[j][i] * inverse_pivot;
+			AT(solved->im, LANES * i) = columns.im[j][i] * inverse_pivot;
+		}
+		subtract_solved(&columns, first, j + 1, solved, l);
 	}
 }
 
@@ -73,8 +98,12 @@ static void divide_column(struct block block, int first, int j, struct block fac
 {
 	const struct tile *l = block_row(factor, j);
 	subtract_column(block, first, j, block, l, block_row_start(factor, j), j);
-	for (int i = first; i < block.rows && block_row_start(block, i) <= j; i++) {
-		divide_tile(&block_row(block, i)[j], &l[j]);
+	int end = block.band > 0 ? int_min(block.rows, j + block.band) : block.rows;
+	UNROLLED
+	for (int column = 0; column < TILE; column += PATCH_COLUMNS) {
+		for (int i = first; i < end; i++) {
+			divide_columns(&block_row(block, i)[j], &l[j], column);
+		}
 	}
 }
 

@@ -3,8 +3,10 @@
 #define SOLVER_BLOCKS_PRODUCTS_H
 
 #include "solver/blocks/lanes.h"
+#include "solver/support/quad.h"
 
-enum { RUN_TILES = 16 };
+/* A run, its table if it has one, and as many tiles on the left fit in 32 KiB of cache. */
+enum { RUN_TILES = COLUMN_VECTORS == 1 ? 16 : 8 };
 
 /* Some tiles of a row of a product's right-hand factor. Narrow vectors leave no register in which
  * to form re - im, so they read that from a table. */
@@ -156,11 +158,7 @@ static inline void subtract_square(struct tile *restrict result, const struct ti
 		square_patch(sums, (const struct strip *)(row + start), (end - start) * TILE,
 			     column);
 	}
-	for (int j = 0; j < TILE; j++) {
-		for (int i = 0; i < TILE; i++) {
-			turned[i][j] = sums[j][i];
-		}
-	}
+	quad_transpose_eight((const double *)sums, TILE, 1, (double *)turned);
 	for (int j = 0; j < TILE; j++) {
 		for (int i = 0; i < TILE; i += LANES) {
 			AT(result->column[j].re, i) -= AT(sums[j], i) + AT(turned[j], i);

@@ -1,7 +1,5 @@
 #include "solver/equilibrium/balance.h"
 
-#include <assert.h>
-
 enum { LINES_KEPT = 48 }; /* at least, each way, when nodes are skipped */
 
 static bool is_evidence(const struct region *region, int node, double psi_n)
@@ -50,17 +48,10 @@ INLINED void balance_sources(const struct profile *f_tm, const struct profile *m
 			     const double *psi_n, double *restrict p_slope,
 			     double *restrict ff_slope)
 {
-	assert(f_tm->count == mu0_p->count);
-	const double *f = f_tm->coefficients, *p = mu0_p->coefficients;
-	int points = f_tm->count;
+	const struct profile f = *f_tm, p = *mu0_p;
 	for (int k = 0; k < count; k++) {
-		struct spline_weights at = spline_weights(psi_n[k] * (points - 1), points);
-		int i = at.first;
-		const double near_f[4] = {f[i], f[i + 1], f[i + 2], f[i + 3]};
-		const double near_p[4] = {p[i], p[i + 1], p[i + 2], p[i + 3]};
-		p_slope[k] = spline_sum(at.slope, near_p) * (points - 1);
-		ff_slope[k] =
-			spline_sum(at.value, near_f) * spline_sum(at.slope, near_f) * (points - 1);
+		p_slope[k] = profile_slope(&p, psi_n[k]);
+		ff_slope[k] = profile_value(&f, psi_n[k]) * profile_slope(&f, psi_n[k]);
 	}
 }
 

@@ -1,6 +1,12 @@
 #include "solver/equilibrium/contour.h"
 
+#include "solver/support/quad.h"
+
 #include <string.h>
+
+/* The last move is made on the derivatives at its start. It leaves its square in the bend, whose
+ * bias a core with little shear feels. */
+static const double LAST_MOVE_CELLS = 0.01;
 
 INLINED double between(double x, double low, double high)
 {
@@ -11,13 +17,14 @@ INLINED double between(double x, double low, double high)
 struct search {
 	double trial_m[RAY_BUNDLE], inside_m[RAY_BUNDLE], beyond_m[RAY_BUNDLE];
 	double length_m[RAY_BUNDLE], slope[RAY_BUNDLE], bend[RAY_BUNDLE], across[RAY_BUNDLE];
+	double value[RAY_BUNDLE], third[RAY_BUNDLE], across_slope[RAY_BUNDLE];
 
-	/* The spline's coefficients at each trial point, side by side, and where they came from. */
+	/* The spline at each trial point: its coefficients side by side, where they came from, and
+	 * the place in the cell. */
 	_Alignas(64) double patches[16 * RAY_BUNDLE];
 	int starts[RAY_BUNDLE];
+	double r_t[RAY_BUNDLE], z_t[RAY_BUNDLE], depth_m[RAY_BUNDLE];
 };
-
-typedef double quad __attribute__((vector_size(4 * sizeof(double)), aligned(8), may_alias));
 
 /* Loading the patches four at a time and transposing is much quicker than the compiler's gathers.
  * After the first step a ray seldom changes cell. */
@@ -28,7 +35,11 @@ INLINED void gather_patches(struct search *restrict search, const struct fan *fa
 	for (int k = 0; k < RAY_BUNDLE; k++) {
 		double r = fan->axis.r_m + search->trial_m[k] * fan->cosine[first + k];
 		double z = fan->axis.z_m + search->trial_m[k] * fan->sine[first + k];
-		starts[k] = flux_map_patch(&map, flux_map_place(&map, r, z));
+		struct flux_place place = flux_map_place(&map, r, z);
+		starts[k] = flux_map_patch(&map, place);
+		search->r_t[k] = place.r.t;
+		search->z_t[k] = place.z.t;
+		search->depth_m[k] = flux_map_depth_m(&map, r, z);
 	}
 	for (int k = 0; k < RAY_BUNDLE; k += 4) {
 		if (memcmp(starts + k, search->starts + k, 4 * sizeof *starts) == 0) {
@@ -36,25 +47,35 @@ INLINED void gather_patches(struct search *restrict search, const struct fan *fa
 		}
 		for (int i = 0; i < 4; i++) {
 			const double *row = map.coefficients + i * (map.z_count + 2);
-			quad a = *(const quad *)(row + starts[k]),
-			     b = *(const quad *)(row + starts[k + 1]);
-			quad c = *(const quad *)(row + starts[k + 2]),
-			     d = *(const quad *)(row + starts[k + 3]);
-			quad even[2] = {__builtin_shufflevector(a, b, 0, 4, 2, 6),
-					__builtin_shufflevector(c, d, 0, 4, 2, 6)};
-			quad odd[2] = {__builtin_shufflevector(a, b, 1, 5, 3, 7),
-				       __builtin_shufflevector(c, d, 1, 5, 3, 7)};
-			double *to = search->patches + 4 * i * RAY_BUNDLE + k;
-			*(quad *)to = __builtin_shufflevector(even[0], even[1], 0, 1, 4, 5);
-			*(quad *)(to + RAY_BUNDLE) =
-				__builtin_shufflevector(odd[0], odd[1], 0, 1, 4, 5);
-			*(quad *)(to + 2 * RAY_BUNDLE) =
-				__builtin_shufflevector(even[0], even[1], 2, 3, 6, 7);
-			*(quad *)(to + 3 * RAY_BUNDLE) =
-				__builtin_shufflevector(odd[0], odd[1], 2, 3, 6, 7);
+			quad rays[4] = {QUAD_AT(row + starts[k]), QUAD_AT(row + starts[k + 1]),
+					QUAD_AT(row + starts[k + 2]), QUAD_AT(row + starts[k + 3])};
+			quad_transpose(rays);
+			for (int j = 0; j < 4; j++) {
+				QUAD_AT(search->patches + (4 * i + j) * RAY_BUNDLE + k) = rays[j];
+			}
 		}
 	}
 	memcpy(search->starts, starts, sizeof starts);
+}
+
+/* Psi_N and its derivatives along each ray, at its trial point. */
+INLINED void read_along(struct search *restrict search, const struct fan *fan, int first)
+{
+	const struct flux_map map = *fan->map;
+	for (int k = 0; k < RAY_BUNDLE; k++) {
+		double c = fan->cosine[first + k], s = fan->sine[first + k];
+		struct flux_place place = {.r.t = search->r_t[k], .z.t = search->z_t[k]};
+		struct flux_sample at = flux_map_blend(&map, place, search->patches + k,
+						       4 * RAY_BUNDLE, RAY_BUNDLE);
+		double bend_r = at.rr * c + at.rz * s, bend_z = at.rz * c + at.zz * s;
+		search->value[k] = at.value;
+		search->slope[k] = at.r * c + at.z * s;
+		search->bend[k] = bend_r * c + bend_z * s;
+		search->third[k] = c * c * (at.rrr * c + 3 * at.rrz * s) +
+				   s * s * (3 * at.rzz * c + at.zzz * s);
+		search->across[k] = at.z * c - at.r * s;
+		search->across_slope[k] = bend_z * c - bend_r * s;
+	}
 }
 
 /* Steps to the root of the local parabola, or bisects. Past an X-point the flux falls again, so a
@@ -62,25 +83,17 @@ INLINED void gather_patches(struct search *restrict search, const struct fan *fa
 INLINED int search_step(struct search *restrict search, const struct fan *fan, int first,
 			double level)
 {
-	const struct flux_map map = *fan->map;
-	const double *cosine = fan->cosine + first, *sine = fan->sine + first;
-	double axis_r = fan->axis.r_m, axis_z = fan->axis.z_m;
-	double cell = fmin(map.r_step_m, map.z_step_m), unsettled[RAY_BUNDLE];
+	double cell = fmin(fan->map->r_step_m, fan->map->z_step_m), unsettled[RAY_BUNDLE];
 	gather_patches(search, fan, first);
+	read_along(search, fan, first);
 	for (int k = 0; k < RAY_BUNDLE; k++) {
-		double c = cosine[k], s = sine[k], trial = search->trial_m[k];
-		double r = axis_r + trial * c, z = axis_z + trial * s;
-		struct flux_sample at =
-			flux_map_blend(&map, flux_map_place(&map, r, z), search->patches + k,
-				       4 * RAY_BUNDLE, RAY_BUNDLE);
-		double bend_r = at.rr * c + at.rz * s, bend_z = at.rz * c + at.zz * s;
-		double slope = at.r * c + at.z * s, bend = bend_r * c + bend_z * s;
-		double lack = level - at.value, squared = slope * slope + 2 * lack * bend;
+		double trial = search->trial_m[k], slope = search->slope[k], bend = search->bend[k];
+		double lack = level - search->value[k], squared = slope * slope + 2 * lack * bend;
 		double new_slope = sqrt(squared > 0 ? squared : 0);
 		double move = 2 * lack / (slope + new_slope);
 		/* Conditions are joined as the least of numbers that must be positive, since the
 		 * compiler gives up vectorising on a tangle of booleans. */
-		double rising = lesser(flux_map_depth_m(&map, r, z), slope);
+		double rising = lesser(search->depth_m[k], slope);
 		bool is_inside = lesser(rising, lack) > 0;
 		double inside = search->inside_m[k], beyond = search->beyond_m[k];
 		inside = is_inside ? trial : inside;
@@ -92,12 +105,10 @@ INLINED int search_step(struct search *restrict search, const struct fan *fan, i
 		search->beyond_m[k] = beyond;
 		search->trial_m[k] = next;
 		search->length_m[k] = trial + move;
-		search->slope[k] = new_slope;
-		search->bend[k] = bend;
-		search->across[k] = at.z * c - at.r * s + move * (bend_z * c - bend_r * s);
-		/* The bend is read at the trial point, and a core with little shear feels its bias.
-		 */
-		double tolerance = 1e-4 * lesser(cell, 0.2 * trial);
+		search->slope[k] = new_slope + 0.5 * move * move * search->third[k];
+		search->bend[k] = bend + move * search->third[k];
+		search->across[k] += move * search->across_slope[k];
+		double tolerance = LAST_MOVE_CELLS * lesser(cell, 0.2 * trial);
 		unsettled[k] = lesser(lesser(rising, squared), tolerance - fabs(move)) > 0 ? 0 : 1;
 	}
 	int count = 0;

@@ -63,7 +63,7 @@ static double extrapolate(const struct front *front, int node)
 	int layer = front->layer[node], wanted = points_wanted(layer), most = 0;
 	double sums[5] = {0}, weights[5] = {0};
 	for (int direction = 0; direction < (wanted > 1 ? 8 : 4); direction++) {
-		double line[4] = {0};
+		double line[4];
 		int points = 0;
 		for (; points < wanted; points++) {
 			int from = node_along(front->map, i, j, direction, points + 1);
@@ -72,12 +72,12 @@ static double extrapolate(const struct front *front, int node)
 			}
 			line[points] = front->map->nodes[from];
 		}
-		if (points) {
-			double weight = direction < 4 ? 1 : 0.25;
-			sums[points] += weight * spline_sum(binomials[points - 1], line);
-			weights[points] += weight;
-			most = int_max(most, points);
+		double weight = direction < 4 ? 1 : 0.25;
+		for (int k = 0; k < points; k++) {
+			sums[points] += weight * binomials[points - 1][k] * line[k];
 		}
+		weights[points] += weight;
+		most = int_max(most, points);
 	}
 	return sums[most] / weights[most];
 }

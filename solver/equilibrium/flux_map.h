@@ -13,7 +13,7 @@ struct flux_map {
 
 /* The value and its derivatives along R and Z. */
 struct flux_sample {
-	double value, r, z, rr, rz, zz;
+	double value, r, z, rr, rz, zz, rrr, rrz, rzz, zzz;
 };
 
 struct flux_point {
@@ -47,16 +47,16 @@ INLINED double flux_map_depth_m(const struct flux_map *map, double r_m, double z
 		      lesser(z, map->z_step_m * (map->z_count - 1) - z));
 }
 
-/* The weights for a point. One outside the box reads as the nearest one inside. */
+/* A point outside the box reads as the nearest one inside. */
 struct flux_place {
-	struct spline_weights r, z;
+	struct spline_place r, z;
 };
 
 INLINED struct flux_place flux_map_place(const struct flux_map *map, double r_m, double z_m)
 {
 	return (struct flux_place){
-		spline_weights((r_m - map->r_min_m) * (1 / map->r_step_m), map->r_count),
-		spline_weights((z_m - map->z_min_m) * (1 / map->z_step_m), map->z_count),
+		spline_place((r_m - map->r_min_m) * (1 / map->r_step_m), map->r_count),
+		spline_place((z_m - map->z_min_m) * (1 / map->z_step_m), map->z_count),
 	};
 }
 
@@ -71,23 +71,28 @@ INLINED struct flux_sample flux_map_blend(const struct flux_map *map, struct flu
 					  const double *patch, int r_stride, int z_stride)
 {
 	double per_r = 1 / map->r_step_m, per_z = 1 / map->z_step_m;
-	struct spline_weights r = place.r, z = place.z;
-	double value[4], slope[4], bend[4];
+	struct cubic in_z[4];
 #pragma GCC unroll 4
 	for (int i = 0; i < 4; i++) {
 		const double *c = patch + i * r_stride;
-		double column[4] = {c[0], c[z_stride], c[2 * z_stride], c[3 * z_stride]};
-		value[i] = spline_sum(z.value, column);
-		slope[i] = spline_sum(z.slope, column);
-		bend[i] = spline_sum(z.bend, column);
+		in_z[i] = spline_cubic(c[0], c[z_stride], c[2 * z_stride], c[3 * z_stride],
+				       place.z.t);
 	}
+#define IN_R(part) spline_cubic(in_z[0].part, in_z[1].part, in_z[2].part, in_z[3].part, place.r.t)
+	struct cubic value = IN_R(value), slope = IN_R(slope), bend = IN_R(bend),
+		     third = IN_R(third);
+#undef IN_R
 	return (struct flux_sample){
-		.value = spline_sum(r.value, value),
-		.r = spline_sum(r.slope, value) * per_r,
-		.z = spline_sum(r.value, slope) * per_z,
-		.rr = spline_sum(r.bend, value) * (per_r * per_r),
-		.rz = spline_sum(r.slope, slope) * (per_r * per_z),
-		.zz = spline_sum(r.value, bend) * (per_z * per_z),
+		.value = value.value,
+		.r = value.slope * per_r,
+		.z = slope.value * per_z,
+		.rr = value.bend * (per_r * per_r),
+		.rz = slope.slope * (per_r * per_z),
+		.zz = bend.value * (per_z * per_z),
+		.rrr = value.third * (per_r * per_r * per_r),
+		.rrz = slope.bend * (per_r * per_r * per_z),
+		.rzz = bend.slope * (per_r * per_z * per_z),
+		.zzz = third.value * (per_z * per_z * per_z),
 	};
 }
 

@@ -9,32 +9,40 @@
  * the values come in rows 1 to count. count is at least 4. */
 void spline_fit(double *rows, int count, int width);
 
-/* What the four coefficients from `first` on contribute at x, which is in steps and is held within
- * 0 to count - 1. */
-struct spline_weights {
+/* The four coefficients from `first` on bear on a place, which lies `t` of the way through a step.
+ */
+struct spline_place {
 	int first;
-	double value[4], slope[4], bend[4];
+	double t;
 };
 
-INLINED struct spline_weights spline_weights(double x, int count)
+/* x is in steps, and is held within 0 to count - 1. */
+INLINED struct spline_place spline_place(double x, int count)
 {
 	x = x > 0 ? x : 0;
 	x = x < count - 1 ? x : count - 1;
 	int first = int_min((int)x, count - 2);
-	double t = x - first, u = 1 - t;
-	return (struct spline_weights){
-		first,
-		{u * u * u * (1.0 / 6), t * t * (0.5 * t - 1) + 2.0 / 3,
-		 u * u * (0.5 * u - 1) + 2.0 / 3, t * t * t * (1.0 / 6)},
-		{-0.5 * u * u, t * (1.5 * t - 2), u * (2 - 1.5 * u), 0.5 * t * t},
-		{u, 3 * t - 2, 3 * u - 2, t},
-	};
+	return (struct spline_place){first, x - first};
 }
 
-INLINED double spline_sum(const double weights[4], const double terms[4])
+/* A value and its first three derivatives, per step. */
+struct cubic {
+	double value, slope, bend, third;
+};
+
+INLINED struct cubic spline_cubic(double c0, double c1, double c2, double c3, double t)
 {
-	return weights[0] * terms[0] + weights[1] * terms[1] + weights[2] * terms[2] +
-	       weights[3] * terms[3];
+	double before = c1 - c0, within = c2 - c1, after = c3 - c2;
+	double first_bend = within - before, first_slope = before + 0.5 * first_bend;
+	double third = after - within - first_bend, bend = first_bend + t * third;
+	double bends = first_bend + bend;
+	return (struct cubic){
+		.value = c1 + first_bend * (1.0 / 6) +
+			 t * (first_slope + t * (1.0 / 6) * (first_bend + bends)),
+		.slope = first_slope + t * 0.5 * bends,
+		.bend = bend,
+		.third = third,
+	};
 }
 
 /* A function of psi_N from 0 to 1. */
@@ -47,17 +55,22 @@ struct profile {
 bool profile_fit(struct profile *profile, const double *values, int count, struct arena *arena);
 void profile_scale(struct profile *profile, double factor);
 
+INLINED struct cubic profile_cubic(const struct profile *profile, double psi_n)
+{
+	struct spline_place at = spline_place(psi_n * (profile->count - 1), profile->count);
+	const double *c = profile->coefficients;
+	return spline_cubic(c[at.first], c[at.first + 1], c[at.first + 2], c[at.first + 3], at.t);
+}
+
 INLINED double profile_value(const struct profile *profile, double psi_n)
 {
-	struct spline_weights at = spline_weights(psi_n * (profile->count - 1), profile->count);
-	return spline_sum(at.value, profile->coefficients + at.first);
+	return profile_cubic(profile, psi_n).value;
 }
 
 /* d/dpsi_N. */
 INLINED double profile_slope(const struct profile *profile, double psi_n)
 {
-	struct spline_weights at = spline_weights(psi_n * (profile->count - 1), profile->count);
-	return spline_sum(at.slope, profile->coefficients + at.first) * (profile->count - 1);
+	return profile_cubic(profile, psi_n).slope * (profile->count - 1);
 }
 
 #endif
