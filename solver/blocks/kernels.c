@@ -281,8 +281,6 @@ INLINED void blend_columns(const struct blend *blend, int first, struct tile *re
 	UNROLLED
 	for (int j = 0; j < BLEND_COLUMNS; j++) {
 		struct strip *to = &result->column[first + j];
-		/* Blocks are filled along their rows, into memory that is not in cache. */
-		prefetch(to + TILE);
 		UNROLLED
 		for (int i = 0; i < TILE; i += LANES) {
 			lanes scale = rows ? AT(rows, i) : spread(1);
@@ -297,6 +295,50 @@ static void blend(const struct blend *blend, struct tile *result)
 {
 	for (int first = 0; first < TILE; first += BLEND_COLUMNS) {
 		blend_columns(blend, first, result);
+	}
+}
+
+/* LANES entries of one column. */
+INLINED void share_entries(const struct shared_pair *pairs, int pair_count,
+			   struct tile *const *results, int result_count, int column, int row)
+{
+	lanes re[SHARES_MAX] = {0}, im[SHARES_MAX] = {0};
+	for (const struct shared_pair *pair = pairs; pair < pairs + pair_count; pair++) {
+		const struct strip *a = &pair->tiles[0]->column[column];
+		const struct strip *b = &pair->tiles[1]->column[column];
+		lanes sum_re =
+			AT(a->re, row) * pair->weights[0] + AT(b->re, row) * pair->weights[1];
+		lanes sum_im =
+			AT(a->im, row) * pair->weights[0] + AT(b->im, row) * pair->weights[1];
+		UNROLLED
+		for (int i = 0; i < result_count; i++) {
+			re[i] += sum_re * pair->shares[i];
+			im[i] += sum_im * pair->shares[i];
+		}
+	}
+	UNROLLED
+	for (int i = 0; i < result_count; i++) {
+		struct strip *to = &results[i]->column[column];
+		AT(to->re, row) = re[i];
+		AT(to->im, row) = im[i];
+		if (row == 0) {
+			/* Blocks are filled along their rows, into memory that is not in cache. */
+			prefetch(to + TILE);
+		}
+	}
+}
+
+static void share_out(const struct shared_pair *pairs, int pair_count, struct tile *const *results,
+		      int result_count)
+{
+	/* Each count is compiled apart, which keeps its sums in registers. */
+	UNROLLED
+	for (int count = 2; count <= SHARES_MAX; count++) {
+		for (int column = 0; count == result_count && column < TILE; column++) {
+			for (int row = 0; row < TILE; row += LANES) {
+				share_entries(pairs, pair_count, results, count, column, row);
+			}
+		}
 	}
 }
 
@@ -347,5 +389,6 @@ const struct kernels KERNELS = {
 	.apply = apply,
 	.apply_adjoint = apply_adjoint,
 	.blend = blend,
+	.share_out = share_out,
 	.project = project,
 };

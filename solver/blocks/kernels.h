@@ -12,6 +12,13 @@ struct blend {
 	const double *row_scale, *column_scale; /* eight factors each, or NULL */
 };
 
+/* A weighted sum of two tiles, and the share of it that goes to each of several results. */
+enum { SHARES_MAX = 7 };
+struct shared_pair {
+	const struct tile *tiles[2];
+	double weights[2], shares[SHARES_MAX];
+};
+
 /* Real functions of an angle theta, on points that may lie unevenly. Both arrays are 64-byte
  * aligned, and `points` is a multiple of TILE. */
 enum { PROJECTED_ROWS = 6, PROJECTION_WAVES = 5 };
@@ -41,8 +48,11 @@ struct kernels {
 	void (*apply)(struct block block, const struct strip *x, struct strip *y);
 	void (*apply_adjoint)(struct block block, const struct strip *x, struct strip *y);
 
-	/* result may be one of the terms. */
 	void (*blend)(const struct blend *blend, struct tile *result);
+
+	/* Each of 2 to SHARES_MAX results becomes the sum of its shares of the pairs. */
+	void (*share_out)(const struct shared_pair *pairs, int pair_count,
+			  struct tile *const *results, int result_count);
 
 	/* coefficients[row * count + d] = the sum over the points of row exp(-i d theta) */
 	void (*project)(const struct projection *projection, int count,

@@ -3,7 +3,14 @@
 #include "solver/energy/formulas.h"
 #include "solver/support/numeric.h"
 
-enum { TERMS_MAX = DENSITY_PARTS * MARGIN_ORDER_MAX };
+_Static_assert((int)BASIS_NODES_MAX <= SHARES_MAX, "one pass fills a tile for every node");
+
+/* A node's function enters the energy in two forms. */
+enum form { SLOPE, VALUE, FORMS };
+
+/* By the form on its rows, then on its columns. */
+static const int PART_OF[FORMS][FORMS] = {{DENSITY_SLOPE_SLOPE, DENSITY_SLOPE_X},
+					  {DENSITY_X_SLOPE, DENSITY_X_X}};
 
 /* Stored blocks have their rows later in this order than their columns. */
 enum group { INTERIOR, NEAR, FAR };
@@ -23,14 +30,14 @@ struct filling {
 	double shift;
 	struct place places[BASIS_NODES_MAX];
 
-	/* For each quadrature point, 1 / k over all harmonics; and for each pair of nodes the
-	 * factors of the density's parts at each point, then 1 for what is already stored. */
+	/* For each quadrature point, 1 / k over all harmonics. */
 	_Alignas(64) double per_k[MARGIN_ORDER_MAX][MARGIN_HARMONICS_MAX];
-	double factors[BASIS_NODES_MAX][BASIS_NODES_MAX][TERMS_MAX + 1];
 
 	/* One tile of each part at each point, with X turned into y. */
-	struct tile scaled[TERMS_MAX];
-	const struct tile *terms[TERMS_MAX + 1];
+	struct tile scaled[MARGIN_ORDER_MAX][DENSITY_PARTS];
+
+	/* For the columns of each node, the parts that the rows' slopes and values weigh. */
+	struct shared_pair pairs[BASIS_NODES_MAX][FORMS * MARGIN_ORDER_MAX];
 };
 
 static struct block block_of(const struct element_blocks *blocks, enum group rows,
@@ -58,27 +65,29 @@ static void find_places(struct filling *filling, int element, bool outward)
 	}
 }
 
-VECTORISED static void find_factors(struct filling *filling, struct band band)
+VECTORISED static void find_factors(struct filling *filling, int g, struct band band)
 {
 	const struct layout *layout = filling->energy->layout;
+	const double *value = layout->basis.value[g], *slope = layout->basis.slope[g];
+	double weight = layout->basis.weights[g], d_psi = filling->points[g].d_psi;
+	double nq = filling->points[g].nq, per_d_psi = 1 / d_psi;
 	int order = filling->order, m_low = layout->mesh.m_low;
-	for (int g = 0; g < order; g++) {
-		const double *value = layout->basis.value[g], *slope = layout->basis.slope[g];
-		double weight = layout->basis.weights[g], d_psi = filling->points[g].d_psi;
-		double nq = filling->points[g].nq, per_d_psi = 1 / d_psi;
-		for (int h = TILE * band.first; h < TILE * band.end; h++) {
-			filling->per_k[g][h] = 1 / (m_low + h - nq);
-		}
-		for (int i = 0; i <= order; i++) {
-			for (int j = 0; j <= order; j++) {
-				double *factors = &filling->factors[i][j][DENSITY_PARTS * g];
-				factors[DENSITY_SLOPE_SLOPE] =
-					weight * slope[i] * slope[j] * per_d_psi;
-				factors[DENSITY_X_SLOPE] = weight * value[i] * slope[j];
-				factors[DENSITY_SLOPE_X] = weight * slope[i] * value[j];
-				factors[DENSITY_X_X] = weight * value[i] * value[j] * d_psi;
-				factors[DENSITY_PARTS] = 1;
-			}
+	for (int h = TILE * band.first; h < TILE * band.end; h++) {
+		filling->per_k[g][h] = 1 / (m_low + h - nq);
+	}
+	struct shared_pair by_rows[FORMS] = {0};
+	for (int i = 0; i <= order; i++) {
+		by_rows[SLOPE].shares[i] = weight * slope[i];
+		by_rows[VALUE].shares[i] = weight * value[i] * d_psi;
+	}
+	for (enum form rows = SLOPE; rows < FORMS; rows++) {
+		struct shared_pair *pair = &by_rows[rows];
+		pair->tiles[SLOPE] = &filling->scaled[g][PART_OF[rows][SLOPE]];
+		pair->tiles[VALUE] = &filling->scaled[g][PART_OF[rows][VALUE]];
+		for (int j = 0; j <= order; j++) {
+			pair->weights[SLOPE] = slope[j] * per_d_psi;
+			pair->weights[VALUE] = value[j];
+			filling->pairs[j][FORMS * g + rows] = *pair;
 		}
 	}
 }
@@ -91,7 +100,7 @@ INLINED void add_diagonal(struct filling *filling, int g, int tile)
 	double weight = point->weight / (layout->basis.weights[g] * point->d_psi);
 	for (int i = 0; i < TILE; i++) {
 		double k = layout->mesh.m_low + TILE * tile + i - point->nq;
-		filling->scaled[DENSITY_PARTS * g + DENSITY_X_X].column[i].re[i] -=
+		filling->scaled[g][DENSITY_X_X].column[i].re[i] -=
 			point->current_slope / k + filling->shift * formula_weight(weight, k);
 	}
 }
@@ -108,18 +117,12 @@ VECTORISED static void gather_point(struct filling *filling, int g, int row, int
 			struct block block = energy->densities[station].parts[part];
 			tiles[s] = &block_row(block, row - first)[column - first];
 		}
-		int term = DENSITY_PARTS * g + part;
-		if (part == DENSITY_SLOPE_SLOPE && energy->layout->stencil == 1) {
-			filling->terms[term] = tiles[0];
-			continue;
-		}
 		bool x_rows = part == DENSITY_X_SLOPE || part == DENSITY_X_X;
 		bool x_columns = part == DENSITY_SLOPE_X || part == DENSITY_X_X;
 		struct blend blend = {energy->layout->stencil, tiles, point->station_weights,
 				      x_rows ? &filling->per_k[g][TILE * row] : NULL,
 				      x_columns ? &filling->per_k[g][TILE * column] : NULL};
-		energy->kernels->blend(&blend, &filling->scaled[term]);
-		filling->terms[term] = &filling->scaled[term];
+		energy->kernels->blend(&blend, &filling->scaled[g][part]);
 	}
 	if (row == column) {
 		add_diagonal(filling, g, row);
@@ -141,30 +144,43 @@ static struct tile *tile_at(const struct filling *filling, const struct place *r
 			rows->band.first)[columns->first_tile + column - columns->band.first];
 }
 
-/* The tile that couples harmonics `row` at node i to `column` at node j, where row >= column. If
- * the blocks do not store it they store its adjoint, which no other call writes. */
-static void write_tile(struct filling *filling, int i, int row, int j, int column)
+/* The tiles that couple harmonics `row` at every node to `column` at node j, where row >= column.
+ * If the blocks do not store one they store its adjoint, which no other call writes. */
+static void write_tiles(const struct filling *filling, int row, int j, int column)
 {
-	const struct place *rows = &filling->places[i], *columns = &filling->places[j];
-	bool stored = rows->group != columns->group ? rows->group > columns->group : i >= j;
-	if (!band_holds(rows->band, row) || !band_holds(columns->band, column) ||
-	    (!stored && row == column)) {
+	const struct place *columns = &filling->places[j];
+	if (!band_holds(columns->band, column)) {
 		return;
 	}
-	const struct kernels *kernels = filling->energy->kernels;
-	struct blend blend = {.count = DENSITY_PARTS * filling->order,
-			      .tiles = filling->terms,
-			      .weights = filling->factors[i][j]};
-	if (stored) {
-		struct tile *tile = tile_at(filling, rows, row, columns, column);
-		if (rows->group == NEAR && columns->group == NEAR) {
-			filling->terms[blend.count++] = tile;
+	int nodes = filling->order + 1;
+	struct tile spare[BASIS_NODES_MAX], *results[BASIS_NODES_MAX];
+	struct tile *adjoints[BASIS_NODES_MAX] = {0}, *sum = NULL;
+	for (int i = 0; i < nodes; i++) {
+		const struct place *rows = &filling->places[i];
+		bool stored = rows->group != columns->group ? rows->group > columns->group : i >= j;
+		results[i] = &spare[i];
+		if (!band_holds(rows->band, row)) {
+			continue;
 		}
-		kernels->blend(&blend, tile);
-	} else {
-		struct tile tile;
-		kernels->blend(&blend, &tile);
-		tile_adjoint(&tile, tile_at(filling, columns, column, rows, row));
+		if (!stored) {
+			adjoints[i] =
+				row > column ? tile_at(filling, columns, column, rows, row) : NULL;
+		} else if (i == j && rows->group == NEAR) { /* it holds the last element's part */
+			sum = tile_at(filling, rows, row, columns, column);
+		} else {
+			results[i] = tile_at(filling, rows, row, columns, column);
+		}
+	}
+	filling->energy->kernels->share_out(filling->pairs[j], FORMS * filling->order, results,
+					    nodes);
+	for (int i = 0; i < nodes; i++) {
+		if (adjoints[i]) {
+			tile_adjoint(&spare[i], adjoints[i]);
+		}
+	}
+	if (sum) {
+		block_add((struct block){.tiles = sum, .rows = 1, .columns = 1},
+			  (struct block){.tiles = &spare[j], .rows = 1, .columns = 1});
 	}
 }
 
@@ -201,16 +217,16 @@ void energy_fill(const void *source, int element, double shift, bool outward,
 	filling.shift = shift;
 	struct band band = mesh->bands[element];
 	find_places(&filling, element, outward);
-	find_factors(&filling, band);
+	for (int g = 0; g < mesh->order; g++) {
+		find_factors(&filling, g, band);
+	}
 	for (int row = band.first; row < band.end; row++) {
 		for (int column = band.first; column <= row; column++) {
 			for (int g = 0; g < mesh->order; g++) {
 				gather_point(&filling, g, row, column);
 			}
-			for (int i = 0; i <= mesh->order; i++) {
-				for (int j = 0; j <= mesh->order; j++) {
-					write_tile(&filling, i, row, j, column);
-				}
+			for (int j = 0; j <= mesh->order; j++) {
+				write_tiles(&filling, row, j, column);
 			}
 		}
 	}

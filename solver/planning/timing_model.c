@@ -146,7 +146,8 @@ static double density_ns(const struct margin_host *host, const struct matrix_siz
 static double fill_ns(const struct margin_host *host, const struct matrix_size *size, double busy)
 {
 	double gathered = 4.0 * size->order * size->stencil;
-	double summed = gathered + square(size->order + 1) * (4 * size->order + 8);
+	double summed = gathered + (size->order + 1) * (4 * size->order +
+							(size->order + 1) * (2 * size->order + 8));
 	/* The stations in use compete for the cache with the factor as it streams out. */
 	double crowding =
 		fmin(1, 2 * busy * gathered * triangle(size->tiles) * TILE_BYTES / CACHE_BYTES);

@@ -83,6 +83,41 @@ static void products_match_plain_sums(void)
 	}
 }
 
+static void shares_match_plain_sums(void)
+{
+	enum { PAIRS = 5 };
+	struct block terms = random_block(PAIRS, 2, 0), sums = random_block(SHARES_MAX, 1, 0);
+	struct shared_pair pairs[PAIRS];
+	struct tile *results[SHARES_MAX];
+	for (int p = 0; p < PAIRS; p++) {
+		pairs[p] = (struct shared_pair){{block_row(terms, p), block_row(terms, p) + 1},
+						{p - 1.5, random_between(&seed, -1, 1)},
+						{0}};
+		for (int i = 0; i < SHARES_MAX; i++) {
+			pairs[p].shares[i] = random_between(&seed, -1, 1);
+			results[i] = block_row(sums, i);
+		}
+	}
+	for (int rank = 0; kernels_supported(rank); rank++) {
+		for (int count = 2; count <= SHARES_MAX; count++) {
+			check_case("%s, %d results", kernels_supported(rank)->name, count);
+			block_clear(sums);
+			kernels_supported(rank)->share_out(pairs, PAIRS, results, count);
+			for (int at = 0; at < count * TILE * TILE; at++) {
+				int row = at / TILE, column = at % TILE;
+				double complex sum = 0;
+				for (int k = 0; k < 2 * PAIRS; k++) {
+					const struct shared_pair *pair = &pairs[k / 2];
+					sum += pair->shares[row / TILE] * pair->weights[k % 2] *
+					       entry(terms, k / 2 * TILE + row % TILE,
+						     k % 2 * TILE + column);
+				}
+				CHECK(cabs(entry(sums, row, column) - sum) < 1e-13);
+			}
+		}
+	}
+}
+
 static void projection_matches_plain_sums(void)
 {
 	enum { POINTS = 3 * TILE, COUNT = 21 };
@@ -118,6 +153,7 @@ static void projection_matches_plain_sums(void)
 int main(void)
 {
 	RUN(products_match_plain_sums);
+	RUN(shares_match_plain_sums);
 	RUN(projection_matches_plain_sums);
 	return check_finish();
 }
