@@ -56,6 +56,9 @@ bool history_recall(struct analysis *analysis, struct rung *first, const struct 
 	int n = first->layout.mesh.n;
 	struct mode_history *history = &analysis->history->by_n[n];
 	struct likeness now = likeness_of(analysis, first);
+	if (!doubts) {
+		history->recollection = recall_rule_advance(history->recollection, now);
+	}
 	if (!recall_rule_applies(&history->recollection, n, now)) {
 		return false;
 	}
@@ -63,7 +66,6 @@ bool history_recall(struct analysis *analysis, struct rung *first, const struct 
 		doubts ? *doubts : estimate_doubts(analysis, first, history->held_gain);
 	first->recall = recall_rule_judge(&history->recollection, now, rung_estimate(first), known,
 					  !doubts);
-	history->recollection.age += first->recall.stands;
 	if (first->recall.stands && !first->counterpart.exists) {
 		first->counterpart = history->counterpart;
 	}

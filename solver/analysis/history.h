@@ -18,8 +18,8 @@ struct margin_history {
 
 /* These do nothing without a history. */
 
-/* Sets the recall of a first rung whose mode is solved, and returns whether that stands. Until its
- * doubts are measured they are NULL, and are estimated. */
+/* Sets the recall of a first rung whose mode is solved, and returns whether that stands. The first
+ * call for a snapshot has NULL for its doubts, which are then estimated. */
 bool history_recall(struct analysis *analysis, struct rung *first, const struct doubts *doubts);
 
 /* Sets the eigenvalue of a rung that is factored from its guide's, if the guide's mode will do. */

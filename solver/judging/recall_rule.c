@@ -76,6 +76,24 @@ static double offset_of(struct cross_check check)
 	return check.finest.margin - check.first.margin;
 }
 
+static bool have_same_mesh(struct likeness a, struct likeness b)
+{
+	return (a.rationals == b.rationals && a.elements == b.elements) || (a.rough && b.rough);
+}
+
+struct recollection recall_rule_advance(struct recollection memory, struct likeness now)
+{
+	memory.last.age++;
+	memory.other.age++;
+	struct cross_check other = memory.other;
+	if (have_same_mesh(other.likeness, now) && other.age < AGE_MAX) {
+		memory.other = memory.last;
+		memory.last = other;
+		memory.offset_doubt = fmax(memory.offset_doubt, fabs(offset_of(other)));
+	}
+	return memory;
+}
+
 struct recollection recall_rule_remember(struct recollection before, struct cross_check check)
 {
 	bool agree = isnan(check.first.margin) == isnan(check.finest.margin);
@@ -93,6 +111,8 @@ struct recollection recall_rule_remember(struct recollection before, struct cros
 		double change = fabs(offset_of(check) - offset_of(before.last));
 		memory.checks = before.checks < CHECKS_MIN ? before.checks + 1 : CHECKS_MIN;
 		memory.offset_doubt = fmax(fmax(change, own_doubt), FADING * before.offset_doubt);
+		bool same_mesh = have_same_mesh(before.last.likeness, check.likeness);
+		memory.other = same_mesh ? before.other : before.last;
 	}
 	return memory;
 }
@@ -116,11 +136,10 @@ bool recall_rule_applies(const struct recollection *memory, int n, struct likene
 	bool too_poor = memory->offset_doubt >
 			fmax(WANDER_MAX * (1 + fabs(memory->last.finest.margin)), harmless);
 	struct likeness then = memory->last.likeness;
-	bool same_mesh = now.rationals == then.rationals && now.elements == then.elements;
 	bool resonant = is_near_resonance(now.q0, n, now.held_rho > 0) ||
 			is_near_resonance(now.q_min, n, now.held_rho > 0);
 	return memory->checks >= CHECKS_MIN && !too_poor && !resonant &&
-	       memory->age < AGE_MAX + n && (same_mesh || (now.rough && then.rough)) &&
+	       memory->last.age <= AGE_MAX + n && have_same_mesh(then, now) &&
 	       distance_between(then, now) < 1;
 }
 

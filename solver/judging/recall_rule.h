@@ -22,19 +22,23 @@ struct cross_check {
 	struct judgement judgement;
 	double resolution_error; /* the part of its error that is not from doubts */
 	double balance_doubt;
+	int age; /* in snapshots */
 };
 
 /* All zero: nothing is remembered. */
 struct recollection {
 	int checks; /* in a row, each like the one before */
-	int age;    /* snapshots since the last */
 	struct cross_check last;
+	struct cross_check other; /* the last on another mesh, to which noise may soon return */
 	double offset_doubt;  /* by how much finest less first has lately changed between checks */
 	double balance_doubt; /* the most that the imbalance has lately been measured to matter */
 	double rough_error;   /* the whole error that a rough caller gave its last snapshot, or 0 */
 };
 
 struct recollection recall_rule_remember(struct recollection before, struct cross_check check);
+
+/* The memory as it bears on a new snapshot: older by one, and with the check on its mesh last. */
+struct recollection recall_rule_advance(struct recollection memory, struct likeness now);
 
 /* Whether it is worth measuring this snapshot's doubts for recall_rule_judge(). */
 bool recall_rule_applies(const struct recollection *memory, int n, struct likeness now);

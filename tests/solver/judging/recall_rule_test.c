@@ -38,7 +38,7 @@ static void only_a_like_plasma_that_was_lately_checked_twice_is_recalled(void)
 	struct recollection once = recall_rule_remember((struct recollection){0}, check);
 	struct recollection twice = after_two(check, check), old = twice;
 	struct recollection wandering = after_two(check_of(0.3, 0.05, 0), check);
-	old.age = 25;
+	old.last.age = 26;
 	CHECK(recall_rule_applies(&twice, 1, PLASMA));
 	CHECK(!recall_rule_applies(&once, 1, PLASMA));
 	CHECK(!recall_rule_applies(&old, 1, PLASMA));
@@ -53,6 +53,23 @@ static void only_a_like_plasma_that_was_lately_checked_twice_is_recalled(void)
 	for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
 		check_case("plasma %zu", i);
 		CHECK(!recall_rule_applies(&twice, 1, others[i]));
+	}
+}
+
+static void noise_that_turns_back_to_a_mesh_finds_its_check(void)
+{
+	struct cross_check earlier = check_of(0.3, 0.004, 0), later = check_of(0.3, 0.001, 0);
+	later.likeness.elements++;
+	struct recollection memory = after_two(earlier, later);
+	for (int age = 1; age < 40; age++) {
+		check_case("age %d", age);
+		struct cross_check expected = age % 2 ? earlier : later;
+		memory = recall_rule_advance(memory, expected.likeness);
+		bool applies = recall_rule_applies(&memory, 1, expected.likeness);
+		CHECK(age < 24 ? applies : age <= 25 || !applies);
+		struct recall recall = recall_rule_judge(&memory, expected.likeness, at(0.3),
+							 (struct doubts){0}, false);
+		CHECK(!applies || fabs(0.3 + recall.offset - expected.finest.margin) < 1e-12);
 	}
 }
 
@@ -144,6 +161,7 @@ static void lambda_follows_the_margin_only_for_the_margins_own_mode(void)
 int main(void)
 {
 	RUN(only_a_like_plasma_that_was_lately_checked_twice_is_recalled);
+	RUN(noise_that_turns_back_to_a_mesh_finds_its_check);
 	RUN(a_verdict_stands_only_if_what_was_carried_cannot_change_it);
 	RUN(a_margin_that_may_be_either_side_of_zero_is_solved_finely);
 	RUN(the_error_grows_as_q_moves_from_the_last_check);
