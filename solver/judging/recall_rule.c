@@ -48,7 +48,11 @@ static const double ERROR_PER_OFFSET_DOUBT = 3;
 /* The verdict must be the same if an estimate of the imbalance's error is under the truth, or over
  * it, by these factors. Being of first order, it is no evidence of an error above the last figure.
  */
-static const double ESTIMATE_UNDER = 2, ESTIMATE_OVER = 4, ESTIMATE_REACH = 0.2;
+static const double ESTIMATE_UNDER = 3.5, ESTIMATE_OVER = 4, ESTIMATE_REACH = 0.2;
+
+/* An estimate can also miss what a second solve has lately found, and that may have grown by this.
+ */
+static const double MEASURED_GROWTH = 2;
 
 /* Lambda must be clear of zero by so many times what the finer rungs took from it. */
 static const double LAMBDA_SAFETY = 2;
@@ -167,26 +171,20 @@ double recall_rule_lambda(struct estimate coarse, double lambda_per_margin, stru
 	return stands ? lambda : NAN;
 }
 
-/* With the doubts at their greatest. */
-static bool sign_is_sure(double margin, double resolution_error, struct doubts doubts,
-			 bool estimated)
+/* An estimate is not sure of which way the imbalance moves the margin, either. */
+static struct doubts at_their_greatest(struct doubts estimated, const struct recollection *memory)
 {
-	if (estimated) { /* nor is an estimate sure of which way the imbalance moves the margin */
-		doubts.of_balance *= ESTIMATE_UNDER;
-		doubts.balance_lowers = false;
-	}
-	double error = resolution_error + judgement_error_of(doubts, margin);
-	return judgement_sign_is_sure(margin, error, doubts);
+	estimated.of_balance = fmax(ESTIMATE_UNDER * estimated.of_balance,
+				    MEASURED_GROWTH * memory->balance_doubt);
+	estimated.balance_lowers = false;
+	return estimated;
 }
 
-/* With the doubts at their least. */
-static bool sign_could_be_sure(double margin, double leeway, struct doubts doubts, bool estimated)
+static struct doubts at_their_least(struct doubts estimated)
 {
-	if (estimated) {
-		doubts.of_balance = fmin(doubts.of_balance / ESTIMATE_OVER, ESTIMATE_REACH);
-		doubts.balance_lowers = true;
-	}
-	return judgement_sign_could_be_sure(margin, leeway, doubts);
+	estimated.of_balance = fmin(estimated.of_balance / ESTIMATE_OVER, ESTIMATE_REACH);
+	estimated.balance_lowers = true;
+	return estimated;
 }
 
 static double offset_doubt_now(const struct recollection *memory, struct likeness now,
@@ -224,13 +222,13 @@ struct recall recall_rule_judge(const struct recollection *memory, struct likene
 	if (on_brink || fabs(first.margin - last->first.margin) > step_max) {
 		return recall;
 	}
-	/* A first-order estimate can miss what a second solve has lately found. */
-	struct doubts worst = doubts;
-	worst.of_balance = fmax(doubts.of_balance, estimated ? memory->balance_doubt : 0);
-	if (!sign_could_be_sure(margin, offset_doubt, doubts, estimated)) {
+	struct doubts least = estimated ? at_their_least(doubts) : doubts;
+	struct doubts greatest = estimated ? at_their_greatest(doubts, memory) : doubts;
+	double greatest_error = resolution_error + judgement_error_of(greatest, margin);
+	if (!judgement_sign_could_be_sure(margin, offset_doubt, least)) {
 		recall.judgement.reason = MARGIN_REASON_MARGINAL;
 		recall.stands = true;
-	} else if (sign_is_sure(margin, resolution_error, worst, estimated)) {
+	} else if (judgement_sign_is_sure(margin, greatest_error, greatest)) {
 		recall.judgement.verdict = first.definite ? MARGIN_STABLE : MARGIN_UNSTABLE;
 		recall.stands = lambda_is_clear && first.definite == (margin > 0);
 	}

@@ -82,13 +82,12 @@ static void a_verdict_stands_only_if_what_was_carried_cannot_change_it(void)
 	} rows[] = {
 		{0.3, 0, 0.02, true, true, MARGIN_STABLE},
 		{-0.3, 0, 0.02, true, true, MARGIN_UNSTABLE},
-		{0.03, 0, 0, false, false, MARGIN_UNKNOWN},  /* finer rungs could decide it */
-		{0.03, 0, 0.1, false, true, MARGIN_UNKNOWN}, /* they could not */
-		{0.03, 0, 0.1, true, false, MARGIN_UNKNOWN}, /* an estimate may be far too large */
-		{0.3, 0, 0.2, true, false, MARGIN_UNKNOWN},  /* an estimate may be half the truth */
+		{0.03, 0, 0, false, false, MARGIN_UNKNOWN},   /* finer rungs could decide it */
+		{0.03, 0, 0.1, false, true, MARGIN_UNKNOWN},  /* they could not */
+		{0.03, 0, 0.1, true, false, MARGIN_UNKNOWN},  /* an estimate may be far too large */
+		{0.35, 0, 0.11, true, false, MARGIN_UNKNOWN}, /* or a third of the truth */
 		{0.3, 0, 0.2, false, true, MARGIN_STABLE},
-		{0.3, 0.2, 0.02, true, false,
-		 MARGIN_UNKNOWN}, /* or miss what was measured before */
+		{0.3, 0.2, 0.02, true, false, MARGIN_UNKNOWN}, /* it may miss what was measured */
 		{0.3, 0.2, 0.02, false, true, MARGIN_STABLE},
 	};
 	for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
