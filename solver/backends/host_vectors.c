@@ -1,6 +1,6 @@
 #include "solver/backends/host_vectors.h"
 
-#include "solver/support/numeric.h"
+#include "solver/support/quad.h"
 
 /* A short vector is one chunk: handing it to another core would take longer than the work. */
 enum { CHUNK_STRIPS_MIN = 512, CHUNKS_MAX = 64 };
@@ -42,17 +42,20 @@ VECTORISED static void combine_chunk(void *context, int chunk, int member)
 	int start = chunk_start(work, chunk), end = chunk_start(work, chunk + 1);
 	for (const struct vector_sum *sum = work->sums; sum < work->sums + work->count; sum++) {
 		for (int s = start; s < end; s++) {
-			struct strip total = {0};
-			for (int t = 0; t < sum->count; t++) {
-				const struct strip *term = &at[sum->terms[t]][s];
-				double re = creal(sum->factors[t]), im = cimag(sum->factors[t]);
-#pragma omp simd
-				for (int i = 0; i < TILE; i++) {
-					total.re[i] += re * term->re[i] - im * term->im[i];
-					total.im[i] += re * term->im[i] + im * term->re[i];
+			for (int i = 0; i < TILE; i += 4) {
+				quad total_re = {0}, total_im = {0};
+				for (int t = 0; t < sum->count; t++) {
+					const struct strip *term = &at[sum->terms[t]][s];
+					double re = creal(sum->factors[t]),
+					       im = cimag(sum->factors[t]);
+					total_re += re * QUAD_AT(term->re + i) -
+						    im * QUAD_AT(term->im + i);
+					total_im += re * QUAD_AT(term->im + i) +
+						    im * QUAD_AT(term->re + i);
 				}
+				QUAD_AT(at[sum->to][s].re + i) = total_re;
+				QUAD_AT(at[sum->to][s].im + i) = total_im;
 			}
-			at[sum->to][s] = total;
 		}
 	}
 }

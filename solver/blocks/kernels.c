@@ -175,13 +175,18 @@ INLINED void apply_column(struct block block, int column, int start, const struc
 {
 	int end = block.band > 0 ? int_min(block.rows, column + block.band) : block.rows;
 	for (int first = 0; first < TILE; first += LANES) {
-		lanes re[LANES] = {0}, im[LANES] = {0};
+		lanes re[LANES], im[LANES];
+		UNROLLED
+		for (int j = 0; j < LANES; j++) { /* an initialiser would keep them in memory */
+			re[j] = im[j] = spread(0);
+		}
 		for (int t = start; t < end; t++) {
 			const struct strip *a = &block_row(block, t)[column].column[first];
 			UNROLLED
 			for (int j = 0; j < LANES; j++) {
 				prefetch((*next)++);
 			}
+			UNROLLED
 			for (int i = 0; i < TILE; i += LANES) {
 				lanes x_re = AT(x[t].re, i), x_im = AT(x[t].im, i);
 				UNROLLED

@@ -1,4 +1,4 @@
-/* Four doubles as one vector. Without AVX-512 the compiler transposes a number at a time. */
+/* Four doubles as one vector, for what the compiler does a number at a time without AVX-512. */
 #ifndef SOLVER_SUPPORT_QUAD_H
 #define SOLVER_SUPPORT_QUAD_H
 
