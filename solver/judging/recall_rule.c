@@ -50,9 +50,8 @@ static const double ERROR_PER_OFFSET_DOUBT = 3;
  */
 static const double ESTIMATE_UNDER = 3.5, ESTIMATE_OVER = 4, ESTIMATE_REACH = 0.2;
 
-/* An estimate can also miss what a second solve has lately found, and that may have grown by this.
- */
-static const double MEASURED_GROWTH = 2;
+/* A doubt that was measured at an earlier check may have changed by this factor. */
+static const double MEASURED_DRIFT = 2;
 
 /* Lambda must be clear of zero by so many times what the finer rungs took from it. */
 static const double LAMBDA_SAFETY = 2;
@@ -171,11 +170,12 @@ double recall_rule_lambda(struct estimate coarse, double lambda_per_margin, stru
 	return stands ? lambda : NAN;
 }
 
-/* An estimate is not sure of which way the imbalance moves the margin, either. */
+/* An estimate can miss what a second solve has lately found, and which way the margin moves. */
 static struct doubts at_their_greatest(struct doubts estimated, const struct recollection *memory)
 {
-	estimated.of_balance = fmax(ESTIMATE_UNDER * estimated.of_balance,
-				    MEASURED_GROWTH * memory->balance_doubt);
+	estimated.of_balance =
+		fmax(ESTIMATE_UNDER * estimated.of_balance, MEASURED_DRIFT * memory->balance_doubt);
+	estimated.of_holding *= MEASURED_DRIFT;
 	estimated.balance_lowers = false;
 	return estimated;
 }
@@ -183,6 +183,7 @@ static struct doubts at_their_greatest(struct doubts estimated, const struct rec
 static struct doubts at_their_least(struct doubts estimated)
 {
 	estimated.of_balance = fmin(estimated.of_balance / ESTIMATE_OVER, ESTIMATE_REACH);
+	estimated.of_holding /= MEASURED_DRIFT;
 	estimated.balance_lowers = true;
 	return estimated;
 }

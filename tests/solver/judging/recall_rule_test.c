@@ -103,6 +103,19 @@ static void a_verdict_stands_only_if_what_was_carried_cannot_change_it(void)
 	}
 }
 
+static void a_held_core_that_could_decide_is_measured_afresh(void)
+{
+	static const double margins[] = {0.2, -0.08};
+	for (size_t i = 0; i < sizeof margins / sizeof *margins; i++) {
+		check_case("margin %g", margins[i]);
+		struct cross_check check = check_of(margins[i], 0.002, 0);
+		struct recollection memory = after_two(check, check);
+		struct doubts held = {.of_holding = 0.1};
+		CHECK(!recall_rule_judge(&memory, PLASMA, at(margins[i]), held, true).stands);
+		CHECK(recall_rule_judge(&memory, PLASMA, at(margins[i]), held, false).stands);
+	}
+}
+
 /* The imbalance can only lower a margin, so one just below zero would be `unstable`. */
 static void a_margin_that_may_be_either_side_of_zero_is_solved_finely(void)
 {
@@ -162,6 +175,7 @@ int main(void)
 	RUN(only_a_like_plasma_that_was_lately_checked_twice_is_recalled);
 	RUN(noise_that_turns_back_to_a_mesh_finds_its_check);
 	RUN(a_verdict_stands_only_if_what_was_carried_cannot_change_it);
+	RUN(a_held_core_that_could_decide_is_measured_afresh);
 	RUN(a_margin_that_may_be_either_side_of_zero_is_solved_finely);
 	RUN(the_error_grows_as_q_moves_from_the_last_check);
 	RUN(a_resonance_at_the_axis_is_never_recalled_unless_it_is_held);
