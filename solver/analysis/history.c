@@ -26,6 +26,8 @@ static struct likeness likeness_of(const struct analysis *analysis, const struct
 				    .held_rho = analysis->zones.core.rho,
 				    .rough = analysis->skip_refinement,
 				    .cut_rho = rung->cut.rho,
+				    .lambda = rung->deciding.eigenvalue.lambda,
+				    .peak_rho = rung->peak.rho,
 				    .elements = mesh->count};
 	for (int node = 1; node < mesh->count; node++) {
 		likeness.rationals += mesh->resonant_m[node] != 0;
@@ -84,7 +86,8 @@ static double lambda_per_margin(const struct rung *rung)
 
 bool history_keep_mode(const struct analysis *analysis, const struct rung *guide, struct rung *rung)
 {
-	if (!analysis->history) {
+	if (!analysis->history ||
+	    recall_rule_may_miss_mode(likeness_of(analysis, guide), guide->layout.mesh.n)) {
 		return false;
 	}
 	struct lowest coarser = guide->deciding.eigenvalue;

@@ -14,9 +14,13 @@ static const double ROUGH_STEPS = 6;
 /* A plasma that drifts is checked again at twice those distances, and still counts as the same. */
 static const double SAME_PLASMA = 2.5;
 
-/* With q on the axis or at its least within this share of a rational, a mode can sit there that is
- * too narrow for the first rung. */
-static const double RESONANT_Q_SHARE = 0.01;
+/* With q on the axis or at its least within these shares of a rational, a mode can sit there that
+ * is too narrow for the first rung. */
+static const double RESONANT_Q0_SHARE = 0.015, RESONANT_Q_MIN_SHARE = 0.01;
+
+/* Where that rung does see a mode this near the axis, finer ones can take so much from its lambda.
+ */
+static const double AXIS_MODE_RHO = 0.12, AXIS_MODE_LAMBDA = 2.5;
 
 /* Snapshots between checks, at most. n is added, so that the checks of several n fall apart. */
 enum { AGE_MAX = 24 };
@@ -127,10 +131,18 @@ static double steady_rough_error(const struct recollection *memory)
 }
 
 /* A held core has no mode with m <= n. */
-static bool is_near_resonance(double q, int n, bool held)
+static bool is_near_resonance(double q, double share, int n, bool held)
 {
 	double m = round(n * q);
-	return fabs(n * q - m) < RESONANT_Q_SHARE * m && !(held && m <= n);
+	return fabs(n * q - m) < share * m && !(held && m <= n);
+}
+
+bool recall_rule_may_miss_mode(struct likeness now, int n)
+{
+	bool held = now.held_rho > 0;
+	return is_near_resonance(now.q0, RESONANT_Q0_SHARE, n, held) ||
+	       is_near_resonance(now.q_min, RESONANT_Q_MIN_SHARE, n, held) ||
+	       (now.peak_rho < AXIS_MODE_RHO && now.lambda > 0 && now.lambda < AXIS_MODE_LAMBDA);
 }
 
 bool recall_rule_applies(const struct recollection *memory, int n, struct likeness now)
@@ -139,9 +151,7 @@ bool recall_rule_applies(const struct recollection *memory, int n, struct likene
 	bool too_poor = memory->offset_doubt >
 			fmax(WANDER_MAX * (1 + fabs(memory->last.finest.margin)), harmless);
 	struct likeness then = memory->last.likeness;
-	bool resonant = is_near_resonance(now.q0, n, now.held_rho > 0) ||
-			is_near_resonance(now.q_min, n, now.held_rho > 0);
-	return memory->checks >= CHECKS_MIN && !too_poor && !resonant &&
+	return memory->checks >= CHECKS_MIN && !too_poor && !recall_rule_may_miss_mode(now, n) &&
 	       memory->last.age <= AGE_MAX + n && have_same_mesh(then, now) &&
 	       distance_between(then, now) < 1;
 }

@@ -12,6 +12,7 @@ struct likeness {
 	double q0, q_min, q95, beta_n, li;
 	double held_rho, cut_rho;
 	int rationals, elements; /* of the first rung, whose error steps when either changes */
+	double lambda, peak_rho; /* of its lowest mode */
 	bool rough; /* the caller has a larger error of its own to add, as from a fit */
 };
 
@@ -39,6 +40,10 @@ struct recollection recall_rule_remember(struct recollection before, struct cros
 
 /* The memory as it bears on a new snapshot: older by one, and with the check on its mesh last. */
 struct recollection recall_rule_advance(struct recollection memory, struct likeness now);
+
+/* Whether finer rungs may find a narrow mode, for which neither the margin nor the first rung's
+ * mode can answer. */
+bool recall_rule_may_miss_mode(struct likeness now, int n);
 
 /* Whether it is worth measuring this snapshot's doubts for recall_rule_judge(). */
 bool recall_rule_applies(const struct recollection *memory, int n, struct likeness now);

@@ -138,6 +138,16 @@ static void the_error_grows_as_q_moves_from_the_last_check(void)
 	CHECK_NEAR(later.judgement.margin_error - still.judgement.margin_error, 0.045, 1e-3);
 }
 
+static void a_low_mode_on_the_axis_calls_for_finer_rungs(void)
+{
+	struct likeness now = PLASMA;
+	now.lambda = 0.5;
+	now.peak_rho = 0.05;
+	CHECK(recall_rule_may_miss_mode(now, 2));
+	now.peak_rho = 0.8;
+	CHECK(!recall_rule_may_miss_mode(now, 2));
+}
+
 static void a_resonance_at_the_axis_is_never_recalled_unless_it_is_held(void)
 {
 	const struct {
@@ -148,6 +158,7 @@ static void a_resonance_at_the_axis_is_never_recalled_unless_it_is_held(void)
 		{1.662, 1.4, 0, 3, false},    {1.662, 1.4, 0, 1, true},
 		{1.8, 1.505, 0, 2, false},    {1.005, 1.005, 0, 2, false},
 		{1.005, 1.005, 0.2, 2, true}, {1.5, 0.9, 0.2, 2, false},
+		{1.519, 1.28, 0, 2, false},
 	};
 	for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
 		check_case("row %zu", i);
@@ -179,6 +190,7 @@ int main(void)
 	RUN(a_margin_that_may_be_either_side_of_zero_is_solved_finely);
 	RUN(the_error_grows_as_q_moves_from_the_last_check);
 	RUN(a_resonance_at_the_axis_is_never_recalled_unless_it_is_held);
+	RUN(a_low_mode_on_the_axis_calls_for_finer_rungs);
 	RUN(lambda_follows_the_margin_only_for_the_margins_own_mode);
 	return check_finish();
 }
