@@ -42,7 +42,7 @@ struct margin_mode {
 	enum margin_reason reason;
 	enum margin_kind kind;
 	double lambda;
-	double lambda_lower;	     /* proved by a completed factorisation */
+	double lambda_lower;	     /* proved by a completed factorisation, or NaN */
 	double margin, margin_error; /* of the problem that decided: every view shows these */
 	double margin_no_wall;	     /* only with a wall */
 	double margin_core_pinned;   /* with the sawtooth held; only when q is near 1 or below */
