@@ -90,15 +90,13 @@ bool history_keep_mode(const struct analysis *analysis, const struct rung *guide
 	    recall_rule_may_miss_mode(likeness_of(analysis, guide), guide->layout.mesh.n)) {
 		return false;
 	}
-	struct lowest coarser = guide->deciding.eigenvalue;
 	double lambda = recall_rule_lambda(rung_estimate(guide), lambda_per_margin(guide),
-					   rung_estimate(rung));
+					   rung_estimate(rung), rung->doubts);
 	if (isnan(lambda)) {
 		return false;
 	}
-	double coarser_lower = coarser.lower < lambda ? coarser.lower : NAN;
-	rung->deciding.eigenvalue = (struct lowest){
-		.lambda = lambda, .lower = rung->deciding.definite ? 0 : coarser_lower};
+	rung->deciding.eigenvalue =
+		(struct lowest){.lambda = lambda, .lower = rung->deciding.definite ? 0 : NAN};
 	return true;
 }
 

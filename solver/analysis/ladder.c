@@ -40,6 +40,7 @@ static bool solve(struct ladder *ladder, struct analysis *analysis, struct rung 
 	if (!rung) {
 		return false;
 	}
+	rung->doubts = ladder->doubts;
 	enum factor_status status = rung_solve(analysis, rung, &ladder->surround, ladder->finest);
 	ladder->late = status == FACTOR_LATE;
 	return status == FACTOR_DONE;

@@ -42,8 +42,9 @@ struct rung {
 	struct flat_core flat; /* where the unstable mode is that of a flat q */
 	struct solution beside_flat;
 
-	struct recall
-		recall; /* whether a first rung stands alone, on what earlier snapshots showed */
+	/* Of a first rung: whether it stands alone, on what earlier snapshots showed. */
+	struct recall recall;
+	struct doubts doubts; /* of a finer one: those that the first measured */
 };
 
 /* Makes the mesh. NULL when that cannot be done; a cause other than its size is in the verdict. */

@@ -66,8 +66,9 @@ bool surround_begin(struct surround *surround, struct analysis *analysis, const 
 	if (has_wall) {
 		widening->walled.entries = dense_take(&analysis->kept, size, size);
 	}
+	bool has_room = analysis->kept.size - analysis->kept.used >= VACUUM_OPEN_BYTES_MAX;
 	/* Other back ends, and few probes, need the edge before the matrix. */
-	widening->aside = team_size(analysis->team) > 1 && !has_wall &&
+	widening->aside = team_size(analysis->team) > 1 && !has_wall && has_room &&
 			  size <= ASIDE_HARMONICS_MAX && !mesh->uniform_harmonics &&
 			  analysis->options->backend == MARGIN_BACKEND_CPU;
 	widening->scratch = widening->aside ? analysis->kept : analysis->work;

@@ -4,7 +4,7 @@
 
 /* Each is a share of 1 + |margin|, since a large margin is as uncertain in proportion. */
 static const double ERROR_FLOOR = 0.003;   /* what all rungs share: surfaces and vacuum */
-static const double ERROR_ADEQUATE = 0.08; /* with more, nothing is called stable or marginal */
+static const double ERROR_ADEQUATE = 0.08; /* with more, nothing is called stable */
 static const double ERROR_HURRIED = 0.02;  /* what the two coarsest rungs may both miss */
 
 /* Refining stops at this error, plus half as much for each unit of the margin. The true error is

@@ -83,6 +83,11 @@ static double offset_of(struct cross_check check)
 	return check.finest.margin - check.first.margin;
 }
 
+static double lambda_move_of(struct cross_check check)
+{
+	return fabs(check.finest.lambda - check.first.lambda);
+}
+
 static bool have_same_mesh(struct likeness a, struct likeness b)
 {
 	return (a.rationals == b.rationals && a.elements == b.elements) || (a.rough && b.rough);
@@ -167,9 +172,14 @@ double recall_rule_implied(struct estimate first, double lambda_change)
 }
 
 /* Margins this close belong to the same mode. But a positive lambda may be that of another, which
- * leaves the edge still, and only the margin's own mode tells how it moves. */
-double recall_rule_lambda(struct estimate coarse, double lambda_per_margin, struct estimate fine)
+ * leaves the edge still, and only the margin's own mode tells how it moves. Where `stable` may
+ * follow, CG must show that no other mode is falling towards zero. */
+double recall_rule_lambda(struct estimate coarse, double lambda_per_margin, struct estimate fine,
+			  struct doubts doubts)
 {
+	if (fine.definite && fine.margin > judgement_error_of(doubts, fine.margin)) {
+		return NAN;
+	}
 	double step = fine.margin - coarse.margin;
 	double unexplained = fabs(coarse.lambda - lambda_per_margin * coarse.margin);
 	bool is_own = unexplained < UNEXPLAINED_SHARE * fabs(coarse.lambda) + LAMBDA_NOISE;
@@ -209,7 +219,9 @@ struct recall recall_rule_judge(const struct recollection *memory, struct likene
 				struct estimate first, struct doubts doubts, bool estimated)
 {
 	const struct cross_check *last = &memory->last;
-	double lambda_moved = fabs(last->first.lambda - last->finest.lambda);
+	bool other_is_newer = memory->other.age < last->age;
+	double lambda_moved =
+		fmax(lambda_move_of(*last), other_is_newer ? lambda_move_of(memory->other) : 0);
 	bool lambda_is_clear = fabs(first.lambda) > LAMBDA_SAFETY * lambda_moved;
 	if (isnan(first.margin) || isnan(last->first.margin)) {
 		bool still_internal = isnan(first.margin) && isnan(last->first.margin) &&

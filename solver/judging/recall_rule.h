@@ -53,7 +53,8 @@ double recall_rule_implied(struct estimate first, double lambda_change);
 
 /* A finer rung's lambda, to first order in its margin, if it may keep the coarser one's mode and so
  * spare its CG. Otherwise NaN. */
-double recall_rule_lambda(struct estimate coarse, double lambda_per_margin, struct estimate fine);
+double recall_rule_lambda(struct estimate coarse, double lambda_per_margin, struct estimate fine,
+			  struct doubts doubts);
 
 struct recall {
 	bool stands;   /* otherwise the finer rungs must be solved */

@@ -21,6 +21,9 @@ struct vacuum_problem {
 /* Enough to carry an edge's shape. The points that carry the waves are placed inside. */
 enum { VACUUM_EDGE_POINTS = 256 };
 
+/* The most scratch that an edge with no wall needs, for up to 64 harmonics. */
+enum { VACUUM_OPEN_BYTES_MAX = 72 << 20 };
+
 /* Writes W_v, positive definite, both triangles, column-major, harmonics by harmonics: with no wall
  * to `open`, and with the problem's wall, if it has one, to `walled`. Scratch comes from the arena.
  * False, with the cause in the verdict, when the wall is impossible, the field cannot be resolved,

@@ -173,12 +173,28 @@ static void a_resonance_at_the_axis_is_never_recalled_unless_it_is_held(void)
 
 static void lambda_follows_the_margin_only_for_the_margins_own_mode(void)
 {
-	CHECK_NEAR(recall_rule_lambda(at(0.3), 2, at(0.29)), 0.58, 1e-12);
-	CHECK_NEAR(recall_rule_lambda(at(0.002), 2, at(-0.003)), -0.006, 1e-12);
-	CHECK(isnan(recall_rule_lambda(at(0.3), 0.1, at(0.29)))); /* it hardly moves the edge */
-	CHECK(isnan(recall_rule_lambda(at(0.3), 2, at(0.05))));
-	CHECK(isnan(recall_rule_lambda(at(0.3), 2, at(NAN))));
-	CHECK_NEAR(recall_rule_lambda(at(-0.3), 0.1, at(-0.31)), -0.6, 1e-12);
+	struct doubts wide = {.of_balance = 0.4};
+	CHECK_NEAR(recall_rule_lambda(at(0.3), 2, at(0.29), wide), 0.58, 1e-12);
+	CHECK_NEAR(recall_rule_lambda(at(0.002), 2, at(-0.003), wide), -0.006, 1e-12);
+	CHECK(isnan(recall_rule_lambda(at(0.3), 0.1, at(0.29), wide))); /* a still edge */
+	CHECK(isnan(recall_rule_lambda(at(0.3), 2, at(0.05), wide)));
+	CHECK(isnan(recall_rule_lambda(at(0.3), 2, at(NAN), wide)));
+	CHECK_NEAR(recall_rule_lambda(at(-0.3), 0.1, at(-0.31), wide), -0.6, 1e-12);
+}
+
+static void a_finer_rung_that_may_be_stable_finds_its_own_lambda(void)
+{
+	CHECK(isnan(recall_rule_lambda(at(0.3), 2, at(0.29), (struct doubts){.of_balance = 0.2})));
+}
+
+static void a_fall_of_lambda_on_another_mesh_is_not_forgotten(void)
+{
+	struct cross_check earlier = check_of(0.3, 0.004, 0), later = earlier;
+	later.likeness.elements++;
+	later.finest.lambda = 0.1;
+	struct recollection memory = recall_rule_advance(after_two(earlier, later), PLASMA);
+	CHECK(recall_rule_applies(&memory, 1, PLASMA));
+	CHECK(!recall_rule_judge(&memory, PLASMA, at(0.3), (struct doubts){0}, false).stands);
 }
 
 int main(void)
@@ -192,5 +208,7 @@ int main(void)
 	RUN(a_resonance_at_the_axis_is_never_recalled_unless_it_is_held);
 	RUN(a_low_mode_on_the_axis_calls_for_finer_rungs);
 	RUN(lambda_follows_the_margin_only_for_the_margins_own_mode);
+	RUN(a_finer_rung_that_may_be_stable_finds_its_own_lambda);
+	RUN(a_fall_of_lambda_on_another_mesh_is_not_forgotten);
 	return check_finish();
 }
