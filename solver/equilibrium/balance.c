@@ -57,11 +57,11 @@ INLINED void balance_sources(const struct profile *f_tm, const struct profile *m
 
 VECTORISED struct balance balance_weigh(const struct balance_nodes *nodes,
 					const struct profile *f_tm, const struct profile *mu0_p,
-					double end)
+					struct balance_trial trial)
 {
 	enum { BATCH = 128 };
 	double map_map = 0, map_p = 0, map_f = 0, p_p = 0, p_f = 0, f_f = 0;
-	double per_end = 1 / end;
+	double per_end = 1 / trial.end;
 	for (int first = 0; first < nodes->count; first += BATCH) {
 		int count = int_min(BATCH, nodes->count - first);
 		double psi_n[BATCH], p_slope[BATCH], ff_slope[BATCH];
@@ -71,8 +71,9 @@ VECTORISED struct balance balance_weigh(const struct balance_nodes *nodes,
 		balance_sources(f_tm, mu0_p, count, psi_n, p_slope, ff_slope);
 #pragma omp simd reduction(+ : map_map, map_p, map_f, p_p, p_f, f_f)
 		for (int k = 0; k < count; k++) {
-			double map = nodes->delta_star[first + k];
-			double steepening = psi_n[k] < 1 ? per_end : 0;
+			double counts = nodes->psi_n[first + k] < trial.evidence ? 1 : 0;
+			double map = counts * nodes->delta_star[first + k];
+			double steepening = counts * per_end;
 			double p = steepening * nodes->r_squared[first + k] * p_slope[k];
 			double f = steepening * ff_slope[k];
 			map_map += map * map;

@@ -23,9 +23,13 @@ struct balance {
 	double map_map, map_p, map_f, p_p, p_f, f_f;
 };
 
-/* The profiles are taken to end at psi_N = `end`, with no current beyond. */
+/* Where the profiles are taken to end, and the surface inside which nodes count. Both are psi_N. */
+struct balance_trial {
+	double end, evidence;
+};
+
 struct balance balance_weigh(const struct balance_nodes *nodes, const struct profile *f_tm,
-			     const struct profile *mu0_p, double end);
+			     const struct profile *mu0_p, struct balance_trial trial);
 
 /* The root mean square of Delta* psi + mu0 R^2 p' + F F' over that of Delta* psi, with the pressure
  * multiplied by a factor. INFINITY when that cannot be computed. */

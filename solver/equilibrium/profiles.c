@@ -103,7 +103,8 @@ static void choose_units(const struct balance_nodes *nodes, double span, struct 
 		const char *name;
 		double pascals;
 	} units[] = {{NULL, 1}, {"kPa", 1e3}, {"bar", 1e5}, {"MPa", 1e6}, {"T^2 (mu0 p)", 1 / MU0}};
-	struct balance sums = balance_weigh(nodes, &profiles->f_tm, &profiles->mu0_p, 1);
+	struct balance sums = balance_weigh(nodes, &profiles->f_tm, &profiles->mu0_p,
+					    (struct balance_trial){1, BALANCE_PSI_N});
 	double pascals = 1, to_beat = INFINITY;
 	profiles->error = INFINITY;
 	for (size_t unit = 0; unit < sizeof units / sizeof *units; unit++) {
@@ -159,32 +160,41 @@ bool profiles_choose(const struct margin_snapshot *s, const struct balance_nodes
 }
 
 static double error_ending_at(const struct profiles *profiles, const struct balance_nodes *nodes,
-			      double psi_span, double end)
+			      double psi_span, struct balance_trial trial)
 {
-	struct balance sums = balance_weigh(nodes, &profiles->f_tm, &profiles->mu0_p, end);
+	struct balance sums = balance_weigh(nodes, &profiles->f_tm, &profiles->mu0_p, trial);
 	return balance_error(&sums, psi_span, 1);
 }
 
-/* The squared error is nearly a parabola in the end, and is fitted with one twice. */
+/* The squared error is nearly a parabola in the end, and is fitted with one at each step. That
+ * holds only on nodes inside the true plasma, so the search begins with those that surely are. */
 double profiles_better_end(const struct profiles *profiles, const struct balance_nodes *nodes,
 			   double psi_span)
 {
-	static const double STEPS[] = {0.02, 0.004};
-	static const double MOVE_LEAST = 0.004, MOVE_MOST = 0.1;
+	static const double STEPS[] = {0.02, 0.02, 0.004};
+	static const double MOVE_LEAST = 0.004, MOVE_MOST = 0.15;
 	if (profiles->error < MOVE_LEAST) {
 		return 1;
 	}
-	double end = 1, error = profiles->error;
+	double end = 1, evidence = BALANCE_PSI_N * (1 - MOVE_MOST);
 	for (size_t k = 0; k < sizeof STEPS / sizeof *STEPS; k++) {
-		double before = square(error_ending_at(profiles, nodes, psi_span, end - STEPS[k]));
-		double after = square(error_ending_at(profiles, nodes, psi_span, end + STEPS[k]));
-		end += STEPS[k] * (before - after) / (2 * (before + after - 2 * square(error)));
+		double squared[3];
+		for (int i = 0; i < 3; i++) {
+			struct balance_trial trial = {end + (i - 1) * STEPS[k], evidence};
+			squared[i] = square(error_ending_at(profiles, nodes, psi_span, trial));
+		}
+		double curvature = squared[0] - 2 * squared[1] + squared[2];
+		end += STEPS[k] * (squared[0] - squared[2]) / (2 * curvature);
 		if (!(fabs(end - 1) > MOVE_LEAST && fabs(end - 1) < MOVE_MOST)) {
 			return 1;
 		}
-		error = error_ending_at(profiles, nodes, psi_span, end);
+		evidence = BALANCE_PSI_N * end;
 	}
-	struct balance sums = balance_weigh(nodes, &profiles->f_tm, &profiles->mu0_p, 1);
-	bool beats_rescaling = error < BALANCE_CLEARLY_BETTER * balance_error_rescaled(&sums);
-	return beats_rescaling && error < balance_rule_to_beat(profiles->error) ? end : 1;
+	double error =
+		error_ending_at(profiles, nodes, psi_span, (struct balance_trial){end, evidence});
+	struct balance as_written = balance_weigh(nodes, &profiles->f_tm, &profiles->mu0_p,
+						  (struct balance_trial){1, evidence});
+	bool beats_rescaling = error < BALANCE_CLEARLY_BETTER * balance_error_rescaled(&as_written);
+	double to_beat = balance_rule_to_beat(balance_error(&as_written, psi_span, 1));
+	return beats_rescaling && error < to_beat ? end : 1;
 }

@@ -2,6 +2,7 @@
  */
 #include "solver/equilibrium/admission.h"
 #include "tests/support/check.h"
+#include "tests/support/family.h"
 #include "tests/support/solving.h"
 #include "tests/support/specimen.h"
 
@@ -109,22 +110,38 @@ static void profiles_on_another_grid_are_named(void)
 	CHECK_CONTAINS(verdict.equilibrium.assumed[0], "ends at psi_N = 0.97");
 }
 
-static void a_boundary_flux_that_is_a_little_off_is_put_right(void)
+static void check_boundary_is_put_right(const char *name, const struct margin_snapshot *sound)
 {
-	start();
+	specimen_copy(&specimen, sound);
 	CHECK(admit());
 	double q95 = verdict.equilibrium.q95;
-	for (int percent = -5; percent <= 5; percent += 2) {
-		check_case("%d%%", percent);
-		start();
+	for (int percent = -9; percent <= 7; percent += 2) {
+		check_case("%s, %d%%", name, percent);
+		specimen_copy(&specimen, sound);
+		snapshot->p_prime = snapshot->ff_prime = NULL;
 		snapshot->boundary.count = 0;
-		snapshot->psi_boundary +=
-			0.01 * percent * (snapshot->psi_boundary - snapshot->psi_axis);
+		snapshot->psi_boundary += 0.01 * percent * (sound->psi_boundary - sound->psi_axis);
 		snapshot->psi_boundary_repeated = snapshot->psi_boundary;
 		CHECK(admit());
 		CHECK_NEAR(verdict.equilibrium.q95 / q95, 1, 2e-3);
 		CHECK_CONTAINS(verdict.equilibrium.assumed[0], "boundary flux");
 	}
+}
+
+static void a_boundary_flux_that_is_a_little_off_is_put_right(void)
+{
+	check_boundary_is_put_right("D shape", &file.snapshot);
+}
+
+/* A boundary 5% further out would take in q = 3, which shields the kink. */
+static void so_is_one_that_would_hide_a_kink(void)
+{
+	struct family_recipe recipe = family_recipe(14050);
+	struct margin_snapshot sound;
+	struct arena memory;
+	CHECK(arena_create(&memory, FAMILY_ARENA_BYTES) && family_build(&recipe, &memory, &sound));
+	check_boundary_is_put_right("steep q", &sound);
+	arena_destroy(&memory);
 }
 
 static void a_current_with_empty_profiles_is_not_an_empty_vessel(void)
@@ -153,6 +170,7 @@ int main(void)
 	RUN(a_transposed_map_is_named);
 	RUN(profiles_on_another_grid_are_named);
 	RUN(a_boundary_flux_that_is_a_little_off_is_put_right);
+	RUN(so_is_one_that_would_hide_a_kink);
 	RUN(a_current_with_empty_profiles_is_not_an_empty_vessel);
 	geqdsk_free(&file);
 	arena_destroy(&arena);
