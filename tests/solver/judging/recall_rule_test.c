@@ -192,7 +192,9 @@ static void a_fall_of_lambda_on_another_mesh_is_not_forgotten(void)
 	struct cross_check earlier = check_of(0.3, 0.004, 0), later = earlier;
 	later.likeness.elements++;
 	later.finest.lambda = 0.1;
-	struct recollection memory = recall_rule_advance(after_two(earlier, later), PLASMA);
+	struct recollection memory = recall_rule_remember((struct recollection){0}, earlier);
+	memory = recall_rule_remember(recall_rule_advance(memory, later.likeness), later);
+	memory = recall_rule_advance(memory, PLASMA);
 	CHECK(recall_rule_applies(&memory, 1, PLASMA));
 	CHECK(!recall_rule_judge(&memory, PLASMA, at(0.3), (struct doubts){0}, false).stands);
 }
