@@ -29,7 +29,10 @@ def run_marginctl(*words, **options):
 def open_to_the_network(pid):
     """The TCP addresses beyond loopback on which a process listens, as /proc writes them."""
     listening, loopback = "0A", ("7F", "0" * 24 + "01000000")  # 127.x.x.x and ::1, little-endian
-    sockets = {os.path.realpath(fd).rpartition(":")[2] for fd in Path(f"/proc/{pid}/fd").iterdir()}
+    sockets = set()
+    for fd in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # closed since it was listed
+            sockets.add(os.readlink(fd).rpartition(":")[2])
     rows = [line.split() for table in Path(f"/proc/{pid}/net").glob("tcp*")
             for line in table.read_text().splitlines()[1:]]
     return [row[1] for row in rows if row[3] == listening and f"[{row[9]}]" in sockets

@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import sqlite3
+import time
 
 import pytest
 
@@ -38,6 +39,7 @@ def test_a_stream_repeats_the_slow_checks_with_their_own_time(margind):
     times = itertools.count(1)
 
     def from_spare_time():
+        time.sleep(0.1)  # spare time even where a solve is slow, but too little to come alone
         verdict = producer.ask(wire.snapshot(BALLOONS, shot=7, time_s=next(times) / 100))
         assert verdict["checks"]["ballooning"]["time_s"] == verdict["time_s"]
         status = verdict["checks"]["higher_n"]
