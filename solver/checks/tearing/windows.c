@@ -5,6 +5,9 @@
 /* Of the way to the next rational surface, the axis or the edge. */
 static const double WINDOW_SHARE_MOST = 0.3;
 
+/* A measured profile has too much structure for the series of a wider window. */
+static const double WINDOW_RHO_MOST = 0.015;
+
 /* Outside its window the large solution is left to the elements, which follow it only if each ends
  * within GROWTH_MOST times as far from the surface as it begins. Below GROWTH_LEAST one is wasted.
  */
@@ -36,7 +39,7 @@ static struct anchor anchor_at(const struct mesh *mesh, int node, bool has_windo
 	if (!has_window) {
 		return anchor;
 	}
-	anchor.width = INFINITY;
+	anchor.width = WINDOW_RHO_MOST;
 	for (int way = -1; way <= 1; way += 2) {
 		double element = fabs(mesh->rho[node + way] - anchor.rho);
 		double gap = fabs(mesh->rho[next_fixed(mesh, node, way)] - anchor.rho);
