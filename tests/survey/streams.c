@@ -1,5 +1,6 @@
 /* What a history changes. Usage: streams SEED [FILE...]. The simulated H-mode and each file are
  * ramped through their limit with jumps, and each slice is solved with a history and without. */
+#include "solver/mesh/resolution.h"
 #include "tests/support/ramp.h"
 #include "tests/support/solving.h"
 
@@ -7,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SLICES = 400, FIRST_RUNG_ORDER = 3 };
+enum { SLICES = 400 };
 static const double JUMP_SHARE = 0.03;
 
 struct tally {
@@ -20,7 +21,7 @@ static void compare(struct tally *tally, const struct margin_mode *warm,
 {
 	double apart = fabs(warm->margin - cold->margin) / warm->margin_error;
 	tally->modes++;
-	tally->recalled += warm->order == FIRST_RUNG_ORDER;
+	tally->recalled += warm->order == resolution_of_level(RESOLUTION_USUAL).order;
 	tally->far += apart > 1.0 / 3;
 	tally->farthest = fmax(tally->farthest, apart);
 	tally->differ += warm->verdict != cold->verdict;
