@@ -25,7 +25,8 @@ extern "C" {
 struct margin_solver;
 
 /* What the solves of one stream of snapshots hand on. With it, a snapshot that is like the last few
- * needs only its coarsest matrix. One solve uses it at a time. NULL when there is no memory. */
+ * needs only its coarsest matrix. Solvers with the same options may share it, even at once, for
+ * equilibria; a fit to sensors needs it to itself. NULL when there is no memory. */
 struct margin_history;
 struct margin_history *margin_history_create(void);
 void margin_history_destroy(struct margin_history *history);
@@ -68,6 +69,10 @@ void margin_solve(struct margin_solver *solver, const struct margin_snapshot *sn
  * as *cancel, which may be NULL, is set. */
 bool margin_solver_picture(struct margin_solver *solver, int mode_index, const atomic_bool *cancel,
 			   struct margin_picture *picture);
+
+/* From any thread, even during a solve: one of the solver's workers runs the errand, and the rest
+ * do its share meanwhile. Needs two threads or more, and the last errand to have started. */
+void margin_solver_lend(struct margin_solver *solver, void (*errand)(void *context), void *context);
 
 /* Where the last solve's time went. */
 struct margin_timing margin_solver_timing(const struct margin_solver *solver);

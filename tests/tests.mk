@@ -43,7 +43,7 @@ test-quick: all $(call runs,$(SOLVER_TESTS) $(UNIT_TESTS))
 # What runs on several threads, for `make SANITIZE=thread`.
 test-threads: all $(BUILD)/bin/margind-rigged \
 		$(addprefix run/tests/solver/,support/team_test eigen/eigen_test driver/plan_test)
-	$(PYTEST) $(addprefix tests/system/test_,daemon.py faults.py recording.py)
+	$(PYTEST) $(addprefix tests/system/test_,daemon.py faults.py overlap.py recording.py)
 
 bench: bench-solver
 

@@ -2,8 +2,6 @@
 
 #include "daemon/system/times.h"
 #include "daemon/verdicts/origin.h"
-#include "protocol/codec/text.h"
-#include "solver/checks/checker.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -34,7 +32,6 @@ struct checked {
 };
 
 struct checking {
-	struct margin_checker *checker;
 	int64_t idle_since_mono_ns;
 	struct checked known;	  /* the newest figures of the slow checks */
 	struct checked ballooned; /* and of ballooning */
@@ -65,44 +62,27 @@ void checking_work(struct spare_job *job)
 	margin_check(checker, &job->snapshot, &check, &job->verdict);
 }
 
-struct checking *checking_create(struct margin_solver *solver, const struct margin_machine *machine,
-				 struct spare_process *spare, const struct spare_options *options,
-				 char why[MARGIN_DETAIL_SIZE])
+struct checking *checking_create(const struct margin_checker *checker, struct spare_process *spare,
+				 const struct spare_options *options)
 {
 	struct checking *checking = calloc(1, sizeof *checking);
-	if (!checking) {
-		text_fail(why, "out of memory");
-		return NULL;
+	if (checking) {
+		checking->spare = margin_checker_list(checker) & ~QUICK ? spare : NULL;
+		checking->options = options;
 	}
-	checking->checker = margin_checker_create(solver, machine, why);
-	if (!checking->checker) {
-		free(checking);
-		return NULL;
-	}
-	checking->spare = margin_checker_list(checking->checker) & ~QUICK ? spare : NULL;
-	checking->options = options;
 	return checking;
 }
 
-void checking_destroy(struct checking *checking)
-{
-	if (checking) {
-		margin_checker_destroy(checking->checker);
-		free(checking);
-	}
-}
-
-static void run_checks(struct checking *checking, const struct solved *solved,
-		       struct margin_check_call call, struct margin_verdict *verdict)
+static void run_checks(const struct solved *solved, struct margin_check_call call,
+		       struct margin_verdict *verdict)
 {
 	call.time_s = solved->label->time_s;
-	margin_check(checking->checker, solved->snapshot, &call, verdict);
+	margin_check(solved->checker, solved->snapshot, &call, verdict);
 }
 
-void checking_mark_late(struct checking *checking, const struct solved *solved,
-			struct margin_verdict *verdict)
+void checking_mark_late(const struct solved *solved, struct margin_verdict *verdict)
 {
-	run_checks(checking, solved, (struct margin_check_call){.deadline_mono_ns = 1}, verdict);
+	run_checks(solved, (struct margin_check_call){.deadline_mono_ns = 1}, verdict);
 }
 
 /* Takes what the spare process has finished, and gives it this snapshot if one is due. */
@@ -169,10 +149,10 @@ static void run_quick(struct checking *checking, const struct solved *solved,
 {
 	if (ballooning_holds(&checking->ballooned, origin, verdict)) {
 		call.deferred |= 1U << MARGIN_CHECK_BALLOONING;
-		run_checks(checking, solved, call, verdict);
+		run_checks(solved, call, verdict);
 		margin_check_copy(MARGIN_CHECK_BALLOONING, &checking->ballooned.verdict, verdict);
 	} else {
-		run_checks(checking, solved, call, verdict);
+		run_checks(solved, call, verdict);
 		checking->ballooned = (struct checked){*origin, *verdict};
 	}
 }
@@ -197,20 +177,19 @@ void checking_run(struct checking *checking, const struct solved *solved,
 	bool alone = solved->started_mono_ns > checking->idle_since_mono_ns + ALONE_AFTER_NS &&
 		     verdict->verdict != MARGIN_UNSTABLE;
 	if (verdict->mode_count == 0 || isnan(origin.q95) || !checking->spare) {
-		run_checks(checking, solved, (struct margin_check_call){.deferred = QUICK},
-			   verdict);
+		run_checks(solved, (struct margin_check_call){.deferred = QUICK}, verdict);
 	} else if (alone) {
 		struct margin_check_call slow = {
 			.deadline_mono_ns = origin.mono_ns + wait_ns(solved, origin.mono_ns),
 			.cancel = solved->next_waits,
 			.deferred = QUICK};
-		run_checks(checking, solved, slow, verdict);
+		run_checks(solved, slow, verdict);
 		checking->known = (struct checked){origin, *verdict};
 	} else {
 		/* Higher n that are not called for say so at once. */
 		if (!verdict->ballooning.core_unstable || verdict->verdict == MARGIN_UNSTABLE) {
 			quick.deferred = ~(1U << MARGIN_CHECK_HIGHER_N);
-			run_checks(checking, solved, quick, verdict);
+			run_checks(solved, quick, verdict);
 		}
 		serve_spare(checking, solved, &origin);
 		repeat_known(&checking->known, &origin, verdict);

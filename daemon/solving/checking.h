@@ -7,22 +7,21 @@
 
 #include "daemon/system/spare_process.h"
 #include "protocol/snapshot_message.h"
-#include "solver/machine.h"
+#include "solver/checks/checker.h"
 
-/* Used by the solving thread alone. */
+/* One thread uses it at a time. */
 struct checking;
 
 /* What the spare process does. */
 void checking_work(struct spare_job *job);
 
-/* Borrows them all. The machine may be NULL. */
-struct checking *checking_create(struct margin_solver *solver, const struct margin_machine *machine,
-				 struct spare_process *spare, const struct spare_options *options,
-				 char why[MARGIN_DETAIL_SIZE]);
-void checking_destroy(struct checking *checking);
+/* Borrows the spare process and the options. Release it with free(). NULL without memory. */
+struct checking *checking_create(const struct margin_checker *checker, struct spare_process *spare,
+				 const struct spare_options *options);
 
-/* The snapshot that the solver solved last. */
+/* The snapshot that the checker's solver solved last. */
 struct solved {
+	struct margin_checker *checker;
 	const struct margin_snapshot *snapshot; /* NULL when there was none to solve */
 	const struct snapshot_label *label;
 	int64_t started_mono_ns, deadline_mono_ns;
@@ -30,8 +29,7 @@ struct solved {
 };
 
 /* Gives the verdict that is sent if the checks are not done in time. */
-void checking_mark_late(struct checking *checking, const struct solved *solved,
-			struct margin_verdict *verdict);
+void checking_mark_late(const struct solved *solved, struct margin_verdict *verdict);
 
 void checking_run(struct checking *checking, const struct solved *solved,
 		  struct margin_verdict *verdict);

@@ -1,16 +1,16 @@
 #include "daemon/solving/dispatcher.h"
 
 #include "daemon/solving/admission.h"
-#include "daemon/solving/job.h"
+#include "daemon/solving/started.h"
 #include "daemon/system/times.h"
 
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
-/* Those that wait have falling standings, so there is at most one of each. One more is being solved
- * and one is being read. */
-enum { JOBS = STANDING_COUNT + 2 };
+/* Those that wait have falling standings, so there is at most one of each. One more is being read.
+ */
+enum { JOBS = STARTED_MAX + STANDING_COUNT + 1 };
 
 static const int64_t HUNG_AFTER_NS = SECOND, STOP_WITHIN_NS = 2 * SECOND;
 static const int64_t DRAINED_AFTER_NS = 20 * MILLISECOND, DRAIN_WITHIN_NS = SECOND / 2;
@@ -23,8 +23,9 @@ struct dispatcher {
 	struct event *timer, *drain_timer, *pulse_timer;
 	int64_t stop_asked_mono_ns, received_at_drain;
 	bool stopping, heard_live;
-	struct job jobs[JOBS], *running, *waiting[STANDING_COUNT];
+	struct job jobs[JOBS], *waiting[STANDING_COUNT];
 	int waiting_count;
+	struct started started;
 	struct admission admission;
 	struct margin_verdict own; /* for the answers that are not the solver's */
 };
@@ -102,7 +103,7 @@ static bool is_too_late(const struct job *job, const struct margin_verdict *verd
 	return verdict->verdict == MARGIN_STABLE && clock_mono_ns() > job->arrival.deadline_mono_ns;
 }
 
-static void finish_running(struct dispatcher *dispatcher, struct job *job)
+static void finish(struct dispatcher *dispatcher, struct job *job)
 {
 	const struct margin_verdict *verdict = &job->task.verdict;
 	if (!job->answered) {
@@ -113,8 +114,9 @@ static void finish_running(struct dispatcher *dispatcher, struct job *job)
 	}
 	producer_judge(producers_find(&dispatcher->admission.producers, &job->arrival.peer),
 		       verdict->reason);
-	faults_clear(dispatcher->parts.faults, FAULT_SOLVER_HUNG);
-	dispatcher->running = NULL;
+	if (dispatcher->started.count == 0) {
+		faults_clear(dispatcher->parts.faults, FAULT_SOLVER_HUNG);
+	}
 	job_release(job);
 }
 
@@ -135,11 +137,6 @@ static const struct margin_verdict *best_so_far(struct dispatcher *dispatcher, s
 static int64_t watch_running(struct dispatcher *dispatcher, struct job *job)
 {
 	struct task *task = &job->task;
-	if (atomic_load(&task->done)) {
-		finish_running(dispatcher, job);
-		return INT64_MAX;
-	}
-	atomic_store(&task->next_waits, dispatcher->waiting_count > 0);
 	bool unstable = atomic_load(&task->found_unstable);
 	if (unstable && !job->answered && !job->told_early) {
 		job->told_early = true;
@@ -156,6 +153,27 @@ static int64_t watch_running(struct dispatcher *dispatcher, struct job *job)
 	}
 	abandon(dispatcher, job, best_so_far(dispatcher, job));
 	return job->answer_by_mono_ns;
+}
+
+/* Answers keep their order, so nothing behind a job that still owes one is looked at. */
+static int64_t watch_started(struct dispatcher *dispatcher)
+{
+	struct started *started = &dispatcher->started;
+	int64_t next = INT64_MAX;
+	for (int i = 0; i < started->count;) {
+		struct job *job = started->jobs[i];
+		if (atomic_load(&job->task.done)) {
+			started_remove(started, i);
+			finish(dispatcher, job);
+			continue;
+		}
+		next = lesser_ns(next, watch_running(dispatcher, job));
+		if (!job->answered) {
+			break;
+		}
+		i++;
+	}
+	return next;
 }
 
 static int64_t watch_waiting(struct dispatcher *dispatcher, int64_t now)
@@ -182,20 +200,20 @@ static int64_t watch_waiting(struct dispatcher *dispatcher, int64_t now)
 static void advance(void *context)
 {
 	struct dispatcher *dispatcher = context;
-	int64_t next =
-		dispatcher->running ? watch_running(dispatcher, dispatcher->running) : INT64_MAX;
+	struct started *started = &dispatcher->started;
+	int64_t next = watch_started(dispatcher);
 	next = lesser_ns(next, watch_waiting(dispatcher, clock_mono_ns()));
-	if (!dispatcher->running && dispatcher->waiting_count) {
-		dispatcher->running = take_waiting(dispatcher, 0);
-		worker_start(dispatcher->parts.worker, &dispatcher->running->task);
+	if (dispatcher->waiting_count &&
+	    started_add(started, dispatcher->parts.worker, dispatcher->waiting[0])) {
+		take_waiting(dispatcher, 0);
 	}
+	started_tell_of_next(started, dispatcher->waiting_count > 0);
 	if (next < INT64_MAX) {
 		timer_set(dispatcher->timer, next);
 	} else {
 		evtimer_del(dispatcher->timer);
 	}
-	bool owing = dispatcher->waiting_count ||
-		     (dispatcher->running && !dispatcher->running->answered);
+	bool owing = dispatcher->waiting_count || started_owes_answer(started);
 	if (dispatcher->stopping && !owing) {
 		event_base_loopbreak(dispatcher->parts.loop);
 	}
@@ -230,9 +248,11 @@ static void on_pulse(evutil_socket_t descriptor, short what, void *context)
 /* A live snapshot neither waits for a replay nor has its verdict replaced by one. */
 static void drop_replays(struct dispatcher *dispatcher)
 {
-	struct job *running = dispatcher->running;
-	if (running && !running->answered && job_gives_way(running)) {
-		abandon(dispatcher, running, skipped(dispatcher, WIRE_REPLAY_GAVE_WAY));
+	for (int i = 0; i < dispatcher->started.count; i++) {
+		struct job *job = dispatcher->started.jobs[i];
+		if (!job->answered && job_gives_way(job)) {
+			abandon(dispatcher, job, skipped(dispatcher, WIRE_REPLAY_GAVE_WAY));
+		}
 	}
 	for (int i = dispatcher->waiting_count - 1; i >= 0; i--) {
 		if (job_gives_way(dispatcher->waiting[i])) {

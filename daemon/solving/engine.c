@@ -4,6 +4,7 @@
 #include "protocol/files/host_file.h"
 #include "protocol/files/machine_file.h"
 #include "protocol/messages/measurements.h"
+#include "solver/mesh/resolution.h"
 #include "solver/support/clock.h"
 
 #include <stdlib.h>
@@ -19,12 +20,44 @@ static bool load_machine(struct engine *engine, const char *path, char why[MARGI
 	return engine->reconstructor || text_fail(why, "machine %s: %s", path, why);
 }
 
+/* Several n have a core each already. With many cores, waiting for all of them beats having one. */
+static bool add_second_solver(struct engine *engine, struct margin_options options,
+			      char why[MARGIN_DETAIL_SIZE])
+{
+	enum { THREADS_MOST = 4 };
+	struct margin_host host = margin_solver_host(engine->solvers[SEAT_MAIN]);
+	if (options.n_count > 1 || options.backend != MARGIN_BACKEND_CPU ||
+	    resolution_is_given(&options) || host.cores < 2 || host.cores > THREADS_MOST) {
+		return true;
+	}
+	options.threads = 1;
+	struct margin_solver *second = margin_solver_create(&options, why);
+	engine->solvers[SEAT_SECOND] = second;
+	return second && margin_solver_calibrate(second, &host, false, why);
+}
+
+static bool add_checks(struct engine *engine, struct spare_process *spare,
+		       char why[MARGIN_DETAIL_SIZE])
+{
+	for (enum seat seat = 0; seat < SEATS && engine->solvers[seat]; seat++) {
+		engine->checkers[seat] =
+			margin_checker_create(engine->solvers[seat], engine->machine, why);
+		if (!engine->checkers[seat]) {
+			return false;
+		}
+	}
+	engine->checking =
+		checking_create(engine->checkers[SEAT_MAIN], spare, &engine->spare_options);
+	return engine->checking || text_fail(why, "out of memory");
+}
+
 static void check_deadline(struct engine *engine, double deadline_ms)
 {
-	struct margin_host host = margin_solver_host(engine->solver);
+	struct margin_host host = margin_solver_host(engine->solvers[SEAT_MAIN]);
 	struct margin_plan plan;
 	struct margin_verdict refusal;
-	if (margin_solver_plan(engine->solver, NULL, &host, deadline_ms, &plan, &refusal) &&
+	if (margin_solver_plan(engine->solvers[SEAT_MAIN], NULL, &host, deadline_ms, &plan,
+			       &refusal) &&
 	    (!plan.fits || plan.coarsened)) {
 		text_fail(engine->warning,
 			  "the deadline of %g ms %s: a typical plasma needs %.1f ms%s; see "
@@ -61,16 +94,16 @@ struct engine *engine_create(const struct settings *settings, int priority,
 		(struct spare_options){clock_mono_ns(), margin_options_plain(options)};
 	engine->spare_options.solver.threads = 1;
 	thread_take_role(ROLE_SOLVER, priority);
-	engine->solver = margin_solver_create(&options, why);
+	struct margin_solver *solver = margin_solver_create(&options, why);
 	thread_take_role(own_role, priority);
-	if (!engine->solver || !host_file_calibrate(settings->state_dir, engine->solver, why) ||
+	engine->solvers[SEAT_MAIN] = solver;
+	if (!solver || !host_file_calibrate(settings->state_dir, solver, why) ||
 	    (*settings->machine && !load_machine(engine, settings->machine, why)) ||
-	    !(engine->checking = checking_create(engine->solver, engine->machine, checks,
-						 &engine->spare_options, why))) {
+	    !add_second_solver(engine, options, why) || !add_checks(engine, checks, why)) {
 		engine_destroy(engine);
 		return NULL;
 	}
-	engine->facts = margin_solver_facts(engine->solver);
+	engine->facts = margin_solver_facts(solver);
 	name_settings(engine, settings);
 	check_deadline(engine, settings->deadline_ms);
 	return engine;
@@ -96,15 +129,16 @@ void engine_destroy(struct engine *engine)
 	if (!engine) {
 		return;
 	}
-	checking_destroy(engine->checking);
+	free(engine->checking);
+	for (enum seat seat = 0; seat < SEATS; seat++) {
+		margin_checker_destroy(engine->checkers[seat]);
+		margin_solver_destroy(engine->solvers[seat]);
+	}
 	if (engine->reconstructor) {
 		margin_reconstructor_destroy(engine->reconstructor);
 	}
 	if (engine->machine) {
 		machine_file_free(engine->machine);
-	}
-	if (engine->solver) {
-		margin_solver_destroy(engine->solver);
 	}
 	settings_release_solver(&engine->spare_options.solver);
 	margin_history_destroy(engine->history);
@@ -121,7 +155,7 @@ static bool read_magnetics(struct engine *engine, struct wire_span measurements,
 	return measurements_unpack(measurements, engine->machine, &engine->magnetics, why);
 }
 
-const struct margin_snapshot *engine_solve(struct engine *engine,
+const struct margin_snapshot *engine_solve(struct engine *engine, enum seat seat,
 					   const struct snapshot_message *snapshot,
 					   const struct margin_call *call,
 					   struct margin_verdict *verdict)
@@ -130,7 +164,7 @@ const struct margin_snapshot *engine_solve(struct engine *engine,
 	in_stream.history = engine->history;
 	call = &in_stream;
 	if (snapshot->kind == SNAPSHOT_EQUILIBRIUM) {
-		margin_solve(engine->solver, &snapshot->equilibrium, call, verdict);
+		margin_solve(engine->solvers[seat], &snapshot->equilibrium, call, verdict);
 		return &snapshot->equilibrium;
 	}
 	char why[MARGIN_DETAIL_SIZE];
@@ -139,7 +173,7 @@ const struct margin_snapshot *engine_solve(struct engine *engine,
 		margin_verdict_refuse(verdict, MARGIN_REASON_BAD_INPUT, "%s", why);
 		return NULL;
 	}
-	margin_solve_magnetics(engine->reconstructor, engine->solver, &engine->magnetics, call,
-			       verdict);
+	margin_solve_magnetics(engine->reconstructor, engine->solvers[seat], &engine->magnetics,
+			       call, verdict);
 	return margin_reconstructor_fit(engine->reconstructor)->snapshot;
 }

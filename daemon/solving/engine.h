@@ -1,4 +1,4 @@
-/* Everything that turns either kind of snapshot into a verdict. One thread uses it at a time. */
+/* Everything that turns either kind of snapshot into a verdict. */
 #ifndef DAEMON_SOLVING_ENGINE_H
 #define DAEMON_SOLVING_ENGINE_H
 
@@ -8,8 +8,13 @@
 #include "protocol/snapshot_message.h"
 #include "solver/reconstruction/reconstruction.h"
 
+/* The main seat has all the threads. The second borrows one, and takes only equilibria. */
+enum seat { SEAT_MAIN, SEAT_SECOND, SEATS };
+
+/* One thread uses each seat at a time. */
 struct engine {
-	struct margin_solver *solver;
+	struct margin_solver *solvers[SEATS]; /* the second is NULL where it would not pay */
+	struct margin_checker *checkers[SEATS];
 	struct margin_history *history;
 	struct margin_solver_facts facts;
 	struct solved_with solved_with;
@@ -33,7 +38,7 @@ uint64_t engine_files_stamp(const struct settings *settings);
 void engine_destroy(struct engine *engine);
 
 /* Returns the equilibrium that was solved, borrowed until the next call, or NULL. */
-const struct margin_snapshot *engine_solve(struct engine *engine,
+const struct margin_snapshot *engine_solve(struct engine *engine, enum seat seat,
 					   const struct snapshot_message *snapshot,
 					   const struct margin_call *call,
 					   struct margin_verdict *verdict);

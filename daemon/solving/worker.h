@@ -1,4 +1,4 @@
-/* The thread that solves, one snapshot at a time, so that the event loop never does. */
+/* The threads that solve, one snapshot in each seat, so that the event loop never does. */
 #ifndef DAEMON_SOLVING_WORKER_H
 #define DAEMON_SOLVING_WORKER_H
 
@@ -12,6 +12,7 @@
 struct task {
 	struct snapshot_message snapshot;
 	int64_t deadline_mono_ns;
+	enum seat seat;
 	atomic_bool cancel;
 	atomic_bool next_waits; /* another snapshot has come */
 
@@ -33,9 +34,10 @@ struct worker *worker_create(struct engine *engine, int priority, struct bell *b
 /* False when it is hung, and must be left to the end of the process. */
 bool worker_destroy(struct worker *worker);
 
-void worker_start(struct worker *worker, struct task *task);
+/* The main seat must be free. False if the task's is the second, and that is busy or missing. */
+bool worker_start(struct worker *worker, struct task *task);
 
-/* From any thread: waits for the solve in hand, and exchanges *engine with the one in use. */
+/* From any thread: waits for the solves in hand, and exchanges *engine with the one in use. */
 bool worker_exchange_engine(struct worker *worker, struct engine **engine, int64_t patience_ns);
 
 #endif

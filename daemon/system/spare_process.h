@@ -50,7 +50,7 @@ bool spare_process_is_lost(const struct spare_process *spare);
 const char *spare_process_ask(struct spare_process *spare, const void *bytes, size_t size,
 			      const atomic_bool *cancel);
 
-/* The rest are for the solving thread alone. */
+/* The rest are for one solving thread at a time. */
 
 /* The last job, or NULL while it is under way. One under other options is cancelled. */
 struct spare_job *spare_process_job(struct spare_process *spare,

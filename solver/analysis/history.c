@@ -6,7 +6,11 @@
 
 struct margin_history *margin_history_create(void)
 {
-	return calloc(1, sizeof(struct margin_history));
+	struct margin_history *history = malloc(sizeof *history);
+	if (history) {
+		*history = (struct margin_history){.lock = PTHREAD_MUTEX_INITIALIZER};
+	}
+	return history;
 }
 
 void margin_history_destroy(struct margin_history *history)
@@ -50,26 +54,37 @@ static struct doubts estimate_doubts(const struct analysis *analysis, const stru
 	return analysis_doubts(analysis, held, readings);
 }
 
+/* A copy, since another solve of the stream may be under way. */
+static struct mode_history read_history(struct margin_history *history, int n, struct likeness now,
+					bool is_new_snapshot)
+{
+	pthread_mutex_lock(&history->lock);
+	struct mode_history *kept = &history->by_n[n];
+	if (is_new_snapshot) {
+		kept->recollection = recall_rule_advance(kept->recollection, now);
+	}
+	struct mode_history copy = *kept;
+	pthread_mutex_unlock(&history->lock);
+	return copy;
+}
+
 bool history_recall(struct analysis *analysis, struct rung *first, const struct doubts *doubts)
 {
 	if (!analysis->history || first->level != RESOLUTION_USUAL) {
 		return false;
 	}
 	int n = first->layout.mesh.n;
-	struct mode_history *history = &analysis->history->by_n[n];
 	struct likeness now = likeness_of(analysis, first);
-	if (!doubts) {
-		history->recollection = recall_rule_advance(history->recollection, now);
-	}
-	if (!recall_rule_applies(&history->recollection, n, now)) {
+	struct mode_history history = read_history(analysis->history, n, now, !doubts);
+	if (!recall_rule_applies(&history.recollection, n, now)) {
 		return false;
 	}
 	struct doubts known =
-		doubts ? *doubts : estimate_doubts(analysis, first, history->held_gain);
-	first->recall = recall_rule_judge(&history->recollection, now, rung_estimate(first), known,
-					  !doubts);
+		doubts ? *doubts : estimate_doubts(analysis, first, history.held_gain);
+	first->recall =
+		recall_rule_judge(&history.recollection, now, rung_estimate(first), known, !doubts);
 	if (first->recall.stands && !first->counterpart.exists) {
-		first->counterpart = history->counterpart;
+		first->counterpart = history.counterpart;
 	}
 	return first->recall.stands;
 }
@@ -106,13 +121,9 @@ void history_remember(const struct analysis *analysis, const struct rung *first,
 	if (!analysis->history) {
 		return;
 	}
-	struct mode_history *history = &analysis->history->by_n[first->layout.mesh.n];
 	/* A flat q is told apart only on the finer rungs, and an estimate may miss a cliff. */
 	bool by_cliff = doubts.may_be_internal && !isnan(first->deciding.margin);
-	if (first->level != RESOLUTION_USUAL || finest->flat.m || by_cliff) {
-		*history = (struct mode_history){0};
-		return;
-	}
+	bool serves = first->level == RESOLUTION_USUAL && !finest->flat.m && !by_cliff;
 	struct cross_check check = {
 		.likeness = likeness_of(analysis, first),
 		.first = rung_estimate(first),
@@ -123,11 +134,15 @@ void history_remember(const struct analysis *analysis, const struct rung *first,
 		.balance_doubt = doubts.of_balance,
 	};
 	const struct solution *counterpart = rung_counterpart(first, finest);
-	*history = (struct mode_history){
-		.recollection = recall_rule_remember(history->recollection, check),
+	struct mode_history learned = {
 		.held_gain = first->held_wider.margin - first->deciding.margin,
 		.counterpart = {.exists = counterpart->exists,
 				.definite = counterpart->definite,
 				.margin = counterpart->margin},
 	};
+	pthread_mutex_lock(&analysis->history->lock);
+	struct mode_history *kept = &analysis->history->by_n[first->layout.mesh.n];
+	learned.recollection = recall_rule_remember(kept->recollection, check);
+	*kept = serves ? learned : (struct mode_history){0};
+	pthread_mutex_unlock(&analysis->history->lock);
 }

@@ -5,6 +5,8 @@
 #include "solver/analysis/rung.h"
 #include "solver/judging/carry_rule.h"
 
+#include <pthread.h>
+
 struct mode_history {
 	struct recollection recollection;
 	double held_gain;	     /* from holding the core further out */
@@ -12,6 +14,7 @@ struct mode_history {
 };
 
 struct margin_history {
+	pthread_mutex_t lock; /* of by_n */
 	struct mode_history by_n[MARGIN_N_MAX + 1];
 	struct push_memory pushes; /* of fits to sensors */
 };

@@ -28,9 +28,8 @@ struct vacuum_problem surround_problem(const struct analysis *analysis, const st
 				       .deadline = analysis->deadline};
 }
 
-static void widen(void *context, int task, int member)
+static void widen(void *context)
 {
-	(void)task, (void)member;
 	struct widening *widening = context;
 	const struct analysis *analysis = widening->analysis;
 	struct stopwatch watch = stopwatch_start();
@@ -75,7 +74,7 @@ bool surround_begin(struct surround *surround, struct analysis *analysis, const 
 	if (widening->aside) {
 		team_begin_aside(analysis->team, widen, widening);
 	} else {
-		widen(widening, 0, 0);
+		widen(widening);
 		stopwatch_lap(&analysis->stopwatch, MARGIN_STAGE_DENSITY);
 	}
 	return widening->aside;

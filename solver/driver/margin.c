@@ -236,6 +236,11 @@ bool margin_solver_picture(struct margin_solver *solver, int mode_index, const a
 			    picture);
 }
 
+void margin_solver_lend(struct margin_solver *solver, void (*errand)(void *context), void *context)
+{
+	team_lend(solver->team, errand, context);
+}
+
 struct margin_timing margin_solver_timing(const struct margin_solver *solver)
 {
 	struct margin_timing timing = solver->analysis.stopwatch.measured[MARGIN_IN_CACHE];

@@ -36,6 +36,12 @@ struct member {
 	pthread_t thread;
 };
 
+/* An errand for the first member that comes. */
+struct offer {
+	_Alignas(64) _Atomic(team_errand *) unclaimed;
+	void *context;
+};
+
 struct team {
 	struct event started, finished;
 	_Alignas(64) atomic_int unfinished;
@@ -46,8 +52,7 @@ struct team {
 	atomic_bool stopping;
 	int size, threads; /* fewer threads only if some could not be started */
 
-	_Alignas(64) _Atomic(team_task *) unclaimed_aside;
-	void *aside_context;
+	struct offer loan, aside;
 	int asides_before;
 	struct event asides_done;
 
@@ -112,11 +117,26 @@ static void work(struct team *team, int member)
 	}
 }
 
-static void work_aside(struct team *team, int member)
+static void offer_make(struct offer *offer, team_errand *errand, void *context)
 {
-	team_task *task = atomic_load(&team->unclaimed_aside);
-	if (task && atomic_compare_exchange_strong(&team->unclaimed_aside, &task, NULL)) {
-		task(team->aside_context, 0, member);
+	offer->context = context;
+	atomic_store(&offer->unclaimed, errand);
+}
+
+/* Runs its errand. False if there was none to claim. */
+static bool offer_take(struct offer *offer)
+{
+	team_errand *errand = atomic_load(&offer->unclaimed);
+	bool claimed = errand && atomic_compare_exchange_strong(&offer->unclaimed, &errand, NULL);
+	if (claimed) {
+		errand(offer->context);
+	}
+	return claimed;
+}
+
+static void work_aside(struct team *team)
+{
+	if (offer_take(&team->aside)) {
 		event_raise(&team->asides_done);
 	}
 }
@@ -146,7 +166,8 @@ static void *serve(void *argument)
 			return NULL;
 		}
 		leave_callers_core(team);
-		work_aside(team, member->index);
+		offer_take(&team->loan);
+		work_aside(team);
 		work(team, member->index);
 		event_wait(&team->started, seen);
 	}
@@ -245,18 +266,23 @@ void team_run(struct team *team, int count, team_task *task, void *context)
 	event_wait(&team->finished, seen);
 }
 
-void team_begin_aside(struct team *team, team_task *task, void *context)
+void team_begin_aside(struct team *team, team_errand *errand, void *context)
 {
-	team->aside_context = context;
 	team->asides_before = atomic_load(&team->asides_done.count);
-	atomic_store(&team->unclaimed_aside, task);
+	offer_make(&team->aside, errand, context);
 	start_workers(team);
 }
 
 void team_end_aside(struct team *team)
 {
-	work_aside(team, 0);
+	work_aside(team);
 	event_wait(&team->asides_done, team->asides_before);
+}
+
+void team_lend(struct team *team, team_errand *errand, void *context)
+{
+	offer_make(&team->loan, errand, context);
+	event_raise(&team->started);
 }
 
 struct timed_run {

@@ -10,6 +10,8 @@ struct team;
  * scratch memory. */
 typedef void team_task(void *context, int task, int member);
 
+typedef void team_errand(void *context);
+
 int team_usable_cores(void);
 
 /* size counts the caller; 0 means every core that the process may use. NULL on failure. */
@@ -28,10 +30,14 @@ void team_rouse(struct team *team);
  * cache. */
 void team_run(struct team *team, int count, team_task *task, void *context);
 
-/* One task for a worker to take while the caller goes on, with team_run() too. The end waits for
+/* One errand for a worker to take while the caller goes on, with team_run() too. The end waits for
  * it, or does it if no worker has. There is one at a time, and the team is not NULL. */
-void team_begin_aside(struct team *team, team_task *task, void *context);
+void team_begin_aside(struct team *team, team_errand *errand, void *context);
 void team_end_aside(struct team *team);
+
+/* From any thread: a worker leaves the team for this errand, however long, and the rest do its
+ * share. The last one must have started, and the team has a worker. */
+void team_lend(struct team *team, team_errand *errand, void *context);
 
 /* As team_run(), but no task starts once the deadline has passed. False if any was left out. */
 bool team_run_until(struct team *team, int count, team_task *task, void *context,

@@ -1,0 +1,72 @@
+"""In a fast stream two snapshots are solved at once, and are still answered in their order."""
+import pytest
+
+from wire import scripted, snapshot, wait_until
+
+
+def start_stream(margind, *options):
+    """Only a stream whose last solve was quick has its snapshots overlap."""
+    producer = margind.start("--n", "1", "--threads", "2", *options, rigged=True).producer()
+    producer.ask(scripted(id=1))
+    return producer
+
+
+def send_each(margind, producer, *messages):
+    for message in messages:
+        received = margind.status()["counters"]["received"]
+        producer.send(message)
+        wait_until(lambda before=received: margind.status()["counters"]["received"] > before)
+
+
+def test_solves_that_end_out_of_turn_are_answered_in_turn(margind):
+    producer = start_stream(margind)
+    send_each(margind, producer, scripted(hangs=True, id=2),
+              scripted(-0.1, early=True, hangs=True, id=3), scripted(-0.2, id=4))
+    assert not producer.poll(0.05)
+    (margind.folder / "release").touch()
+    answers = [producer.receive() for _ in range(3)]
+    assert [(each["id"], each["margin"]) for each in answers] == [(2, 0.5), (3, -0.1), (4, -0.2)]
+    assert margind.status()["last"]["margin"] == -0.2
+
+
+def test_a_hang_in_the_first_does_not_cost_the_second_its_verdict(margind):
+    producer = start_stream(margind, "--deadline-ms", "600")
+    send_each(margind, producer, scripted(hangs=True, id=2), scripted(-0.1, id=3))
+    assert [producer.receive()[key] for key in ("reason", "verdict")] == ["late", "unstable"]
+    (margind.folder / "release").touch()
+
+
+def test_a_hang_in_the_second_is_a_fault_until_it_ends(margind):
+    producer = start_stream(margind, "--deadline-ms", "900")
+    send_each(margind, producer, scripted(seconds=0.3, id=2), scripted(hangs=True, id=3))
+    assert [producer.receive()[key] for key in ("verdict", "reason")] == ["stable", "late"]
+    wait_until(lambda: margind.status()["faults"] == ["solver_hung"])
+    (margind.folder / "release").touch()
+    wait_until(lambda: margind.status()["faults"] == [])
+    assert producer.ask(scripted(id=4))["verdict"] == "stable"
+
+
+def test_stopping_answers_both(margind):
+    producer = start_stream(margind)
+    send_each(margind, producer, scripted(seconds=0.2, id=2), scripted(-0.1, seconds=0.3, id=3))
+    assert margind.stop() == 0
+    assert margind.query("SELECT verdict FROM verdicts") == [
+        ("stable",), ("stable",), ("unstable",)]
+
+
+def test_real_solves_that_overlap_through_reloads_each_get_their_own_verdict(margind):
+    producer = start_stream(margind)
+    plasmas = snapshot("dshape_P0.80.geqdsk"), snapshot("dshape_P1.35.geqdsk")
+    alone = [producer.ask(plasma) for plasma in plasmas]
+    assert [each["verdict"] for each in alone] == ["stable", "unstable"]
+    for turn in range(12):
+        producer.ask(scripted())
+        send_each(margind, producer, scripted(seconds=0.02), *plasmas)
+        if turn % 4 == 0:
+            assert margind.control("reload")["faults"] == []
+        assert producer.receive()["margin"] == 0.5
+        for expected in alone:
+            answer = producer.receive()
+            assert answer["verdict"] == expected["verdict"]
+            assert answer["margin"] == pytest.approx(expected["margin"],
+                                                     abs=answer["margin_error"] / 3)
