@@ -18,6 +18,16 @@ void margin_history_destroy(struct margin_history *history)
 	free(history);
 }
 
+/* The margin is W over W_v, and lambda is W over the mode's weight. */
+static double lambda_per_margin(const struct rung *rung)
+{
+	struct edge_form vacuum = rung->edge.vacuum;
+	double complex y[MARGIN_HARMONICS_MAX];
+	mode_shape_at((struct mode_shape){&rung->layout, rung->deciding.mode}, rung->cut.rho,
+		      vacuum.m_low, vacuum.size, y);
+	return edge_vacuum_energy(&rung->edge, y) / rung->peak.weight;
+}
+
 static struct likeness likeness_of(const struct analysis *analysis, const struct rung *rung)
 {
 	const struct margin_equilibrium *figures = &analysis->verdict->equilibrium;
@@ -32,6 +42,7 @@ static struct likeness likeness_of(const struct analysis *analysis, const struct
 				    .cut_rho = rung->cut.rho,
 				    .lambda = rung->deciding.eigenvalue.lambda,
 				    .peak_rho = rung->peak.rho,
+				    .lambda_per_margin = lambda_per_margin(rung),
 				    .elements = mesh->count};
 	for (int node = 1; node < mesh->count; node++) {
 		likeness.rationals += mesh->resonant_m[node] != 0;
@@ -89,23 +100,16 @@ bool history_recall(struct analysis *analysis, struct rung *first, const struct 
 	return first->recall.stands;
 }
 
-/* The margin is W over W_v, and lambda is W over the mode's weight. */
-static double lambda_per_margin(const struct rung *rung)
-{
-	struct edge_form vacuum = rung->edge.vacuum;
-	double complex y[MARGIN_HARMONICS_MAX];
-	mode_shape_at((struct mode_shape){&rung->layout, rung->deciding.mode}, rung->cut.rho,
-		      vacuum.m_low, vacuum.size, y);
-	return edge_vacuum_energy(&rung->edge, y) / rung->peak.weight;
-}
-
 bool history_keep_mode(const struct analysis *analysis, const struct rung *guide, struct rung *rung)
 {
-	if (!analysis->history ||
-	    recall_rule_may_miss_mode(likeness_of(analysis, guide), guide->layout.mesh.n)) {
+	if (!analysis->history) {
 		return false;
 	}
-	double lambda = recall_rule_lambda(rung_estimate(guide), lambda_per_margin(guide),
+	struct likeness coarse = likeness_of(analysis, guide);
+	if (recall_rule_may_miss_mode(coarse, guide->layout.mesh.n)) {
+		return false;
+	}
+	double lambda = recall_rule_lambda(rung_estimate(guide), coarse.lambda_per_margin,
 					   rung_estimate(rung), rung->doubts);
 	if (isnan(lambda)) {
 		return false;
@@ -121,14 +125,18 @@ void history_remember(const struct analysis *analysis, const struct rung *first,
 	if (!analysis->history) {
 		return;
 	}
-	/* A flat q is told apart only on the finer rungs, and an estimate may miss a cliff. */
-	bool by_cliff = doubts.may_be_internal && !isnan(first->deciding.margin);
+	/* A flat q is told apart only on the finer rungs, and an estimate may miss a cliff. It is
+	 * no cliff where the margin shows the fall as well. */
+	double margin = first->deciding.margin;
+	bool margin_shows_it = doubts.balance_lowers && doubts.of_balance > margin;
+	bool by_cliff = doubts.may_be_internal && !isnan(margin) && !margin_shows_it;
 	bool serves = first->level == RESOLUTION_USUAL && !finest->flat.m && !by_cliff;
 	struct cross_check check = {
 		.likeness = likeness_of(analysis, first),
 		.first = rung_estimate(first),
 		.finest = rung_estimate(finest),
 		.judgement = judgement,
+		.took_two_rungs = finest->level == first->level + 1,
 		.resolution_error = judgement.margin_error -
 				    judgement_error_of(doubts, finest->deciding.margin),
 		.balance_doubt = doubts.of_balance,

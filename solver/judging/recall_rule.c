@@ -16,7 +16,7 @@ static const double SAME_PLASMA = 2.5;
 
 /* With q on the axis or at its least within these shares of a rational, a mode can sit there that
  * is too narrow for the first rung. */
-static const double RESONANT_Q0_SHARE = 0.015, RESONANT_Q_MIN_SHARE = 0.01;
+static const double RESONANT_Q0_SHARE = 0.025, RESONANT_Q_MIN_SHARE = 0.01;
 
 /* Where that rung does see a mode this near the axis, finer ones can take so much from its lambda.
  */
@@ -45,17 +45,25 @@ static const double WANDER_PER_ROUGH_ERROR = 1.0 / 6, ROUGH_ERROR_STEADY = 0.5;
 /* Between these multiples of a rough error, "stable" may turn on the least difference. */
 static const double ROUGH_BRINK_LOW = 0.6, ROUGH_BRINK_HIGH = 1.5;
 
+/* An offset that is doubted by more than this too often leaves its range to be rehearsed. */
+static const double REHEARSED_DOUBT_MAX = 0.01;
+
 /* A recalled margin is to lie within a third of its error of the one that the finer rungs give.
  * A rough one gets that room from its caller. */
 static const double ERROR_PER_OFFSET_DOUBT = 3;
 
-/* The verdict must be the same if an estimate of the imbalance's error is under the truth, or over
- * it, by these factors. Being of first order, it is no evidence of an error above the last figure.
- */
-static const double ESTIMATE_UNDER = 3.5, ESTIMATE_OVER = 4, ESTIMATE_REACH = 0.2;
+/* The imbalance's error may be so many times its estimate, or the most that was lately measured.
+ * A mode other than the margin's own can be blind to what moves the margin. */
+static const struct understatement {
+	double of_estimate, of_measured;
+} OWN_MODE = {3.5, 1}, OTHER_MODE = {7, 3};
 
-/* A doubt that was measured at an earlier check may have changed by this factor. */
-static const double MEASURED_DRIFT = 2;
+/* The own mode's estimate may also be too large by this factor. Being of first order, it is no
+ * evidence of an error above the second figure. Another mode's is no evidence of any. */
+static const double ESTIMATE_OVER = 4, ESTIMATE_REACH = 0.2;
+
+/* The doubt of a held core may have changed by this factor since it was measured. */
+static const double HELD_DRIFT = 2;
 
 /* Lambda must be clear of zero by so many times what the finer rungs took from it. */
 static const double LAMBDA_SAFETY = 2;
@@ -171,6 +179,12 @@ double recall_rule_implied(struct estimate first, double lambda_change)
 	return first.margin * (1 + lambda_change / first.lambda);
 }
 
+static bool is_margins_own_mode(struct estimate estimate, double lambda_per_margin)
+{
+	double unexplained = fabs(estimate.lambda - lambda_per_margin * estimate.margin);
+	return unexplained < UNEXPLAINED_SHARE * fabs(estimate.lambda) + LAMBDA_NOISE;
+}
+
 /* Margins this close belong to the same mode. But a positive lambda may be that of another, which
  * leaves the edge still, and only the margin's own mode tells how it moves. Where `stable` may
  * follow, CG must show that no other mode is falling towards zero. */
@@ -181,8 +195,7 @@ double recall_rule_lambda(struct estimate coarse, double lambda_per_margin, stru
 		return NAN;
 	}
 	double step = fine.margin - coarse.margin;
-	double unexplained = fabs(coarse.lambda - lambda_per_margin * coarse.margin);
-	bool is_own = unexplained < UNEXPLAINED_SHARE * fabs(coarse.lambda) + LAMBDA_NOISE;
+	bool is_own = is_margins_own_mode(coarse, lambda_per_margin);
 	double lambda = coarse.lambda + (is_own ? lambda_per_margin * step : 0);
 	bool stands = fabs(step) < MARGIN_STEP_MAX * (1 + fabs(fine.margin)) &&
 		      (is_own || !(coarse.definite || fine.definite)) &&
@@ -191,19 +204,22 @@ double recall_rule_lambda(struct estimate coarse, double lambda_per_margin, stru
 }
 
 /* An estimate can miss what a second solve has lately found, and which way the margin moves. */
-static struct doubts at_their_greatest(struct doubts estimated, const struct recollection *memory)
+static struct doubts at_their_greatest(struct doubts estimated, const struct recollection *memory,
+				       bool from_own_mode)
 {
-	estimated.of_balance =
-		fmax(ESTIMATE_UNDER * estimated.of_balance, MEASURED_DRIFT * memory->balance_doubt);
-	estimated.of_holding *= MEASURED_DRIFT;
+	struct understatement under = from_own_mode ? OWN_MODE : OTHER_MODE;
+	estimated.of_balance = fmax(under.of_estimate * estimated.of_balance,
+				    under.of_measured * memory->balance_doubt);
+	estimated.of_holding *= HELD_DRIFT;
 	estimated.balance_lowers = false;
 	return estimated;
 }
 
-static struct doubts at_their_least(struct doubts estimated)
+static struct doubts at_their_least(struct doubts estimated, bool from_own_mode)
 {
-	estimated.of_balance = fmin(estimated.of_balance / ESTIMATE_OVER, ESTIMATE_REACH);
-	estimated.of_holding /= MEASURED_DRIFT;
+	estimated.of_balance =
+		from_own_mode ? fmin(estimated.of_balance / ESTIMATE_OVER, ESTIMATE_REACH) : 0;
+	estimated.of_holding /= HELD_DRIFT;
 	estimated.balance_lowers = true;
 	return estimated;
 }
@@ -213,6 +229,35 @@ static double offset_doubt_now(const struct recollection *memory, struct likenes
 {
 	double q_moved = now.rough ? 0 : fabs(now.q95 / memory->last.likeness.q95 - 1);
 	return memory->offset_doubt + WANDER_PER_Q * q_moved * (1 + fabs(margin));
+}
+
+/* What is known of a snapshot whose finer rungs are not solved. */
+struct bounds {
+	struct estimate first;
+	double offset, offset_doubt;
+	struct doubts least, greatest;
+};
+
+/* A second rung's error follows from its offset, so its verdict can be rehearsed: at both ends of
+ * the offset's range, and where that error is least. Whether each ends the ladder with this
+ * verdict. */
+static bool second_rung_would_say(struct bounds bounds, enum margin_outcome verdict)
+{
+	double low = bounds.offset - bounds.offset_doubt,
+	       high = bounds.offset + bounds.offset_doubt;
+	const double offsets[] = {low, high, fmin(fmax(low, 0), high)};
+	for (size_t i = 0; i < sizeof offsets / sizeof *offsets; i++) {
+		struct refinement rehearsal = {.coarse = bounds.first, .fine = bounds.first};
+		rehearsal.fine.margin += offsets[i];
+		rehearsal.fine.definite = rehearsal.fine.margin > 0;
+		struct judgement boldest = judgement_of_refined(rehearsal, bounds.least);
+		struct judgement wariest = judgement_of_refined(rehearsal, bounds.greatest);
+		if (!boldest.settled || !wariest.settled || boldest.verdict != verdict ||
+		    wariest.verdict != verdict) {
+			return false;
+		}
+	}
+	return true;
 }
 
 struct recall recall_rule_judge(const struct recollection *memory, struct likeness now,
@@ -245,13 +290,21 @@ struct recall recall_rule_judge(const struct recollection *memory, struct likene
 	if (on_brink || fabs(first.margin - last->first.margin) > step_max) {
 		return recall;
 	}
-	struct doubts least = estimated ? at_their_least(doubts) : doubts;
-	struct doubts greatest = estimated ? at_their_greatest(doubts, memory) : doubts;
+	bool is_own = is_margins_own_mode(first, now.lambda_per_margin);
+	struct doubts least = estimated ? at_their_least(doubts, is_own) : doubts;
+	struct doubts greatest = estimated ? at_their_greatest(doubts, memory, is_own) : doubts;
 	double greatest_error = resolution_error + judgement_error_of(greatest, margin);
-	if (!judgement_sign_could_be_sure(margin, offset_doubt, least)) {
+	struct bounds bounds = {first, offset, offset_doubt, least, greatest};
+
+	/* The offset can leave its range, so `stable` is never given on a rehearsal. */
+	bool may_rehearse =
+		last->took_two_rungs && !now.rough && offset_doubt < REHEARSED_DOUBT_MAX;
+	if (!judgement_sign_could_be_sure(margin, offset_doubt, least) ||
+	    (may_rehearse && second_rung_would_say(bounds, MARGIN_UNKNOWN))) {
 		recall.judgement.reason = MARGIN_REASON_MARGINAL;
 		recall.stands = true;
-	} else if (judgement_sign_is_sure(margin, greatest_error, greatest)) {
+	} else if (judgement_sign_is_sure(margin, greatest_error, greatest) ||
+		   (may_rehearse && second_rung_would_say(bounds, MARGIN_UNSTABLE))) {
 		recall.judgement.verdict = first.definite ? MARGIN_STABLE : MARGIN_UNSTABLE;
 		recall.stands = lambda_is_clear && first.definite == (margin > 0);
 	}

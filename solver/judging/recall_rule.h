@@ -12,7 +12,7 @@ struct likeness {
 	double q0, q_min, q95, beta_n, li;
 	double held_rho, cut_rho;
 	int rationals, elements; /* of the first rung, whose error steps when either changes */
-	double lambda, peak_rho; /* of its lowest mode */
+	double lambda, peak_rho, lambda_per_margin; /* of its lowest mode */
 	bool rough; /* the caller has a larger error of its own to add, as from a fit */
 };
 
@@ -21,6 +21,7 @@ struct cross_check {
 	struct likeness likeness;
 	struct estimate first, finest;
 	struct judgement judgement;
+	bool took_two_rungs;
 	double resolution_error; /* the part of its error that is not from doubts */
 	double balance_doubt;
 	int age; /* in snapshots */

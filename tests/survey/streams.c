@@ -22,7 +22,7 @@ static void compare(struct tally *tally, const struct margin_mode *warm,
 	double apart = fabs(warm->margin - cold->margin) / warm->margin_error;
 	tally->modes++;
 	tally->recalled += warm->order == resolution_of_level(RESOLUTION_USUAL).order;
-	tally->far += apart > 1.0 / 3;
+	tally->far += apart > 1.0 / 3 || isnan(warm->margin) != isnan(cold->margin);
 	tally->farthest = fmax(tally->farthest, apart);
 	tally->differ += warm->verdict != cold->verdict;
 }

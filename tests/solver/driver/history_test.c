@@ -84,6 +84,36 @@ static void so_does_a_stream_with_a_sharp_pedestal(void)
 		     100);
 }
 
+/* The first has a mode on the axis at slice 84. At the second's 138, the lowest mode is blind to an
+ * imbalance that the margin feels. */
+static void what_the_first_rung_cannot_see_is_not_called_stable(void)
+{
+	check_needs_shared();
+	const struct {
+		const char *path;
+		int seed, slice;
+	} rows[] = {{ramp_usual_base(), 701, 84},
+		    {"../shared/discharges/diiid-145380/g145380.04300", 616, 138}};
+	struct margin_solver *solver = solver_for(3);
+	for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+		check_case("row %zu", i);
+		struct ramp *ramp = ramp_create((struct ramp_recipe){
+			rows[i].path, rows[i].seed, .period = 400, .jump_share = 0.03});
+		struct margin_call call = {.history = margin_history_create()};
+		for (int slice = 0; slice <= rows[i].slice; slice++) {
+			const struct margin_snapshot *snapshot = ramp_next(ramp);
+			if (slice > rows[i].slice - 12) {
+				margin_solve(solver, snapshot, &call, &warm);
+				margin_solve(solver, snapshot, NULL, &cold);
+				compare_modes(&(struct tally){0});
+			}
+		}
+		margin_history_destroy(call.history);
+		ramp_destroy(ramp);
+	}
+	margin_solver_destroy(solver);
+}
+
 /* Near the limit a third rung would take three periods of 500 Hz. */
 static void two_rungs_resolve_a_pedestal_all_through_its_limit(void)
 {
@@ -135,6 +165,7 @@ int main(void)
 	RUN(a_simulated_stream_with_jumps_gets_the_same_verdicts);
 	RUN(a_measured_stream_with_jumps_gets_the_same_verdicts);
 	RUN(so_does_a_stream_with_a_sharp_pedestal);
+	RUN(what_the_first_rung_cannot_see_is_not_called_stable);
 	RUN(two_rungs_resolve_a_pedestal_all_through_its_limit);
 	RUN(profiles_that_suddenly_go_wrong_are_doubted_at_once);
 	return check_finish();

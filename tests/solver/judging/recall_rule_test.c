@@ -1,5 +1,6 @@
 /* When a first rung stands alone on what finer rungs showed before. */
 #include "solver/judging/recall_rule.h"
+#include "solver/support/random.h"
 #include "tests/support/check.h"
 
 #include <math.h>
@@ -10,7 +11,8 @@ static const struct likeness PLASMA = {.q0 = 1.2,
 				       .beta_n = 2,
 				       .li = 0.8,
 				       .cut_rho = 0.997,
-				       .elements = 17};
+				       .elements = 17,
+				       .lambda_per_margin = 2};
 
 static struct estimate at(double margin)
 {
@@ -87,8 +89,8 @@ static void a_verdict_stands_only_if_what_was_carried_cannot_change_it(void)
 		{0.03, 0, 0.1, true, false, MARGIN_UNKNOWN},  /* an estimate may be far too large */
 		{0.35, 0, 0.11, true, false, MARGIN_UNKNOWN}, /* or a third of the truth */
 		{0.3, 0, 0.2, false, true, MARGIN_STABLE},
-		{0.3, 0.2, 0.02, true, false, MARGIN_UNKNOWN}, /* it may miss what was measured */
-		{0.3, 0.2, 0.02, false, true, MARGIN_STABLE},
+		{0.3, 0.3, 0.02, true, false, MARGIN_UNKNOWN}, /* it may miss what was measured */
+		{0.3, 0.3, 0.02, false, true, MARGIN_STABLE},
 	};
 	for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
 		check_case("row %zu", i);
@@ -101,6 +103,57 @@ static void a_verdict_stands_only_if_what_was_carried_cannot_change_it(void)
 		CHECK(recall.judgement.verdict == rows[i].verdict);
 		CHECK_NEAR(recall.offset, -0.002, 1e-12);
 	}
+}
+
+static void an_estimate_from_another_mode_is_trusted_less(void)
+{
+	const struct {
+		double margin, doubt_before, doubt_now;
+	} rows[] = {{0.3, 0, 0.06}, {0.3, 0.13, 0.01}, {0.03, 0, 0.2}};
+	struct likeness other = PLASMA;
+	other.lambda_per_margin = 0.5;
+	for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+		check_case("row %zu", i);
+		struct cross_check check = check_of(rows[i].margin, 0.002, rows[i].doubt_before);
+		struct recollection memory = after_two(check, check);
+		struct doubts doubts = {.of_balance = rows[i].doubt_now};
+		CHECK(recall_rule_judge(&memory, PLASMA, at(rows[i].margin), doubts, true).stands);
+		CHECK(!recall_rule_judge(&memory, other, at(rows[i].margin), doubts, true).stands);
+	}
+}
+
+static struct recall recall_on_two_rungs(double margin, double drop, struct doubts doubts)
+{
+	struct cross_check check = check_of(margin, drop, 0);
+	check.took_two_rungs = true;
+	struct recollection memory = after_two(check, check);
+	memory.offset_doubt = 0.006;
+	return recall_rule_judge(&memory, PLASMA, at(margin), doubts, false);
+}
+
+static void a_rehearsal_says_what_any_second_rung_in_range_would(void)
+{
+	uint64_t seed = 5;
+	int stood = 0;
+	for (int trial = 0; trial < 2000; trial++) {
+		double margin = random_between(&seed, -0.1, 0.1);
+		double drop = random_between(&seed, -0.005, 0.005);
+		struct doubts doubts = {.of_balance = random_between(&seed, 0.009, 0.08),
+					.balance_lowers = trial % 2};
+		struct recall recall = recall_on_two_rungs(margin, drop, doubts);
+		struct refinement climbed = {
+			.coarse = at(margin),
+			.fine = at(margin - drop + random_between(&seed, -0.006, 0.006))};
+		check_case("trial %d", trial);
+		CHECK(!recall.stands ||
+		      recall.judgement.verdict == judgement_of_refined(climbed, doubts).verdict);
+		CHECK(recall.judgement.verdict != MARGIN_STABLE ||
+		      margin - drop > recall.judgement.margin_error);
+		stood += recall.stands;
+	}
+	CHECK(stood > 1500);
+	struct doubts lowering = {.of_balance = 0.1, .balance_lowers = true};
+	CHECK(recall_on_two_rungs(-0.015, 0.004, lowering).stands);
 }
 
 static void a_held_core_that_could_decide_is_measured_afresh(void)
@@ -158,7 +211,7 @@ static void a_resonance_at_the_axis_is_never_recalled_unless_it_is_held(void)
 		{1.662, 1.4, 0, 3, false},    {1.662, 1.4, 0, 1, true},
 		{1.8, 1.505, 0, 2, false},    {1.005, 1.005, 0, 2, false},
 		{1.005, 1.005, 0.2, 2, true}, {1.5, 0.9, 0.2, 2, false},
-		{1.519, 1.28, 0, 2, false},
+		{1.524, 1.28, 0, 2, false},
 	};
 	for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
 		check_case("row %zu", i);
@@ -204,6 +257,8 @@ int main(void)
 	RUN(only_a_like_plasma_that_was_lately_checked_twice_is_recalled);
 	RUN(noise_that_turns_back_to_a_mesh_finds_its_check);
 	RUN(a_verdict_stands_only_if_what_was_carried_cannot_change_it);
+	RUN(an_estimate_from_another_mode_is_trusted_less);
+	RUN(a_rehearsal_says_what_any_second_rung_in_range_would);
 	RUN(a_held_core_that_could_decide_is_measured_afresh);
 	RUN(a_margin_that_may_be_either_side_of_zero_is_solved_finely);
 	RUN(the_error_grows_as_q_moves_from_the_last_check);
