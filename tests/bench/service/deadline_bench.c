@@ -1,4 +1,4 @@
-/* The long run: the ramp at 500 Hz against a deadline of 20 ms, with every verdict checked against
+/* The long run: the ramp at a set rate against a deadline of 20 ms, with every verdict checked against
  * a finer solve and the machine's own stalls measured beside it. */
 #include "client/marginctl/command.h"
 #include "client/marginctl/streaming/local_daemon.h"
@@ -131,9 +131,10 @@ static bool stream_and_judge(const char *program, const struct stream_plan *plan
 
 int main(int argc, char **argv)
 {
-	int64_t count = argc == 5 ? strtoll(argv[2], NULL, 10) : 0;
-	need(count > 0 && count <= STREAM_COUNT_MAX,
-	     "usage: deadline_bench MARGIND COUNT SEED BASE");
+	int64_t count = argc == 6 ? strtoll(argv[2], NULL, 10) : 0;
+	double rate_hz = argc == 6 ? strtod(argv[5], NULL) : 0;
+	need(count > 0 && count <= STREAM_COUNT_MAX && rate_hz > 0,
+	     "usage: deadline_bench MARGIND COUNT SEED BASE HZ");
 	struct ramp_recipe recipe = workload_recipe(argv[3], argv[4]);
 	recipe.period = DISTINCT;
 	struct playlist playlist = workload_maps(recipe);
@@ -141,7 +142,7 @@ int main(int argc, char **argv)
 	const struct stream_plan plan = {.playlist = &playlist,
 					 .steps = 1,
 					 .count = count,
-					 .rate_hz = 500,
+					 .rate_hz = rate_hz,
 					 .burst = 1,
 					 .deadline_ms = deadline_ms,
 					 .on_answer = check_answer,

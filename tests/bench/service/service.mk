@@ -7,6 +7,7 @@ ROW ?= all
 SEED ?= 1
 BASE ?= usual
 SNAPSHOTS ?= 100000
+HZ ?= 500
 
 $(MARGINCTL_PARTS): $(filter-out %/main.o %/startup.o,$(MARGINCTL_OBJECTS))
 
@@ -21,6 +22,6 @@ bench: bench-interface
 bench-interface: $(BUILD)/tests/bench/service/interface_bench all
 	@$< $(BUILD)/bin $(ROW) $(SEED) $(BASE) $(MARGIND_OPTIONS)
 
-# Takes SNAPSHOTS / 500 seconds, so it is not a part of `make bench`.
+# Takes SNAPSHOTS / HZ seconds, so it is not a part of `make bench`.
 bench-deadline: $(BUILD)/tests/bench/service/deadline_bench all
-	@$< $(BUILD)/bin/margind $(SNAPSHOTS) $(SEED) $(BASE)
+	@$< $(BUILD)/bin/margind $(SNAPSHOTS) $(SEED) $(BASE) $(HZ)
