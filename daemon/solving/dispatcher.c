@@ -178,7 +178,9 @@ static int64_t watch_started(struct dispatcher *dispatcher)
 
 static int64_t watch_waiting(struct dispatcher *dispatcher, int64_t now)
 {
-	bool hung = faults_has(dispatcher->parts.faults, FAULT_SOLVER_HUNG);
+	/* Not while the other seat owes an answer, which would then replace a newer one. */
+	bool hung = faults_has(dispatcher->parts.faults, FAULT_SOLVER_HUNG) &&
+		    !started_owes_answer(&dispatcher->started);
 	int64_t next = INT64_MAX;
 	for (int i = 0; i < dispatcher->waiting_count;) {
 		struct job *job = dispatcher->waiting[i];

@@ -20,35 +20,40 @@ static bool load_machine(struct engine *engine, const char *path, char why[MARGI
 	return engine->reconstructor || text_fail(why, "machine %s: %s", path, why);
 }
 
-/* Several n have a core each already. With many cores, waiting for all of them beats having one. */
-static bool add_second_solver(struct engine *engine, struct margin_options options,
-			      char why[MARGIN_DETAIL_SIZE])
+static bool add_checks(struct engine *engine, struct spare_process *spare,
+		       char why[MARGIN_DETAIL_SIZE])
+{
+	struct margin_checker *checker =
+		margin_checker_create(engine->solvers[SEAT_MAIN], engine->machine, why);
+	if (!checker) {
+		return false;
+	}
+	engine->checkers[SEAT_MAIN] = checker;
+	engine->checking = checking_create(checker, spare, &engine->spare_options);
+	return engine->checking || text_fail(why, "out of memory");
+}
+
+/* Several n have a core each already. With many cores, waiting for all of them beats having one.
+ * The daemon does without where there is no memory for it. */
+static void add_second_seat(struct engine *engine, struct margin_options options)
 {
 	enum { THREADS_MOST = 4 };
 	struct margin_host host = margin_solver_host(engine->solvers[SEAT_MAIN]);
 	if (options.n_count > 1 || options.backend != MARGIN_BACKEND_CPU ||
 	    resolution_is_given(&options) || host.cores < 2 || host.cores > THREADS_MOST) {
-		return true;
+		return;
 	}
+	char why[MARGIN_DETAIL_SIZE];
 	options.threads = 1;
-	struct margin_solver *second = margin_solver_create(&options, why);
-	engine->solvers[SEAT_SECOND] = second;
-	return second && margin_solver_calibrate(second, &host, false, why);
-}
-
-static bool add_checks(struct engine *engine, struct spare_process *spare,
-		       char why[MARGIN_DETAIL_SIZE])
-{
-	for (enum seat seat = 0; seat < SEATS && engine->solvers[seat]; seat++) {
-		engine->checkers[seat] =
-			margin_checker_create(engine->solvers[seat], engine->machine, why);
-		if (!engine->checkers[seat]) {
-			return false;
-		}
+	struct margin_solver *solver = margin_solver_create(&options, why);
+	if (solver && margin_solver_calibrate(solver, &host, false, why)) {
+		engine->checkers[SEAT_SECOND] = margin_checker_create(solver, engine->machine, why);
 	}
-	engine->checking =
-		checking_create(engine->checkers[SEAT_MAIN], spare, &engine->spare_options);
-	return engine->checking || text_fail(why, "out of memory");
+	if (engine->checkers[SEAT_SECOND]) {
+		engine->solvers[SEAT_SECOND] = solver;
+	} else {
+		margin_solver_destroy(solver);
+	}
 }
 
 static void check_deadline(struct engine *engine, double deadline_ms)
@@ -99,10 +104,11 @@ struct engine *engine_create(const struct settings *settings, int priority,
 	engine->solvers[SEAT_MAIN] = solver;
 	if (!solver || !host_file_calibrate(settings->state_dir, solver, why) ||
 	    (*settings->machine && !load_machine(engine, settings->machine, why)) ||
-	    !add_second_solver(engine, options, why) || !add_checks(engine, checks, why)) {
+	    !add_checks(engine, checks, why)) {
 		engine_destroy(engine);
 		return NULL;
 	}
+	add_second_seat(engine, options);
 	engine->facts = margin_solver_facts(solver);
 	name_settings(engine, settings);
 	check_deadline(engine, settings->deadline_ms);

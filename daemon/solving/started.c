@@ -44,7 +44,10 @@ void started_remove(struct started *started, int index)
 	const struct job *job = started->jobs[index];
 	int64_t allowed_ns = job->arrival.deadline_mono_ns - job->arrival.mono_ns;
 	int64_t quick_ns = lesser_ns(QUICK_NS, allowed_ns / QUICK_SOLVES_PER_DEADLINE);
-	started->last_was_quick = job->task.verdict.elapsed_ms * MILLISECOND < (double)quick_ns;
+	const struct margin_verdict *verdict = &job->task.verdict;
+	bool was_solved = verdict->mode_count > 0 && !atomic_load(&job->task.cancel);
+	started->last_was_quick =
+		was_solved && verdict->elapsed_ms * MILLISECOND < (double)quick_ns;
 	for (started->count--; index < started->count; index++) {
 		started->jobs[index] = started->jobs[index + 1];
 	}

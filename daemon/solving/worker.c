@@ -34,7 +34,8 @@ struct worker {
 	struct bell *bell;
 	int cores;
 
-	pthread_mutex_t shared_lock; /* of these two, and of the engine's checking */
+	pthread_mutex_t shared_lock; /* of these three, and of the engine's checking */
+	int solves_in_hand;
 	struct spare_process *spares;
 	struct limit_search *limit_search;
 
@@ -62,6 +63,7 @@ static bool is_crowded(const struct worker *worker)
 static void hold_spares(struct worker *worker)
 {
 	pthread_mutex_lock(&worker->shared_lock);
+	worker->solves_in_hand++;
 	for (int i = 0; i < SPARES_FED && is_crowded(worker); i++) {
 		spare_process_hold(&worker->spares[i]);
 	}
@@ -71,10 +73,11 @@ static void hold_spares(struct worker *worker)
 	pthread_mutex_unlock(&worker->shared_lock);
 }
 
-static void release_spares(struct worker *worker)
+static void release_spares(struct worker *worker, bool next_needs_cores)
 {
 	pthread_mutex_lock(&worker->shared_lock);
-	for (int i = 0; i < SPARES_FED; i++) {
+	bool idle = --worker->solves_in_hand == 0 && !next_needs_cores;
+	for (int i = 0; i < SPARES_FED && idle; i++) {
 		spare_process_release(&worker->spares[i]);
 	}
 	pthread_mutex_unlock(&worker->shared_lock);
@@ -123,15 +126,13 @@ static bool solve(struct sitting *sitting)
 /* The second seat is free before its task is done, or the next task might find it busy. */
 static void hand_back(struct worker *worker, struct task *task)
 {
-	bool spares_must_wait = is_crowded(worker) && atomic_load(&task->next_waits);
+	bool next_needs_cores = is_crowded(worker) && atomic_load(&task->next_waits);
 	if (task->seat == SEAT_SECOND) {
 		sem_post(&worker->second_free);
 	}
 	atomic_store(&task->done, true);
 	bell_ring(worker->bell);
-	if (!spares_must_wait) {
-		release_spares(worker);
-	}
+	release_spares(worker, next_needs_cores);
 }
 
 static void work_in_second_seat(void *context)

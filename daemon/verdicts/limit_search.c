@@ -19,7 +19,7 @@ struct limit_search {
 	struct spare_process *spare;
 	int64_t period_ns;
 
-	/* The solving thread's. */
+	/* For one solving thread at a time. */
 	int64_t serial;
 	struct origin offered;
 	bool searching;

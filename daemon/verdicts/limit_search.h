@@ -14,11 +14,11 @@ void limit_search_work(struct spare_job *job);
 struct limit_search *limit_search_create(struct spare_process *spare, double period_s);
 void limit_search_destroy(struct limit_search *search);
 
-/* From the solving thread, before a solve. Takes a limit that has been found, and forgets one that
+/* From a solving thread, before a solve. Takes a limit that has been found, and forgets one that
  * was found under other options. */
 void limit_search_collect(struct limit_search *search, const struct spare_options *options);
 
-/* From the solving thread. Copies the snapshot and its verdict if a search is due and none is under
+/* From a solving thread. Copies the snapshot and its verdict if a search is due and none is under
  * way. */
 void limit_search_offer(struct limit_search *search, const struct spare_options *options,
 			const struct margin_snapshot *snapshot,

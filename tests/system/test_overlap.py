@@ -1,4 +1,7 @@
 """In a fast stream two snapshots are solved at once, and are still answered in their order."""
+import math
+import time
+
 import pytest
 
 from wire import scripted, snapshot, wait_until
@@ -44,6 +47,25 @@ def test_a_hang_in_the_second_is_a_fault_until_it_ends(margind):
     (margind.folder / "release").touch()
     wait_until(lambda: margind.status()["faults"] == [])
     assert producer.ask(scripted(id=4))["verdict"] == "stable"
+
+
+def test_word_of_a_hang_does_not_overtake_the_other_solve(margind):
+    producer = start_stream(margind, "--deadline-ms", "2000", "--stale-ms", "10000")
+    send_each(margind, producer, scripted(hangs=True, id=2))
+    time.sleep(1.5)
+    send_each(margind, producer, scripted(seconds=1.7, id=3))
+    wait_until(lambda: margind.status()["faults"] == ["solver_hung"])
+    producer.send(scripted(id=4))
+    assert [producer.receive()["id"] for _ in range(3)] == [2, 3, 4]
+    (margind.folder / "release").touch()
+
+
+def test_a_refusal_is_no_sign_that_solves_are_quick(margind):
+    producer = start_stream(margind)
+    producer.ask(scripted(math.nan))
+    send_each(margind, producer, scripted(hangs=True), scripted(), scripted())
+    assert producer.receive()["verdict"] == "skipped"
+    (margind.folder / "release").touch()
 
 
 def test_stopping_answers_both(margind):
