@@ -66,12 +66,13 @@ static struct doubts estimate_doubts(const struct analysis *analysis, const stru
 }
 
 /* A copy, since another solve of the stream may be under way. */
-static struct mode_history read_history(struct margin_history *history, int n, struct likeness now,
-					bool is_new_snapshot)
+static struct mode_history read_history(struct margin_history *history, struct rung *first,
+					struct likeness now, bool is_new_snapshot)
 {
 	pthread_mutex_lock(&history->lock);
-	struct mode_history *kept = &history->by_n[n];
+	struct mode_history *kept = &history->by_n[first->layout.mesh.n];
 	if (is_new_snapshot) {
+		first->turn = ++history->turns;
 		kept->recollection = recall_rule_advance(kept->recollection, now);
 	}
 	struct mode_history copy = *kept;
@@ -86,7 +87,7 @@ bool history_recall(struct analysis *analysis, struct rung *first, const struct 
 	}
 	int n = first->layout.mesh.n;
 	struct likeness now = likeness_of(analysis, first);
-	struct mode_history history = read_history(analysis->history, n, now, !doubts);
+	struct mode_history history = read_history(analysis->history, first, now, !doubts);
 	if (!recall_rule_applies(&history.recollection, n, now)) {
 		return false;
 	}
@@ -143,6 +144,7 @@ void history_remember(const struct analysis *analysis, const struct rung *first,
 	};
 	const struct solution *counterpart = rung_counterpart(first, finest);
 	struct mode_history learned = {
+		.turn = first->turn,
 		.held_gain = first->held_wider.margin - first->deciding.margin,
 		.counterpart = {.exists = counterpart->exists,
 				.definite = counterpart->definite,
@@ -151,6 +153,12 @@ void history_remember(const struct analysis *analysis, const struct rung *first,
 	pthread_mutex_lock(&analysis->history->lock);
 	struct mode_history *kept = &analysis->history->by_n[first->layout.mesh.n];
 	learned.recollection = recall_rule_remember(kept->recollection, check);
-	*kept = serves ? learned : (struct mode_history){0};
+	/* A check that a newer one has overtaken can only discredit what is kept. */
+	if (!serves || learned.recollection.checks == 0) {
+		*kept = (struct mode_history){.turn = kept->turn > first->turn ? kept->turn
+									       : first->turn};
+	} else if (first->turn > kept->turn) {
+		*kept = learned;
+	}
 	pthread_mutex_unlock(&analysis->history->lock);
 }

@@ -8,13 +8,15 @@
 #include <pthread.h>
 
 struct mode_history {
+	int64_t turn; /* of the newest snapshot that was checked */
 	struct recollection recollection;
 	double held_gain;	     /* from holding the core further out */
 	struct solution counterpart; /* its figures alone */
 };
 
 struct margin_history {
-	pthread_mutex_t lock; /* of by_n */
+	pthread_mutex_t lock; /* of these two */
+	int64_t turns;	      /* handed out so far, one to each first rung */
 	struct mode_history by_n[MARGIN_N_MAX + 1];
 	struct push_memory pushes; /* of fits to sensors */
 };

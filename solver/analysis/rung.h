@@ -44,6 +44,7 @@ struct rung {
 
 	/* Of a first rung: whether it stands alone, on what earlier snapshots showed. */
 	struct recall recall;
+	int64_t turn;	      /* its place in the stream */
 	struct doubts doubts; /* of a finer one: those that the first measured */
 };
 

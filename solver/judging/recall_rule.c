@@ -31,6 +31,9 @@ enum { AGE_MAX = 24 };
 enum { CHECKS_MIN = 2 };
 static const double WANDER_AT_FIRST = 0.012, FADING = 0.92;
 
+/* A few checks can all find a small offset by chance. This share is always doubted. */
+static const double WANDER_LEAST = 0.004;
+
 /* Between checks it also follows the rational surfaces as they cross a pedestal: by up to about
  * this share of 1 + |margin| for each unit of ln q. */
 static const double WANDER_PER_Q = 1;
@@ -62,7 +65,7 @@ static const struct understatement {
  * evidence of an error above the second figure. Another mode's is no evidence of any. */
 static const double ESTIMATE_OVER = 4, ESTIMATE_REACH = 0.2;
 
-/* The doubt of a held core may have changed by this factor since it was measured. */
+/* The doubt of a held core may have grown by this factor since it was measured, or all but gone. */
 static const double HELD_DRIFT = 2;
 
 /* Lambda must be clear of zero by so many times what the finer rungs took from it. */
@@ -219,7 +222,7 @@ static struct doubts at_their_least(struct doubts estimated, bool from_own_mode)
 {
 	estimated.of_balance =
 		from_own_mode ? fmin(estimated.of_balance / ESTIMATE_OVER, ESTIMATE_REACH) : 0;
-	estimated.of_holding /= HELD_DRIFT;
+	estimated.of_holding = 0;
 	estimated.balance_lowers = true;
 	return estimated;
 }
@@ -228,7 +231,8 @@ static double offset_doubt_now(const struct recollection *memory, struct likenes
 			       double margin)
 {
 	double q_moved = now.rough ? 0 : fabs(now.q95 / memory->last.likeness.q95 - 1);
-	return memory->offset_doubt + WANDER_PER_Q * q_moved * (1 + fabs(margin));
+	double scale = 1 + fabs(margin);
+	return fmax(memory->offset_doubt, WANDER_LEAST * scale) + WANDER_PER_Q * q_moved * scale;
 }
 
 /* What is known of a snapshot whose finer rungs are not solved. */

@@ -75,25 +75,27 @@ static void a_measured_stream_with_jumps_gets_the_same_verdicts(void)
 		     2, 110);
 }
 
-#define SHARP_PEDESTAL "../shared/discharges/diiid-145380/g145380.02950"
+#define SLICES "../shared/discharges/diiid-145380/g145380."
 
 static void so_does_a_stream_with_a_sharp_pedestal(void)
 {
 	check_needs_shared();
-	check_stream((struct ramp_recipe){SHARP_PEDESTAL, 3, .period = 120, .jump_share = 0.02}, 2,
+	check_stream((struct ramp_recipe){SLICES "02950", 3, .period = 120, .jump_share = 0.02}, 2,
 		     100);
 }
 
-/* The first has a mode on the axis at slice 84. At the second's 138, the lowest mode is blind to an
- * imbalance that the margin feels. */
-static void what_the_first_rung_cannot_see_is_not_called_stable(void)
+/* In turn: a mode on the axis; a lowest mode that is blind to an imbalance that the margin feels;
+ * offsets that were all small by chance; and a held core whose doubt falls threefold. */
+static void what_the_first_rung_cannot_see_does_not_change_a_verdict(void)
 {
 	check_needs_shared();
 	const struct {
 		const char *path;
 		int seed, slice;
 	} rows[] = {{ramp_usual_base(), 701, 84},
-		    {"../shared/discharges/diiid-145380/g145380.04300", 616, 138}};
+		    {SLICES "04300", 616, 138},
+		    {SLICES "02200", 3304, 91},
+		    {SLICES "03100", 3009, 331}};
 	struct margin_solver *solver = solver_for(3);
 	for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
 		check_case("row %zu", i);
@@ -102,7 +104,7 @@ static void what_the_first_rung_cannot_see_is_not_called_stable(void)
 		struct margin_call call = {.history = margin_history_create()};
 		for (int slice = 0; slice <= rows[i].slice; slice++) {
 			const struct margin_snapshot *snapshot = ramp_next(ramp);
-			if (slice > rows[i].slice - 12) {
+			if (slice > rows[i].slice - 24) {
 				margin_solve(solver, snapshot, &call, &warm);
 				margin_solve(solver, snapshot, NULL, &cold);
 				compare_modes(&(struct tally){0});
@@ -165,7 +167,7 @@ int main(void)
 	RUN(a_simulated_stream_with_jumps_gets_the_same_verdicts);
 	RUN(a_measured_stream_with_jumps_gets_the_same_verdicts);
 	RUN(so_does_a_stream_with_a_sharp_pedestal);
-	RUN(what_the_first_rung_cannot_see_is_not_called_stable);
+	RUN(what_the_first_rung_cannot_see_does_not_change_a_verdict);
 	RUN(two_rungs_resolve_a_pedestal_all_through_its_limit);
 	RUN(profiles_that_suddenly_go_wrong_are_doubted_at_once);
 	return check_finish();
