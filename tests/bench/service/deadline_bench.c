@@ -1,5 +1,5 @@
-/* The long run: the ramp at a set rate against a deadline of 20 ms, with every verdict checked against
- * a finer solve and the machine's own stalls measured beside it. */
+/* The long run: the ramp at a set rate against a deadline of 20 ms, with every verdict checked
+ * against a finer solve and the machine's own stalls measured beside it. */
 #include "client/marginctl/command.h"
 #include "client/marginctl/streaming/local_daemon.h"
 #include "client/marginctl/streaming/replay_report.h"
