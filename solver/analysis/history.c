@@ -144,7 +144,6 @@ void history_remember(const struct analysis *analysis, const struct rung *first,
 	};
 	const struct solution *counterpart = rung_counterpart(first, finest);
 	struct mode_history learned = {
-		.turn = first->turn,
 		.held_gain = first->held_wider.margin - first->deciding.margin,
 		.counterpart = {.exists = counterpart->exists,
 				.definite = counterpart->definite,
@@ -154,10 +153,11 @@ void history_remember(const struct analysis *analysis, const struct rung *first,
 	struct mode_history *kept = &analysis->history->by_n[first->layout.mesh.n];
 	learned.recollection = recall_rule_remember(kept->recollection, check);
 	/* A check that a newer one has overtaken can only discredit what is kept. */
+	bool is_newest = first->turn > kept->turn;
+	learned.turn = is_newest ? first->turn : kept->turn;
 	if (!serves || learned.recollection.checks == 0) {
-		*kept = (struct mode_history){.turn = kept->turn > first->turn ? kept->turn
-									       : first->turn};
-	} else if (first->turn > kept->turn) {
+		*kept = (struct mode_history){.turn = learned.turn};
+	} else if (is_newest) {
 		*kept = learned;
 	}
 	pthread_mutex_unlock(&analysis->history->lock);

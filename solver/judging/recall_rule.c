@@ -295,19 +295,22 @@ struct recall recall_rule_judge(const struct recollection *memory, struct likene
 		return recall;
 	}
 	bool is_own = is_margins_own_mode(first, now.lambda_per_margin);
-	struct doubts least = estimated ? at_their_least(doubts, is_own) : doubts;
-	struct doubts greatest = estimated ? at_their_greatest(doubts, memory, is_own) : doubts;
-	double greatest_error = resolution_error + judgement_error_of(greatest, margin);
-	struct bounds bounds = {first, offset, offset_doubt, least, greatest};
+	struct bounds bounds = {.first = first,
+				.offset = offset,
+				.offset_doubt = offset_doubt,
+				.least = estimated ? at_their_least(doubts, is_own) : doubts,
+				.greatest = estimated ? at_their_greatest(doubts, memory, is_own)
+						      : doubts};
+	double greatest_error = resolution_error + judgement_error_of(bounds.greatest, margin);
 
 	/* The offset can leave its range, so `stable` is never given on a rehearsal. */
 	bool may_rehearse =
 		last->took_two_rungs && !now.rough && offset_doubt < REHEARSED_DOUBT_MAX;
-	if (!judgement_sign_could_be_sure(margin, offset_doubt, least) ||
+	if (!judgement_sign_could_be_sure(margin, offset_doubt, bounds.least) ||
 	    (may_rehearse && second_rung_would_say(bounds, MARGIN_UNKNOWN))) {
 		recall.judgement.reason = MARGIN_REASON_MARGINAL;
 		recall.stands = true;
-	} else if (judgement_sign_is_sure(margin, greatest_error, greatest) ||
+	} else if (judgement_sign_is_sure(margin, greatest_error, bounds.greatest) ||
 		   (may_rehearse && second_rung_would_say(bounds, MARGIN_UNSTABLE))) {
 		recall.judgement.verdict = first.definite ? MARGIN_STABLE : MARGIN_UNSTABLE;
 		recall.stands = lambda_is_clear && first.definite == (margin > 0);
