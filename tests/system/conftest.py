@@ -103,6 +103,13 @@ class Daemon:
     def status(self):
         return self.control("status")
 
+    def send_each(self, producer, *messages):
+        """Waits after each until the daemon has read it."""
+        for message in messages:
+            received = self.status()["counters"]["received"]
+            producer.send(message)
+            wire.wait_until(lambda n=received + 1: self.status()["counters"]["received"] == n)
+
     def ctl(self, *words, **options):
         return run_marginctl(*self.directories, *words, **options)
 

@@ -255,8 +255,7 @@ def test_clock_steps_move_no_deadline_and_rows_stay_unless_a_retention_is_set(ma
     producer = margind.start(rigged=True).producer()
     for number, step in enumerate(["year-back", "year-ahead", "none"], 1):
         (margind.folder / step).touch()
-        producer.send(scripted(seconds=0.05, id=number, shot=number))
-        wait_until(lambda n=number: margind.status()["counters"]["received"] == n)
+        margind.send_each(producer, scripted(seconds=0.05, id=number, shot=number))
         (margind.folder / step).unlink()
         verdict = producer.receive()
         assert verdict["verdict"] == "stable" and 50 <= verdict["latency_ms"] < 60000

@@ -57,10 +57,8 @@ def test_a_straggler_from_the_start_of_a_discharge_begins_no_other(margind):
 
 def test_an_older_snapshot_does_not_overtake_a_newer_one_in_hand(margind):
     first = margind.start(rigged=True).producer()
-    first.send(scripted(hangs=True, shot=1, time_s=1))
-    wait_until(lambda: margind.status()["counters"]["received"] == 1)
-    first.send(scripted(-0.1, shot=1, time_s=3))
-    wait_until(lambda: margind.status()["counters"]["received"] == 2)
+    margind.send_each(first, scripted(hangs=True, shot=1, time_s=1),
+                      scripted(-0.1, shot=1, time_s=3))
     assert margind.producer().ask(scripted(shot=1, time_s=2))["verdict"] == "skipped"
     (margind.folder / "release").touch()
     assert [first.receive()["verdict"] for _ in range(2)] == ["stable", "unstable"]
@@ -143,8 +141,7 @@ def test_a_live_snapshot_ends_a_replay_in_hand_and_takes_over_its_shot(margind):
     assert replay.ask(scripted(shot=1, id=1, replayed=True))["verdict"] == "stable"
     margind.wait_for_log()
     assert margind.query("SELECT shot, replayed, stable FROM shots") == [(1, 1, 1)]
-    replay.send(scripted(hangs=True, shot=1, id=2, replayed=True))
-    wait_until(lambda: margind.status()["counters"]["received"] == 2)
+    margind.send_each(replay, scripted(hangs=True, shot=1, id=2, replayed=True))
     live = margind.producer()
     live.send(scripted(-0.1, shot=1))
     assert replay.receive()["verdict"] == "skipped"

@@ -14,17 +14,10 @@ def start_stream(margind, *options):
     return producer
 
 
-def send_each(margind, producer, *messages):
-    for message in messages:
-        received = margind.status()["counters"]["received"]
-        producer.send(message)
-        wait_until(lambda before=received: margind.status()["counters"]["received"] > before)
-
-
 def test_solves_that_end_out_of_turn_are_answered_in_turn(margind):
     producer = start_stream(margind)
-    send_each(margind, producer, scripted(hangs=True, id=2),
-              scripted(-0.1, early=True, hangs=True, id=3), scripted(-0.2, id=4))
+    margind.send_each(producer, scripted(hangs=True, id=2),
+                      scripted(-0.1, early=True, hangs=True, id=3), scripted(-0.2, id=4))
     assert not producer.poll(0.05)
     (margind.folder / "release").touch()
     answers = [producer.receive() for _ in range(3)]
@@ -34,14 +27,14 @@ def test_solves_that_end_out_of_turn_are_answered_in_turn(margind):
 
 def test_a_hang_in_the_first_does_not_cost_the_second_its_verdict(margind):
     producer = start_stream(margind, "--deadline-ms", "600")
-    send_each(margind, producer, scripted(hangs=True, id=2), scripted(-0.1, id=3))
+    margind.send_each(producer, scripted(hangs=True, id=2), scripted(-0.1, id=3))
     assert [producer.receive()[key] for key in ("reason", "verdict")] == ["late", "unstable"]
     (margind.folder / "release").touch()
 
 
 def test_a_hang_in_the_second_is_a_fault_until_it_ends(margind):
     producer = start_stream(margind, "--deadline-ms", "900")
-    send_each(margind, producer, scripted(seconds=0.3, id=2), scripted(hangs=True, id=3))
+    margind.send_each(producer, scripted(seconds=0.3, id=2), scripted(hangs=True, id=3))
     assert [producer.receive()[key] for key in ("verdict", "reason")] == ["stable", "late"]
     wait_until(lambda: margind.status()["faults"] == ["solver_hung"])
     (margind.folder / "release").touch()
@@ -51,9 +44,9 @@ def test_a_hang_in_the_second_is_a_fault_until_it_ends(margind):
 
 def test_word_of_a_hang_does_not_overtake_the_other_solve(margind):
     producer = start_stream(margind, "--deadline-ms", "2000", "--stale-ms", "10000")
-    send_each(margind, producer, scripted(hangs=True, id=2))
+    margind.send_each(producer, scripted(hangs=True, id=2))
     time.sleep(1.5)
-    send_each(margind, producer, scripted(seconds=1.7, id=3))
+    margind.send_each(producer, scripted(seconds=1.7, id=3))
     wait_until(lambda: margind.status()["faults"] == ["solver_hung"])
     producer.send(scripted(id=4))
     assert [producer.receive()["id"] for _ in range(3)] == [2, 3, 4]
@@ -63,14 +56,14 @@ def test_word_of_a_hang_does_not_overtake_the_other_solve(margind):
 def test_a_refusal_is_no_sign_that_solves_are_quick(margind):
     producer = start_stream(margind)
     producer.ask(scripted(math.nan))
-    send_each(margind, producer, scripted(hangs=True), scripted(), scripted())
+    margind.send_each(producer, scripted(hangs=True), scripted(), scripted())
     assert producer.receive()["verdict"] == "skipped"
     (margind.folder / "release").touch()
 
 
 def test_stopping_answers_both(margind):
     producer = start_stream(margind)
-    send_each(margind, producer, scripted(seconds=0.2, id=2), scripted(-0.1, seconds=0.3, id=3))
+    margind.send_each(producer, scripted(seconds=0.2, id=2), scripted(-0.1, seconds=0.3, id=3))
     assert margind.stop() == 0
     assert margind.query("SELECT verdict FROM verdicts") == [
         ("stable",), ("stable",), ("unstable",)]
@@ -83,7 +76,7 @@ def test_real_solves_that_overlap_through_reloads_each_get_their_own_verdict(mar
     assert [each["verdict"] for each in alone] == ["stable", "unstable"]
     for turn in range(12):
         producer.ask(scripted())
-        send_each(margind, producer, scripted(seconds=0.02), *plasmas)
+        margind.send_each(producer, scripted(seconds=0.02), *plasmas)
         if turn % 4 == 0:
             assert margind.control("reload")["faults"] == []
         assert producer.receive()["margin"] == 0.5
