@@ -15,8 +15,10 @@ static const double ROUGH_STEPS = 6;
 static const double SAME_PLASMA = 2.5;
 
 /* With q on the axis or at its least within these shares of a rational, a mode can sit there that
- * is too narrow for the first rung. */
-static const double RESONANT_Q0_SHARE = 0.025, RESONANT_Q_MIN_SHARE = 0.01;
+ * is too narrow for the first rung. DIII-D has them from 1.1% below a rational q0 to 2.4% above. */
+static const struct nearness {
+	double below, above;
+} RESONANT_Q0 = {0.015, 0.03}, RESONANT_Q_MIN = {0.01, 0.01};
 
 /* Where that rung does see a mode this near the axis, finer ones can take so much from its lambda.
  */
@@ -147,17 +149,19 @@ static double steady_rough_error(const struct recollection *memory)
 }
 
 /* A held core has no mode with m <= n. */
-static bool is_near_resonance(double q, double share, int n, bool held)
+static bool is_near_resonance(double q, struct nearness share, int n, bool held)
 {
-	double m = round(n * q);
-	return fabs(n * q - m) < share * m && !(held && m <= n);
+	double least_m = held ? n + 1 : 1;
+	double m_under = floor(n * q), m_over = m_under + 1;
+	return (m_under >= least_m && n * q < (1 + share.above) * m_under) ||
+	       (m_over >= least_m && n * q > (1 - share.below) * m_over);
 }
 
 bool recall_rule_may_miss_mode(struct likeness now, int n)
 {
 	bool held = now.held_rho > 0;
-	return is_near_resonance(now.q0, RESONANT_Q0_SHARE, n, held) ||
-	       is_near_resonance(now.q_min, RESONANT_Q_MIN_SHARE, n, held) ||
+	return is_near_resonance(now.q0, RESONANT_Q0, n, held) ||
+	       is_near_resonance(now.q_min, RESONANT_Q_MIN, n, held) ||
 	       (now.peak_rho < AXIS_MODE_RHO && now.lambda > 0 && now.lambda < AXIS_MODE_LAMBDA);
 }
 

@@ -161,7 +161,7 @@ static void the_first_rung_alone_is_within_its_error_at_low_and_high_q(void)
 {
 	static struct margin_verdict fine;
 	struct family_recipe recipes[] = {SHAPED, SHAPED};
-	recipes[0].q0 = 1.03; /* any nearer 1, and the first rung never stands alone */
+	recipes[0].q0 = 1.035; /* any nearer 1, and the first rung never stands alone */
 	recipes[1].aspect_ratio = 1.6;
 	recipes[1].q0 = 2.3;
 	recipes[1].q_edge = 11.5;
