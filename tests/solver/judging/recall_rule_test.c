@@ -211,8 +211,9 @@ static void a_resonance_at_the_axis_is_never_recalled_unless_it_is_held(void)
 		{1.662, 1.4, 0, 3, false},    {1.662, 1.4, 0, 1, true},
 		{1.8, 1.505, 0, 2, false},    {1.005, 1.005, 0, 2, false},
 		{1.005, 1.005, 0.2, 2, true}, {1.5, 0.9, 0.2, 2, false},
-		{1.54, 1.28, 0, 2, false},    {1.55, 1.28, 0, 2, true},
-		{1.48, 1.28, 0, 2, false},    {1.47, 1.28, 0, 2, true},
+		{1.524, 1.28, 0, 2, false},   {1.54, 1.28, 0, 2, false},
+		{1.55, 1.28, 0, 2, true},     {1.48, 1.28, 0, 2, false},
+		{1.47, 1.28, 0, 2, true},
 	};
 	for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
 		check_case("row %zu", i);
