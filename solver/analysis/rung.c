@@ -9,6 +9,9 @@
  * meant for comparison with other codes. */
 static const double FIRST_TOLERANCE = 1e-3, REFINED_TOLERANCE = 1e-4, GIVEN_TOLERANCE = 5e-7;
 
+/* Above this margin, a first rung seeks an unstable mode without a second factorisation. */
+static const double UNSHIFTED_MARGIN = -1;
+
 struct solving {
 	struct analysis *analysis;
 	struct rung *rung;
@@ -143,6 +146,7 @@ static enum factor_status find_mode(struct solving *solving, struct core_pin pin
 	if (guide && history_keep_mode(analysis, guide, solving->rung)) {
 		return FACTOR_DONE;
 	}
+	bool is_just_unstable = !solution->definite && solution->margin > UNSHIFTED_MARGIN;
 	struct lowest_request request = {
 		.preconditioner =
 			guide ? analysis->options->preconditioner : MARGIN_PRECONDITIONER_LU,
@@ -152,6 +156,7 @@ static enum factor_status find_mode(struct solving *solving, struct core_pin pin
 		.definite = solution->definite,
 		.guess = guide ? guide->deciding.eigenvalue.lambda : NAN,
 		.start = solution->mode,
+		.failed_pivot = is_just_unstable && !guide ? solution->pivot : NULL,
 	};
 	enum factor_status status = lowest_find(&solving->pencil, &request, &solution->eigenvalue);
 	if (status == FACTOR_DONE) {

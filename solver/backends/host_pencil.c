@@ -1,5 +1,8 @@
 #include "solver/backends/host_pencil.h"
 
+#include "solver/eigen/dense.h"
+
+#include <lapacke.h>
 #include <string.h>
 
 enum factor_status host_pencil_factor_last(const struct chain *chain,
@@ -17,9 +20,39 @@ static enum factor_status factor(void *self, const struct factoring_request *req
 	struct host_pencil *host = self;
 	const struct chain *chain = &host->chain;
 	host->shift = request->shift;
+	host->is_indefinite = false;
 	enum factor_status status =
 		chain_factor(chain, request->shift, request->cut_every, request->deadline);
 	return status == FACTOR_DONE ? host_pencil_factor_last(chain, request) : status;
+}
+
+static bool factor_indefinite(void *self, const double complex *last_pivot)
+{
+	struct host_pencil *host = self;
+	int size = TILE * host->chain.last.rows;
+	memcpy(host->last_factors, last_pivot, (size_t)size * size * sizeof *last_pivot);
+	host->is_indefinite = true;
+	return dense_factor_indefinite(size, host->last_factors, host->last_swaps) == 1;
+}
+
+static void solve_last(const struct host_pencil *host, struct strip *last)
+{
+	const struct chain *chain = &host->chain;
+	if (!host->is_indefinite) {
+		chain->kernels->solve(chain->last, last);
+		chain->kernels->solve_adjoint(chain->last, last);
+		return;
+	}
+	int size = TILE * chain->last.rows;
+	double complex *x = host->last_factors + size * size;
+	for (int i = 0; i < size; i++) {
+		x[i] = strips_get(last, i);
+	}
+	LAPACKE_zhetrs_work(LAPACK_COL_MAJOR, 'L', size, 1, host->last_factors, size,
+			    host->last_swaps, x, size);
+	for (int i = 0; i < size; i++) {
+		strips_set(last, i, x[i]);
+	}
 }
 
 static void write_vector(void *self, const struct strip *values, enum vector to)
@@ -42,8 +75,7 @@ static void solve(void *self, enum vector from, enum vector to)
 	struct strip *last = x + chain->elements->nodes[chain->elements->count].offset;
 	read_vector(self, from, x);
 	chain_forward(chain, x);
-	chain->kernels->solve(chain->last, last);
-	chain->kernels->solve_adjoint(chain->last, last);
+	solve_last(host, last);
 	chain_backward(chain, x);
 }
 
@@ -74,6 +106,7 @@ static void dot(void *self, int count, const struct vector_pair *pairs, double c
 
 static const struct pencil_methods METHODS = {
 	.factor = factor,
+	.factor_indefinite = factor_indefinite,
 	.solve = solve,
 	.apply_a = apply_a,
 	.apply_b = apply_b,
@@ -92,6 +125,10 @@ bool host_pencil_make(const struct elements *elements, int parts, const struct k
 	}
 	host->vectors = host_vectors_take(arena, elements->length, host->chain.length, team);
 	host->scratch = arena_take(arena, team_size(team) * elements_scratch_bytes(elements));
+	int last_size = TILE * host->chain.last.rows;
+	host->is_indefinite = false;
+	host->last_factors = dense_take(arena, last_size, last_size + 1);
+	host->last_swaps = ARENA_ARRAY(arena, int, last_size);
 	*pencil = (struct pencil){&METHODS, host, elements->count, elements->length};
 	return !arena->exhausted;
 }

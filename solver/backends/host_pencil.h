@@ -9,6 +9,12 @@ struct host_pencil {
 	struct host_vectors vectors;
 	double shift;
 	char *scratch;
+
+	/* The last pivot as L D L^H, while that stands in for Cholesky's factor. One more column
+	 * holds the vector that is being solved for. */
+	bool is_indefinite;
+	double complex *last_factors;
+	int *last_swaps;
 };
 
 /* Completes a factorisation that has only the chain's last node left. */

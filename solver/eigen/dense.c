@@ -30,3 +30,17 @@ bool dense_lowest(int size, double complex *a, double complex *b, int count, dou
 	memcpy(values, all, count * sizeof *values);
 	return info == 0 && found == count;
 }
+
+int dense_factor_indefinite(int size, double complex *a, int *swaps)
+{
+	double complex unused; /* so little work space selects the unblocked method */
+	if (LAPACKE_zhetrf_work(LAPACK_COL_MAJOR, 'L', size, a, size, swaps, &unused, 1) != 0) {
+		return -1;
+	}
+	/* Bunch and Kaufman take a 2 x 2 pivot only when it has an eigenvalue of each sign. */
+	int negative = 0;
+	for (int i = 0; i < size; i += swaps[i] < 0 ? 2 : 1) {
+		negative += swaps[i] < 0 || creal(a[i + size * i]) < 0;
+	}
+	return negative;
+}

@@ -14,4 +14,8 @@ double complex *dense_take(struct arena *arena, int rows, int columns);
 bool dense_lowest(int size, double complex *a, double complex *b, int count, double *values,
 		  double complex *vectors, struct arena scratch);
 
+/* Replaces a Hermitian matrix by its factors L D L^H, as zhetrs reads them. Returns the number of
+ * its negative eigenvalues, or -1 if it is singular. */
+int dense_factor_indefinite(int size, double complex *a, int *swaps);
+
 #endif

@@ -51,21 +51,22 @@ static void add_residual(const struct lobpcg *run, double quotient)
 }
 
 /* Rayleigh-Ritz on the first `size` vectors, from the products of their lower triangle. */
-static bool minimise(int size, const double complex *products, double *quotient,
+static bool minimise(int size, const double complex *products, double lift, double *quotient,
 		     double complex weights[SPACE * 2])
 {
-	/* The vectors have very different lengths; A is definite, and B might not be. So scale by
-	 * A and seek the lowest eigenvalue of -B against it. */
+	/* The vectors have very different lengths; A + lift B is definite, and B might not be. So
+	 * scale by the former and seek the lowest eigenvalue of -B against it. */
 	double scale[SPACE];
 	double complex a[SPACE * (SPACE + 1)], b[SPACE * (SPACE + 1)];
 	for (int i = 0; i < size; i++) {
-		scale[i] = 1 / sqrt(creal(products[i * (i + 3)]));
+		const double complex *own = &products[i * (i + 3)];
+		scale[i] = 1 / sqrt(creal(own[0] + lift * own[1]));
 		if (!isfinite(scale[i])) {
 			return false;
 		}
 		for (int j = 0; j <= i; j++) {
 			const double complex *pair = &products[i * (i + 1) + 2 * j];
-			a[i + size * j] = pair[0] * scale[i] * scale[j];
+			a[i + size * j] = (pair[0] + lift * pair[1]) * scale[i] * scale[j];
 			b[i + size * j] = -pair[1] * scale[i] * scale[j];
 		}
 	}
@@ -82,7 +83,7 @@ static bool minimise(int size, const double complex *products, double *quotient,
 	for (int i = 0; i < size; i++) {
 		weights[i] *= scale[i];
 	}
-	*quotient = -1 / lowest;
+	*quotient = -1 / lowest - lift;
 	return true;
 }
 
@@ -105,7 +106,7 @@ static int improve(const struct lobpcg *run, int size, double *quotient)
 			return 0;
 		}
 	}
-	while (size > 1 && !minimise(size, products, quotient, weights)) {
+	while (size > 1 && !minimise(size, products, run->lift, quotient, weights)) {
 		size--;
 	}
 	if (size == 1) {

@@ -11,6 +11,7 @@ struct lobpcg {
 	const struct pencil *pencil;
 	enum lobpcg_preconditioner preconditioner;
 	double shift;	  /* of the pencil's last factorisation */
+	double lift;	  /* 0, unless that is indefinite: then enough of B to make it definite */
 	double tolerance; /* relative to the larger of 1 and |lambda| */
 	int iteration_limit;
 	const struct deadline *deadline;

@@ -8,7 +8,11 @@ enum {
 	SHIFTS_MAX = 60,
 	/* The weak preconditioners may never converge; a complete one finishes their work. */
 	WEAK_ITERATIONS_MAX = 300,
+	UNSHIFTED_ITERATIONS_MAX = 5,
 };
+
+/* Far more than any lambda that so few iterations can find. */
+static const double UNSHIFTED_LIFT = 1e3;
 
 struct search {
 	const struct pencil *pencil;
@@ -97,12 +101,37 @@ static enum factor_status iterate_weakly(struct search *search, struct lowest *r
 	return try_shift(search, search->lower);
 }
 
+/* Just past the limit one eigenvalue is negative, so a negative one that CG finds is the lowest. It
+ * is also near zero, where the factorisation that failed is the best preconditioner. */
+static bool find_unshifted(const struct pencil *pencil, const struct lowest_request *request,
+			   struct lowest *result)
+{
+	const struct pencil_methods *methods = pencil->methods;
+	if (!request->failed_pivot || !methods->factor_indefinite ||
+	    !methods->factor_indefinite(pencil->self, request->failed_pivot)) {
+		return false;
+	}
+	methods->write(pencil->self, request->start, VECTOR_X);
+	struct lobpcg run = {.pencil = pencil,
+			     .lift = UNSHIFTED_LIFT,
+			     .tolerance = request->tolerance,
+			     .iteration_limit = UNSHIFTED_ITERATIONS_MAX,
+			     .deadline = request->deadline};
+	bool found = lobpcg_run(&run) == LOBPCG_CONVERGED && run.lambda < 0;
+	result->lambda = found ? run.lambda : NAN;
+	result->iterations = run.iterations;
+	return found;
+}
+
 enum factor_status lowest_find(const struct pencil *pencil, const struct lowest_request *request,
 			       struct lowest *result)
 {
 	struct search search = {pencil, request, .lower = request->definite ? 0 : -INFINITY,
 				.upper = request->definite ? INFINITY : 0};
 	*result = (struct lowest){.lambda = NAN, .lower = NAN};
+	if (find_unshifted(pencil, request, result)) {
+		return FACTOR_DONE;
+	}
 	enum factor_status status = request->definite ? FACTOR_DONE : shift_below_spectrum(&search);
 	pencil->methods->write(pencil->self, request->start, VECTOR_X);
 	if (status == FACTOR_DONE && request->preconditioner > MARGIN_PRECONDITIONER_CYCLIC) {

@@ -13,6 +13,9 @@ struct lowest_request {
 	bool definite; /* the pencil stands factored at shift 0; if not, that is known to fail */
 	double guess;  /* NaN if there is none */
 	const struct strip *start;
+
+	/* May be NULL. The last pivot, if only that failed and no lower bound is wanted. */
+	const double complex *failed_pivot;
 };
 
 struct lowest {

@@ -46,6 +46,9 @@ struct factoring_request {
 
 struct pencil_methods {
 	enum factor_status (*factor)(void *self, const struct factoring_request *request);
+	/* May be NULL. Completes, without Cholesky, a factorisation that failed only on this last
+	 * pivot. True if the matrix has exactly one negative eigenvalue. */
+	bool (*factor_indefinite)(void *self, const double complex *last_pivot);
 	/* to = (the factored matrix)^-1 from */
 	void (*solve)(void *self, enum vector from, enum vector to);
 	void (*apply_a)(void *self, enum vector from, enum vector to);

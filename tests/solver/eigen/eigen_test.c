@@ -1,5 +1,6 @@
 /* The factorisations and the eigensolver against dense LAPACK, on random pencils. */
 #include "solver/backends/host_pencil.h"
+#include "solver/eigen/dense.h"
 #include "solver/eigen/lowest.h"
 #include "solver/support/random.h"
 #include "tests/support/check.h"
@@ -80,6 +81,71 @@ static void finds_the_lowest_eigenvalue_wherever_it_lies(void)
 		struct pencil pencil =
 			make_pencil(&trial, 1 + seed % 5, kernels_supported(0), team);
 		find_lowest(&trial, &pencil, MARGIN_PRECONDITIONER_LU, seed % 2 ? NAN : -0.01);
+	}
+}
+
+/* A stable pencil, with `count` of its last node's unknowns weakened by `amount`. */
+static struct trial make_weak_edge(uint64_t seed, int count, double amount)
+{
+	struct trial trial = make_trial(seed, 2);
+	int size = trial.source->size;
+	for (int i = size - count; i < size; i++) {
+		trial.source->a[i + size * i] -= amount;
+	}
+	trial.spectrum = random_pencil_spectrum(trial.source, &trial.arena);
+	return trial;
+}
+
+static void one_negative_eigenvalue_near_zero_needs_no_second_factorisation(void)
+{
+	int unshifted = 0, doubly_unstable = 0;
+	for (int seed = 400; seed < 460; seed++) {
+		check_case("seed %d", seed);
+		struct trial trial = make_weak_edge(seed, 1 + seed % 2, 20 + 0.3 * (seed - 400));
+		struct pencil pencil =
+			make_pencil(&trial, 1 + seed % 3, kernels_supported(0), team);
+		int size = trial.source->size;
+		bool reached = false;
+		struct factoring_request factoring = {.deadline = &NEVER,
+						      .last_pivot =
+							      dense_take(&trial.arena, size, size),
+						      .reached_last_pivot = &reached};
+		if (pencil.methods->factor(pencil.self, &factoring) == FACTOR_DONE) {
+			continue;
+		}
+		struct lowest_request request = {.tolerance = 1e-4,
+						 .deadline = &NEVER,
+						 .guess = NAN,
+						 .start = trial.start,
+						 .failed_pivot = factoring.last_pivot};
+		struct lowest lowest;
+		CHECK(reached && lowest_find(&pencil, &request, &lowest) == FACTOR_DONE);
+		CHECK_NEAR(lowest.lambda, trial.spectrum[0], 1e-3 * fmax(1, -trial.spectrum[0]));
+		CHECK(lowest.shifts > 0 || (trial.spectrum[1] > 0 && isnan(lowest.lower)));
+		unshifted += lowest.shifts == 0;
+		doubly_unstable += trial.spectrum[1] < 0;
+	}
+	CHECK(unshifted > 0 && doubly_unstable > 0);
+}
+
+static void an_indefinite_factorisation_counts_the_negative_eigenvalues(void)
+{
+	enum { SIZE = 9 };
+	uint64_t seed = 3;
+	for (int trial = 0; trial < 100; trial++) {
+		double complex a[SIZE * (SIZE + 1)], copy[SIZE * (SIZE + 1)];
+		for (int i = 0; i < SIZE * SIZE; i++) {
+			double re = random_normal(&seed), im = random_normal(&seed);
+			copy[i] = a[i] = i % (SIZE + 1) ? re + I * im : re + 0.15 * (trial - 50);
+		}
+		double values[SIZE];
+		int swaps[SIZE], negative = 0;
+		CHECK(dense_lowest(SIZE, copy, NULL, SIZE, values, NULL, memory));
+		while (negative < SIZE && values[negative] < 0) {
+			negative++;
+		}
+		check_case("trial %d", trial);
+		CHECK(dense_factor_indefinite(SIZE, a, swaps) == negative);
 	}
 }
 
@@ -177,6 +243,8 @@ int main(void)
 		return 1;
 	}
 	RUN(finds_the_lowest_eigenvalue_wherever_it_lies);
+	RUN(one_negative_eigenvalue_near_zero_needs_no_second_factorisation);
+	RUN(an_indefinite_factorisation_counts_the_negative_eigenvalues);
 	RUN(every_partition_and_kernel_set_has_the_right_inertia);
 	RUN(threaded_assembly_matches_serial_to_the_bit);
 	RUN(weak_preconditioners_agree_but_take_longer);
