@@ -121,7 +121,7 @@ void model_add_surfaces(const struct margin_host *host, int fineness, int harmon
 			struct margin_timing *timing)
 {
 	double rays = fmax(4 * harmonics, 128 * (1 + fineness)), rows = 64 << fineness;
-	double products = rows * rays * (0.6 + 0.014 * harmonics);
+	double products = rows * rays * (0.42 + 0.008 * harmonics);
 	add(timing, MARGIN_STAGE_SURFACES, (300 + products / host->cores) * product_ns(host, 4));
 }
 

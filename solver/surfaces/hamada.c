@@ -4,6 +4,7 @@
 #include "solver/surfaces/hamada.h"
 
 #include "solver/blocks/kernels.h"
+#include "solver/options.h"
 
 #include <string.h>
 
@@ -173,13 +174,16 @@ VECTORISED void hamada_metric(const struct equilibrium *equilibrium, const struc
 		wave[3 * rays + k] = s;
 		wave[4 * rays + k] = 2 * c;
 	}
-	kernels_supported(0)->project(&(struct projection){rays, scratch, wave}, count,
-				      coefficients);
+	int resolved = int_min(count, rays / RAYS_PER_HARMONIC);
+	double complex sums[METRIC_TERMS * MARGIN_HARMONICS_MAX];
+	kernels_supported(0)->project(&(struct projection){rays, scratch, wave}, resolved, sums);
 	double scale[METRIC_TERMS];
 	hamada_axis_powers(1 / contour->rho, scale);
 	for (int term = 0; term < METRIC_TERMS; term++) {
-		for (int d = 0; d < count; d++) {
-			coefficients[term * count + d] *= scale[term];
+		double complex *to = coefficients + term * count;
+		for (int d = 0; d < resolved; d++) {
+			to[d] = scale[term] * sums[term * resolved + d];
 		}
+		memset(to + resolved, 0, (count - resolved) * sizeof *to);
 	}
 }

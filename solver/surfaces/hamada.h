@@ -19,6 +19,9 @@ enum surface_scalar {
 
 enum { HAMADA_ARRAYS = 9, HAMADA_METRIC_ARRAYS = METRIC_TERMS + 5 };
 
+/* A fan resolves one harmonic for so many rays. */
+enum { RAYS_PER_HARMONIC = 4 };
+
 /* Values on each ray of a fan. The primes here are taken along the ray. */
 struct hamada {
 	double scalars[SCALARS];

@@ -9,9 +9,13 @@ enum {
 /* Nearer than this to a separatrix, in psi_N, the rays no longer resolve the corner. */
 #define SEPARATRIX_CLEARANCE 4e-4
 
+/* Each band's share of the edge's rays, in fifths. The inner surfaces are smooth: tracing them with
+ * all the rays moves nine margins in ten by under 1e-5. */
+static const int RAY_FIFTHS[TABLE_BANDS] = {2, 2, 2, 3, 4, 5, 5, 5};
+
 struct job {
 	struct surfaces *surfaces;
-	struct fan fan;
+	struct fan fans[TABLE_BANDS];
 	double *rho;
 	double *scratch;
 	int count, bands[TABLE_BANDS];
@@ -23,22 +27,22 @@ static void trace_band(void *context, int task, int member)
 	struct job *job = context;
 	int band = job->bands[task];
 	struct surfaces *surfaces = job->surfaces;
-	int rays = job->fan.count, rows = surfaces->rows / TABLE_BANDS;
-	double *memory = job->scratch + (size_t)member * SCRATCH_ARRAYS * rays;
+	const struct fan *fan = &job->fans[band];
+	int rays = fan->count, rows = surfaces->rows / TABLE_BANDS;
+	double *memory = job->scratch + (size_t)member * SCRATCH_ARRAYS * surfaces->rays;
 	struct contour contour = contour_blank(rays, memory);
 	memory += CONTOUR_ARRAYS * rays;
 	for (int row = band * rows; row < (band + 1) * rows; row++) {
-		if (!contour_move(&contour, &job->fan, job->rho[row])) {
+		if (!contour_move(&contour, fan, job->rho[row])) {
 			job->failed_rho[band] = job->rho[row];
 			return;
 		}
-		struct hamada chart =
-			hamada_chart(surfaces->equilibrium, &job->fan, &contour, memory);
+		struct hamada chart = hamada_chart(surfaces->equilibrium, fan, &contour, memory);
 		for (int i = 0; i < SCALARS; i++) {
 			surfaces->scalars[row][i] = chart.scalars[i];
 		}
-		hamada_metric(surfaces->equilibrium, &job->fan, &contour, &chart,
-			      surfaces->harmonics, memory + HAMADA_ARRAYS * rays,
+		hamada_metric(surfaces->equilibrium, fan, &contour, &chart, surfaces->harmonics,
+			      memory + HAMADA_ARRAYS * rays,
 			      surfaces->metric + row * METRIC_TERMS * surfaces->harmonics);
 	}
 }
@@ -56,11 +60,36 @@ static void place_rows(const struct surfaces *surfaces, double *rho)
 	}
 }
 
+static int whole_bundles(int rays)
+{
+	return (rays + RAY_BUNDLE - 1) / RAY_BUNDLE * RAY_BUNDLE;
+}
+
 static int ray_count(struct surfaces_request request, double clearance)
 {
-	int wanted = int_max(4 * request.harmonics, RAYS_MIN + RAYS_MIN * request.fineness);
-	wanted = int_max(wanted, (int)(RAYS_MIN * sqrt(0.004 / clearance)));
-	return (wanted + RAY_BUNDLE - 1) / RAY_BUNDLE * RAY_BUNDLE;
+	int wanted = int_max(RAYS_PER_HARMONIC * request.harmonics,
+			     RAYS_MIN + RAYS_MIN * request.fineness);
+	return whole_bundles(int_max(wanted, (int)(RAYS_MIN * sqrt(0.004 / clearance))));
+}
+
+/* False when the arena is too small. */
+static bool spread_fans(struct job *job, struct arena *arena)
+{
+	const struct surfaces *surfaces = job->surfaces;
+	struct fan fan = {0};
+	for (int task = 0; task < job->count; task++) {
+		int band = job->bands[task];
+		int rays = whole_bundles(surfaces->rays * RAY_FIFTHS[band] / 5);
+		if (rays != fan.count) {
+			double *memory = ARENA_ARRAY(arena, double, FAN_ARRAYS *rays);
+			if (!memory) {
+				return false;
+			}
+			fan = equilibrium_fan(surfaces->equilibrium, rays, memory);
+		}
+		job->fans[band] = fan;
+	}
+	return true;
 }
 
 static int row_band(const struct surfaces *surfaces, double rho, int of_stencil)
@@ -79,10 +108,6 @@ bool table_trace_bands(struct surfaces *surfaces, int first, int end, struct tea
 		.rho = ARENA_ARRAY(&scratch, double, surfaces->rows),
 		.scratch = ARENA_ARRAY(&scratch, double, team_size(team) * SCRATCH_ARRAYS * rays),
 	};
-	double *fan_memory = ARENA_ARRAY(&scratch, double, FAN_ARRAYS *rays);
-	if (!job.rho || !job.scratch || !fan_memory) {
-		return equilibrium_refuse_memory(verdict);
-	}
 	for (int band = first; band < end; band++) {
 		job.bands[job.count] = band;
 		job.count += !(surfaces->traced_bands & 1U << band);
@@ -90,7 +115,9 @@ bool table_trace_bands(struct surfaces *surfaces, int first, int end, struct tea
 	if (job.count == 0) {
 		return true;
 	}
-	job.fan = equilibrium_fan(surfaces->equilibrium, rays, fan_memory);
+	if (!job.rho || !job.scratch || !spread_fans(&job, &scratch)) {
+		return equilibrium_refuse_memory(verdict);
+	}
 	place_rows(surfaces, job.rho);
 	if (!team_run_until(team, job.count, trace_band, &job, deadline)) {
 		return margin_verdict_refuse(verdict, MARGIN_REASON_LATE,
