@@ -32,7 +32,8 @@ static struct likeness likeness_of(const struct analysis *analysis, const struct
 {
 	const struct margin_equilibrium *figures = &analysis->verdict->equilibrium;
 	const struct mesh *mesh = &rung->layout.mesh;
-	struct likeness likeness = {.q0 = figures->q0,
+	struct likeness likeness = {.n = mesh->n,
+				    .q0 = figures->q0,
 				    .q_min = figures->q_min,
 				    .q95 = figures->q95,
 				    .beta_n = figures->beta_n,
@@ -51,7 +52,7 @@ static struct likeness likeness_of(const struct analysis *analysis, const struct
 }
 
 static struct doubts estimate_doubts(const struct analysis *analysis, const struct rung *first,
-				     double held_gain)
+				     struct likeness now, double held_gain)
 {
 	struct estimate estimate = rung_estimate(first);
 	struct held_margins held = {estimate.margin, estimate.margin + held_gain};
@@ -60,20 +61,21 @@ static struct doubts estimate_doubts(const struct analysis *analysis, const stru
 	implied.surfaces = surfaces_implied(implied.surfaces, &scratch);
 	bool interchange = !implied.surfaces || rung_has_interchange(analysis, &implied);
 	struct readings_compared readings = rung_readings(analysis, first, scratch);
-	readings.implied =
-		interchange ? NAN : recall_rule_implied(estimate, readings.lambda_change);
+	readings.implied = interchange ? NAN
+				       : estimate_rule_implied(estimate, now.lambda_per_margin,
+							       readings.lambda_change);
 	return analysis_doubts(analysis, held, readings);
 }
 
 /* A copy, since another solve of the stream may be under way. */
 static struct mode_history read_history(struct margin_history *history, struct rung *first,
-					struct likeness now, bool is_new_snapshot)
+					bool is_new_snapshot)
 {
 	pthread_mutex_lock(&history->lock);
 	struct mode_history *kept = &history->by_n[first->layout.mesh.n];
 	if (is_new_snapshot) {
 		first->turn = ++history->turns;
-		kept->recollection = recall_rule_advance(kept->recollection, now);
+		recollection_grow_older(&kept->recollection);
 	}
 	struct mode_history copy = *kept;
 	pthread_mutex_unlock(&history->lock);
@@ -85,18 +87,18 @@ bool history_recall(struct analysis *analysis, struct rung *first, const struct 
 	if (!analysis->history || first->level != RESOLUTION_USUAL) {
 		return false;
 	}
-	int n = first->layout.mesh.n;
 	struct likeness now = likeness_of(analysis, first);
-	struct mode_history history = read_history(analysis->history, first, now, !doubts);
-	if (!recall_rule_applies(&history.recollection, n, now)) {
+	struct mode_history history = read_history(analysis->history, first, !doubts);
+	if (!recall_rule_applies(&history.recollection, now)) {
 		return false;
 	}
+	const struct other_cores *cores = &history.cores[now.held_rho > 0];
 	struct doubts known =
-		doubts ? *doubts : estimate_doubts(analysis, first, history.held_gain);
+		doubts ? *doubts : estimate_doubts(analysis, first, now, cores->held_gain);
 	first->recall =
 		recall_rule_judge(&history.recollection, now, rung_estimate(first), known, !doubts);
 	if (first->recall.stands && !first->counterpart.exists) {
-		first->counterpart = history.counterpart;
+		first->counterpart = cores->counterpart;
 	}
 	return first->recall.stands;
 }
@@ -107,11 +109,16 @@ bool history_keep_mode(const struct analysis *analysis, const struct rung *guide
 		return false;
 	}
 	struct likeness coarse = likeness_of(analysis, guide);
-	if (recall_rule_may_miss_mode(coarse, guide->layout.mesh.n)) {
+	if (recall_rule_may_miss_mode(coarse)) {
 		return false;
 	}
+	pthread_mutex_lock(&analysis->history->lock);
+	const struct recollection *memory = &analysis->history->by_n[coarse.n].recollection;
+	bool is_vouched_for =
+		guide->level == RESOLUTION_USUAL && recall_rule_vouches_for_mode(memory, coarse);
+	pthread_mutex_unlock(&analysis->history->lock);
 	double lambda = recall_rule_lambda(rung_estimate(guide), coarse.lambda_per_margin,
-					   rung_estimate(rung), rung->doubts);
+					   rung_estimate(rung), rung->doubts, is_vouched_for);
 	if (isnan(lambda)) {
 		return false;
 	}
@@ -138,12 +145,13 @@ void history_remember(const struct analysis *analysis, const struct rung *first,
 		.finest = rung_estimate(finest),
 		.judgement = judgement,
 		.took_two_rungs = finest->level == first->level + 1,
+		.sought_mode = finest->deciding.eigenvalue.iterations > 0,
 		.resolution_error = judgement.margin_error -
 				    judgement_error_of(doubts, finest->deciding.margin),
-		.balance_doubt = doubts.of_balance,
+		.doubts = doubts,
 	};
 	const struct solution *counterpart = rung_counterpart(first, finest);
-	struct mode_history learned = {
+	struct other_cores cores = {
 		.held_gain = first->held_wider.margin - first->deciding.margin,
 		.counterpart = {.exists = counterpart->exists,
 				.definite = counterpart->definite,
@@ -151,14 +159,15 @@ void history_remember(const struct analysis *analysis, const struct rung *first,
 	};
 	pthread_mutex_lock(&analysis->history->lock);
 	struct mode_history *kept = &analysis->history->by_n[first->layout.mesh.n];
-	learned.recollection = recall_rule_remember(kept->recollection, check);
+	struct recollection learned = recollection_add(kept->recollection, check);
 	/* A check that a newer one has overtaken can only discredit what is kept. */
 	bool is_newest = first->turn > kept->turn;
-	learned.turn = is_newest ? first->turn : kept->turn;
-	if (!serves || learned.recollection.checks == 0) {
-		*kept = (struct mode_history){.turn = learned.turn};
+	kept->turn = is_newest ? first->turn : kept->turn;
+	if (!serves || learned.count == 0) {
+		kept->recollection = (struct recollection){0};
 	} else if (is_newest) {
-		*kept = learned;
+		kept->recollection = learned;
+		kept->cores[check.likeness.held_rho > 0] = cores;
 	}
 	pthread_mutex_unlock(&analysis->history->lock);
 }

@@ -7,11 +7,16 @@
 
 #include <pthread.h>
 
+/* The other treatments of the core, as the last check solved them. */
+struct other_cores {
+	double held_gain;	     /* from holding the core further out */
+	struct solution counterpart; /* its figures alone */
+};
+
 struct mode_history {
 	int64_t turn; /* of the newest snapshot that was checked */
 	struct recollection recollection;
-	double held_gain;	     /* from holding the core further out */
-	struct solution counterpart; /* its figures alone */
+	struct other_cores cores[2]; /* by whether the deciding solve held the core */
 };
 
 struct margin_history {

@@ -53,7 +53,9 @@ struct doubts balance_rule_doubts(struct doubts doubts, struct misfit misfit,
 	if (!readings.has_implied) {
 		return doubts;
 	}
-	double change = fabs(readings.implied - readings.given);
+	doubts.margin_change = readings.implied - readings.given;
+	doubts.lambda_change = readings.lambda_change;
+	double change = fabs(doubts.margin_change);
 	double measured = MARGIN_PER_Q_SHIFT * misfit.q_shift + IMPLIED_SAFETY * fmax(change, 0);
 	doubts.of_balance = fmax(doubts.of_balance, measured);
 	doubts.balance_lowers = readings.implied < readings.given;
@@ -63,6 +65,16 @@ struct doubts balance_rule_doubts(struct doubts doubts, struct misfit misfit,
 	doubts.may_be_internal = isnan(readings.implied) || lambda_may_cross;
 	doubts.may_be_stable = readings.implied > 0;
 	return doubts;
+}
+
+struct doubt_range balance_rule_range(struct doubts doubts, double slack)
+{
+	struct doubt_range range = {doubts, doubts};
+	range.least.of_balance -= IMPLIED_SAFETY * fmin(slack, fabs(doubts.margin_change));
+	range.least.balance_lowers = doubts.margin_change < slack;
+	range.greatest.of_balance += IMPLIED_SAFETY * slack;
+	range.greatest.balance_lowers = doubts.margin_change < -slack;
+	return range;
 }
 
 bool balance_rule_is_to_blame(struct doubts doubts, double margin)

@@ -40,6 +40,13 @@ struct readings_compared {
 struct doubts balance_rule_doubts(struct doubts doubts, struct misfit misfit,
 				  struct readings_compared readings);
 
+struct doubt_range {
+	struct doubts least, greatest;
+};
+
+/* What such doubts can be if their implied margin is only good to within `slack`. */
+struct doubt_range balance_rule_range(struct doubts doubts, double slack);
+
 /* Whether that error alone is enough to leave the verdict open. */
 bool balance_rule_is_to_blame(struct doubts doubts, double margin);
 

@@ -20,6 +20,9 @@ struct doubts {
 	bool may_be_stable;   /* or, where it is, stable */
 	bool balance_lowers;  /* the other reading of the snapshot has the lower margin */
 	bool walled;
+
+	/* What that reading adds to the first rung's margin and, to first order, to its lambda. */
+	double margin_change, lambda_change;
 };
 
 /* Their part of a margin's error. */

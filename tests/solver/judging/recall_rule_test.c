@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-static const struct likeness PLASMA = {.q0 = 1.2,
+static const struct likeness PLASMA = {.n = 1,
+				       .q0 = 1.2,
 				       .q_min = 1.2,
 				       .q95 = 4,
 				       .beta_n = 2,
@@ -26,35 +27,42 @@ static struct cross_check check_of(double margin, double drop, double balance_do
 				    .first = at(margin),
 				    .finest = at(margin - drop),
 				    .resolution_error = 0.01,
-				    .balance_doubt = balance_doubt};
+				    .doubts.of_balance = balance_doubt};
 }
 
 static struct recollection after_two(struct cross_check earlier, struct cross_check later)
 {
-	return recall_rule_remember(recall_rule_remember((struct recollection){0}, earlier), later);
+	return recollection_add(recollection_add((struct recollection){0}, earlier), later);
+}
+
+static void grow_older(struct recollection *memory, int snapshots)
+{
+	for (int i = 0; i < snapshots; i++) {
+		recollection_grow_older(memory);
+	}
 }
 
 static void only_a_like_plasma_that_was_lately_checked_twice_is_recalled(void)
 {
 	struct cross_check check = check_of(0.3, 0.004, 0);
-	struct recollection once = recall_rule_remember((struct recollection){0}, check);
+	struct recollection once = recollection_add((struct recollection){0}, check);
 	struct recollection twice = after_two(check, check), old = twice;
 	struct recollection wandering = after_two(check_of(0.3, 0.05, 0), check);
-	old.last.age = 26;
-	CHECK(recall_rule_applies(&twice, 1, PLASMA));
-	CHECK(!recall_rule_applies(&once, 1, PLASMA));
-	CHECK(!recall_rule_applies(&old, 1, PLASMA));
-	CHECK(!recall_rule_applies(&wandering, 1, PLASMA));
+	grow_older(&old, 26);
+	CHECK(recall_rule_applies(&twice, PLASMA));
+	CHECK(!recall_rule_applies(&once, PLASMA));
+	CHECK(!recall_rule_applies(&old, PLASMA));
+	CHECK(!recall_rule_applies(&wandering, PLASMA));
 
 	struct likeness others[] = {PLASMA, PLASMA, PLASMA, PLASMA, PLASMA};
 	others[0].q95 *= 1.03;
 	others[1].beta_n += 0.2;
 	others[2].li *= 0.96;
 	others[3].rationals++;
-	others[4].held_rho = 0.1;
+	others[4].held_rho = 0.02;
 	for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
 		check_case("plasma %zu", i);
-		CHECK(!recall_rule_applies(&twice, 1, others[i]));
+		CHECK(!recall_rule_applies(&twice, others[i]));
 	}
 }
 
@@ -66,13 +74,28 @@ static void noise_that_turns_back_to_a_mesh_finds_its_check(void)
 	for (int age = 1; age < 40; age++) {
 		check_case("age %d", age);
 		struct cross_check expected = age % 2 ? earlier : later;
-		memory = recall_rule_advance(memory, expected.likeness);
-		bool applies = recall_rule_applies(&memory, 1, expected.likeness);
-		CHECK(age < 24 ? applies : age <= 25 || !applies);
-		struct recall recall = recall_rule_judge(&memory, expected.likeness, at(0.3),
-							 (struct doubts){0}, false);
-		CHECK(!applies || fabs(0.3 + recall.offset - expected.finest.margin) < 1e-12);
+		recollection_grow_older(&memory);
+		CHECK(recall_rule_applies(&memory, expected.likeness) == (age <= 25));
+		if (age <= 25) {
+			struct recall recall = recall_rule_judge(
+				&memory, expected.likeness, at(0.3), (struct doubts){0}, false);
+			CHECK_NEAR(0.3 + recall.offset, expected.finest.margin, 1e-12);
+		}
 	}
+}
+
+static void the_offset_is_that_of_the_check_nearest_in_q(void)
+{
+	struct cross_check earlier = check_of(0.3, 0.004, 0), later = check_of(0.3, 0.001, 0);
+	later.likeness.q95 *= 1.01;
+	later.resolution_error = 0.03;
+	struct recollection memory = after_two(earlier, later);
+	const struct doubts none = {0};
+	struct recall near_later = recall_rule_judge(&memory, later.likeness, at(0.3), none, false);
+	struct recall near_earlier = recall_rule_judge(&memory, PLASMA, at(0.3), none, false);
+	CHECK_NEAR(near_later.offset, -0.001, 1e-12);
+	CHECK_NEAR(near_earlier.offset, -0.004, 1e-12);
+	CHECK_NEAR(near_earlier.judgement.margin_error, near_later.judgement.margin_error, 1e-12);
 }
 
 static void a_verdict_stands_only_if_what_was_carried_cannot_change_it(void)
@@ -86,8 +109,7 @@ static void a_verdict_stands_only_if_what_was_carried_cannot_change_it(void)
 		{-0.3, 0, 0.02, true, true, MARGIN_UNSTABLE},
 		{0.03, 0, 0, false, false, MARGIN_UNKNOWN},   /* finer rungs could decide it */
 		{0.03, 0, 0.1, false, true, MARGIN_UNKNOWN},  /* they could not */
-		{0.03, 0, 0.1, true, false, MARGIN_UNKNOWN},  /* an estimate may be far too large */
-		{0.35, 0, 0.11, true, false, MARGIN_UNKNOWN}, /* or a third of the truth */
+		{0.35, 0, 0.11, true, false, MARGIN_UNKNOWN}, /* an estimate may be a third of it */
 		{0.3, 0, 0.2, false, true, MARGIN_STABLE},
 		{0.3, 0.3, 0.02, true, false, MARGIN_UNKNOWN}, /* it may miss what was measured */
 		{0.3, 0.3, 0.02, false, true, MARGIN_STABLE},
@@ -120,6 +142,50 @@ static void an_estimate_from_another_mode_is_trusted_less(void)
 		CHECK(recall_rule_judge(&memory, PLASMA, at(rows[i].margin), doubts, true).stands);
 		CHECK(!recall_rule_judge(&memory, other, at(rows[i].margin), doubts, true).stands);
 	}
+}
+
+static struct doubts imbalance(double margin_change)
+{
+	return (struct doubts){.of_balance = 1.5 * fabs(margin_change),
+			       .balance_lowers = margin_change < 0,
+			       .margin_change = margin_change,
+			       .lambda_change = 2 * margin_change};
+}
+
+static void an_estimate_is_trusted_as_far_as_it_was_lately_right_but_never_for_stable(void)
+{
+	const struct {
+		double margin, change, miss;
+		bool stands;
+		enum margin_outcome verdict;
+	} rows[] = {
+		{0.03, 0.06, 0.002, true, MARGIN_UNKNOWN},
+		{0.03, 0.06, 0.03, false, MARGIN_UNKNOWN},
+		{-0.17, 0.05, 0.002, true, MARGIN_UNSTABLE},
+		{-0.17, 0.05, 0.03, false, MARGIN_UNKNOWN},
+		{-0.08, -0.1, 0.002, true, MARGIN_UNSTABLE}, /* it can only lower the margin */
+		{-0.08, -0.03, 0.03, false, MARGIN_UNKNOWN},
+		{0.17, 0.05, 0.002, false, MARGIN_UNKNOWN},
+	};
+	for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+		check_case("row %zu", i);
+		struct cross_check check = check_of(rows[i].margin, 0.002, 0);
+		check.doubts.margin_change = rows[i].miss;
+		struct recollection memory = after_two(check, check);
+		struct recall recall = recall_rule_judge(&memory, PLASMA, at(rows[i].margin),
+							 imbalance(rows[i].change), true);
+		CHECK(recall.stands == rows[i].stands);
+		CHECK(recall.judgement.verdict == rows[i].verdict);
+	}
+}
+
+static void an_estimate_is_not_trusted_just_after_a_check_with_another_mode(void)
+{
+	struct cross_check own = check_of(-0.03, 0.002, 0), other = own;
+	other.likeness.lambda_per_margin = 6;
+	struct recollection sure = after_two(own, own), unsure = after_two(other, own);
+	CHECK(recall_rule_judge(&sure, PLASMA, at(-0.03), imbalance(0.064), true).stands);
+	CHECK(!recall_rule_judge(&unsure, PLASMA, at(-0.03), imbalance(0.064), true).stands);
 }
 
 static struct recall recall_on_two_rungs(double margin, double drop, struct doubts doubts)
@@ -196,9 +262,9 @@ static void a_low_mode_on_the_axis_calls_for_finer_rungs(void)
 	struct likeness now = PLASMA;
 	now.lambda = 0.5;
 	now.peak_rho = 0.05;
-	CHECK(recall_rule_may_miss_mode(now, 2));
+	CHECK(recall_rule_may_miss_mode(now));
 	now.peak_rho = 0.8;
-	CHECK(!recall_rule_may_miss_mode(now, 2));
+	CHECK(!recall_rule_may_miss_mode(now));
 }
 
 static void a_resonance_at_the_axis_is_never_recalled_unless_it_is_held(void)
@@ -218,28 +284,51 @@ static void a_resonance_at_the_axis_is_never_recalled_unless_it_is_held(void)
 	for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
 		check_case("row %zu", i);
 		struct cross_check check = check_of(0.3, 0.004, 0);
+		check.likeness.n = rows[i].n;
 		check.likeness.q0 = rows[i].q0;
 		check.likeness.q_min = rows[i].q_min;
 		check.likeness.held_rho = rows[i].held_rho;
 		struct recollection memory = after_two(check, check);
-		CHECK(recall_rule_applies(&memory, rows[i].n, check.likeness) == rows[i].applies);
+		CHECK(recall_rule_applies(&memory, check.likeness) == rows[i].applies);
 	}
 }
 
 static void lambda_follows_the_margin_only_for_the_margins_own_mode(void)
 {
 	struct doubts wide = {.of_balance = 0.4};
-	CHECK_NEAR(recall_rule_lambda(at(0.3), 2, at(0.29), wide), 0.58, 1e-12);
-	CHECK_NEAR(recall_rule_lambda(at(0.002), 2, at(-0.003), wide), -0.006, 1e-12);
-	CHECK(isnan(recall_rule_lambda(at(0.3), 0.1, at(0.29), wide))); /* a still edge */
-	CHECK(isnan(recall_rule_lambda(at(0.3), 2, at(0.05), wide)));
-	CHECK(isnan(recall_rule_lambda(at(0.3), 2, at(NAN), wide)));
-	CHECK_NEAR(recall_rule_lambda(at(-0.3), 0.1, at(-0.31), wide), -0.6, 1e-12);
+	CHECK_NEAR(recall_rule_lambda(at(0.3), 2, at(0.29), wide, false), 0.58, 1e-12);
+	CHECK_NEAR(recall_rule_lambda(at(0.002), 2, at(-0.003), wide, false), -0.006, 1e-12);
+	CHECK(isnan(recall_rule_lambda(at(0.3), 0.1, at(0.29), wide, false))); /* a still edge */
+	CHECK(isnan(recall_rule_lambda(at(0.3), 2, at(0.05), wide, false)));
+	CHECK(isnan(recall_rule_lambda(at(0.3), 2, at(NAN), wide, false)));
+	CHECK_NEAR(recall_rule_lambda(at(-0.3), 0.1, at(-0.31), wide, false), -0.6, 1e-12);
 }
 
 static void a_finer_rung_that_may_be_stable_finds_its_own_lambda(void)
 {
-	CHECK(isnan(recall_rule_lambda(at(0.3), 2, at(0.29), (struct doubts){.of_balance = 0.2})));
+	struct doubts narrow = {.of_balance = 0.2};
+	CHECK(isnan(recall_rule_lambda(at(0.3), 2, at(0.29), narrow, false)));
+	CHECK_NEAR(recall_rule_lambda(at(0.3), 2, at(0.29), narrow, true), 0.58, 1e-12);
+}
+
+static void only_a_fresh_search_that_left_lambda_clear_vouches_for_the_mode(void)
+{
+	struct cross_check kept = check_of(0.3, 0.004, 0), sought = kept;
+	sought.sought_mode = true;
+	struct cross_check fell = sought;
+	fell.finest.lambda = 0.2;
+	struct likeness now = PLASMA;
+	now.lambda = 0.6;
+	struct likeness remeshed = now;
+	remeshed.elements++;
+	struct recollection fresh = after_two(sought, kept), old = fresh;
+	struct recollection unsought = after_two(kept, kept), falling = after_two(fell, kept);
+	grow_older(&old, 9);
+	CHECK(recall_rule_vouches_for_mode(&fresh, now));
+	CHECK(!recall_rule_vouches_for_mode(&fresh, remeshed));
+	CHECK(!recall_rule_vouches_for_mode(&old, now));
+	CHECK(!recall_rule_vouches_for_mode(&unsought, now));
+	CHECK(!recall_rule_vouches_for_mode(&falling, now));
 }
 
 static void a_fall_of_lambda_on_another_mesh_is_not_forgotten(void)
@@ -247,10 +336,8 @@ static void a_fall_of_lambda_on_another_mesh_is_not_forgotten(void)
 	struct cross_check earlier = check_of(0.3, 0.004, 0), later = earlier;
 	later.likeness.elements++;
 	later.finest.lambda = 0.1;
-	struct recollection memory = recall_rule_remember((struct recollection){0}, earlier);
-	memory = recall_rule_remember(recall_rule_advance(memory, later.likeness), later);
-	memory = recall_rule_advance(memory, PLASMA);
-	CHECK(recall_rule_applies(&memory, 1, PLASMA));
+	struct recollection memory = after_two(earlier, later);
+	CHECK(recall_rule_applies(&memory, PLASMA));
 	CHECK(!recall_rule_judge(&memory, PLASMA, at(0.3), (struct doubts){0}, false).stands);
 }
 
@@ -258,8 +345,11 @@ int main(void)
 {
 	RUN(only_a_like_plasma_that_was_lately_checked_twice_is_recalled);
 	RUN(noise_that_turns_back_to_a_mesh_finds_its_check);
+	RUN(the_offset_is_that_of_the_check_nearest_in_q);
 	RUN(a_verdict_stands_only_if_what_was_carried_cannot_change_it);
 	RUN(an_estimate_from_another_mode_is_trusted_less);
+	RUN(an_estimate_is_trusted_as_far_as_it_was_lately_right_but_never_for_stable);
+	RUN(an_estimate_is_not_trusted_just_after_a_check_with_another_mode);
 	RUN(a_rehearsal_says_what_any_second_rung_in_range_would);
 	RUN(a_held_core_that_could_decide_is_measured_afresh);
 	RUN(a_margin_that_may_be_either_side_of_zero_is_solved_finely);
@@ -268,6 +358,7 @@ int main(void)
 	RUN(a_low_mode_on_the_axis_calls_for_finer_rungs);
 	RUN(lambda_follows_the_margin_only_for_the_margins_own_mode);
 	RUN(a_finer_rung_that_may_be_stable_finds_its_own_lambda);
+	RUN(only_a_fresh_search_that_left_lambda_clear_vouches_for_the_mode);
 	RUN(a_fall_of_lambda_on_another_mesh_is_not_forgotten);
 	return check_finish();
 }
