@@ -8,9 +8,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Those that wait have falling standings, so there is at most one of each. One more is being read.
- */
-enum { JOBS = STARTED_MAX + STANDING_COUNT + 1 };
+/* The newest snapshot wins. But where solves overlap, a few slow ones in a row hold up a stream for
+ * only a moment, so one that is overtaken gets so many reprieves, within this share of its
+ * deadline. */
+enum { REPRIEVES_MAX = 2 };
+static const double REPRIEVE_SHARE = 0.3;
+
+/* The others that wait have falling standings, so there is at most one of each. One more is being
+ * read. */
+enum { WAITING_MAX = REPRIEVES_MAX + STANDING_COUNT, JOBS = STARTED_MAX + WAITING_MAX + 1 };
 
 static const int64_t HUNG_AFTER_NS = SECOND, STOP_WITHIN_NS = 2 * SECOND;
 static const int64_t DRAINED_AFTER_NS = 20 * MILLISECOND, DRAIN_WITHIN_NS = SECOND / 2;
@@ -23,7 +29,7 @@ struct dispatcher {
 	struct event *timer, *drain_timer, *pulse_timer;
 	int64_t stop_asked_mono_ns, received_at_drain;
 	bool stopping, heard_live;
-	struct job jobs[JOBS], *waiting[STANDING_COUNT];
+	struct job jobs[JOBS], *waiting[WAITING_MAX];
 	int waiting_count;
 	struct started started;
 	struct admission admission;
@@ -176,6 +182,19 @@ static int64_t watch_started(struct dispatcher *dispatcher)
 	return next;
 }
 
+static void skip_overtaken(struct dispatcher *dispatcher, int index)
+{
+	dismiss(dispatcher, take_waiting(dispatcher, index),
+		skipped(dispatcher, "overtaken by a newer snapshot"));
+}
+
+static int64_t reprieve_end_mono_ns(const struct job *job)
+{
+	int64_t allowed_ns = job->arrival.deadline_mono_ns - job->arrival.mono_ns;
+	int64_t reprieve_ns = (int64_t)(REPRIEVE_SHARE * (double)allowed_ns);
+	return lesser_ns(job->arrival.mono_ns + reprieve_ns, job->answer_by_mono_ns);
+}
+
 static int64_t watch_waiting(struct dispatcher *dispatcher, int64_t now)
 {
 	/* Not while the other seat owes an answer, which would then replace a newer one. */
@@ -184,16 +203,19 @@ static int64_t watch_waiting(struct dispatcher *dispatcher, int64_t now)
 	int64_t next = INT64_MAX;
 	for (int i = 0; i < dispatcher->waiting_count;) {
 		struct job *job = dispatcher->waiting[i];
-		if (!hung && now < job->answer_by_mono_ns) {
-			next = lesser_ns(next, job->answer_by_mono_ns);
+		int64_t until = job->reprieves ? reprieve_end_mono_ns(job) : job->answer_by_mono_ns;
+		if (!hung && now < until) {
+			next = lesser_ns(next, until);
 			i++;
-			continue;
+		} else if (job->reprieves) {
+			skip_overtaken(dispatcher, i);
+		} else {
+			answer(dispatcher, take_waiting(dispatcher, i),
+			       unknown(dispatcher, MARGIN_REASON_LATE,
+				       hung ? "the solver is hung"
+					    : "the deadline passed before the solver could start"));
+			job_release(job);
 		}
-		answer(dispatcher, take_waiting(dispatcher, i),
-		       unknown(dispatcher, MARGIN_REASON_LATE,
-			       hung ? "the solver is hung"
-				    : "the deadline passed before the solver could start"));
-		job_release(job);
 	}
 	return next;
 }
@@ -270,15 +292,18 @@ static void enqueue(struct dispatcher *dispatcher, struct job *job)
 		producers_find(&dispatcher->admission.producers, &job->arrival.peer)->standing;
 	for (int i = 0; i < dispatcher->waiting_count;) {
 		struct job *older = dispatcher->waiting[i];
-		if (older->standing <= job->standing ||
-		    peer_equals(&older->arrival.peer, &job->arrival.peer)) {
-			dismiss(dispatcher, take_waiting(dispatcher, i),
-				skipped(dispatcher, "overtaken by a newer snapshot"));
+		bool is_same_stream = peer_equals(&older->arrival.peer, &job->arrival.peer);
+		if (is_same_stream && older->reprieves < REPRIEVES_MAX &&
+		    dispatcher->started.count > 1) {
+			older->reprieves++;
+			i++;
+		} else if (is_same_stream || older->reprieves || older->standing <= job->standing) {
+			skip_overtaken(dispatcher, i);
 		} else {
 			i++;
 		}
 	}
-	assert(dispatcher->waiting_count < STANDING_COUNT);
+	assert(dispatcher->waiting_count < WAITING_MAX);
 	job_take(job);
 	dispatcher->waiting[dispatcher->waiting_count++] = job;
 }

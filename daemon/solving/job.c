@@ -76,6 +76,7 @@ void job_take(struct job *job)
 	job->taken = true;
 	job->told_early = false;
 	job->answered = false;
+	job->reprieves = 0;
 	atomic_store(&job->task.cancel, false);
 	atomic_store(&job->task.next_waits, false);
 	atomic_store(&job->task.found_unstable, false);

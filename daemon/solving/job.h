@@ -7,6 +7,7 @@
 
 struct job {
 	bool taken, told_early, answered;
+	int reprieves; /* how many newer ones have come while it waits */
 	struct arrival arrival;
 	enum standing standing;
 	int64_t answer_by_mono_ns;

@@ -61,6 +61,28 @@ def test_a_refusal_is_no_sign_that_solves_are_quick(margind):
     (margind.folder / "release").touch()
 
 
+def test_while_two_are_solved_the_newest_three_wait(margind):
+    producer = start_stream(margind, "--deadline-ms", "10000", "--stale-ms", "20000")
+    margind.send_each(producer, scripted(hangs=True, id=2), scripted(hangs=True, id=3),
+                      scripted(id=4), scripted(id=5), scripted(id=6), scripted(id=7))
+    first = producer.receive()
+    assert (first["id"], first["verdict"]) == (4, "skipped")
+    (margind.folder / "release").touch()
+    answers = [producer.receive() for _ in range(5)]
+    assert [(each["id"], each["verdict"]) for each in answers] == [
+        (number, "stable") for number in (2, 3, 5, 6, 7)]
+
+
+def test_the_older_of_two_waits_for_only_a_part_of_its_deadline(margind):
+    producer = start_stream(margind, "--deadline-ms", "3000", "--stale-ms", "10000")
+    margind.send_each(producer, scripted(hangs=True, id=2), scripted(hangs=True, id=3),
+                      scripted(id=4), scripted(id=5))
+    first = producer.receive()
+    assert (first["id"], first["verdict"]) == (4, "skipped")
+    (margind.folder / "release").touch()
+    assert [producer.receive()["verdict"] for _ in range(3)] == ["stable"] * 3
+
+
 def test_stopping_answers_both(margind):
     producer = start_stream(margind)
     margind.send_each(producer, scripted(seconds=0.2, id=2), scripted(-0.1, seconds=0.3, id=3))
