@@ -84,9 +84,15 @@ struct binding_reply binding_limit(struct binding_solver *solver,
 struct binding_machine *binding_machine_create(const char *path, const char *text, char *why);
 void binding_machine_destroy(struct binding_machine *machine);
 
+/* For the slices of one call, which share their options. */
+struct margin_history;
+struct margin_history *binding_history_create(void);
+void binding_history_destroy(struct margin_history *history);
+
 /* The verdict on a slice of measurements, and then its fit and equilibrium: nil if it has none. */
 struct binding_reply binding_reconstruct(struct binding_solver *solver,
 					 struct binding_machine *machine,
+					 struct margin_history *history,
 					 const struct binding_snapshot *slice, bool diamagnetic,
 					 bool allow_negative_pressure);
 struct binding_reply binding_fit(const struct binding_machine *machine);

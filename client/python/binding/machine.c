@@ -31,6 +31,16 @@ void binding_machine_destroy(struct binding_machine *machine)
 	free(machine);
 }
 
+struct margin_history *binding_history_create(void)
+{
+	return margin_history_create();
+}
+
+void binding_history_destroy(struct margin_history *history)
+{
+	margin_history_destroy(history);
+}
+
 static bool read_slice(struct binding_machine *machine, struct wire_span measurements, char *why)
 {
 	if (!machine->reconstructor) {
@@ -45,6 +55,7 @@ static bool read_slice(struct binding_machine *machine, struct wire_span measure
 
 struct binding_reply binding_reconstruct(struct binding_solver *solver,
 					 struct binding_machine *machine,
+					 struct margin_history *history,
 					 const struct binding_snapshot *slice, bool diamagnetic,
 					 bool allow_negative_pressure)
 {
@@ -59,8 +70,9 @@ struct binding_reply binding_reconstruct(struct binding_solver *solver,
 	if (machine->fitted) {
 		machine->magnetics.fit_diamagnetic_flux |= diamagnetic;
 		machine->magnetics.allow_negative_pressure |= allow_negative_pressure;
+		struct margin_call in_stream = {.history = history};
 		margin_solve_magnetics(machine->reconstructor, solver->solver, &machine->magnetics,
-				       NULL, &solver->verdict);
+				       &in_stream, &solver->verdict);
 		solver_check(solver, margin_reconstructor_fit(machine->reconstructor)->snapshot,
 			     message->label.time_s);
 	}

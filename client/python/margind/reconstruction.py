@@ -5,7 +5,7 @@ from typing import Any
 from .analysis import collect
 from .imas import tree
 from .imas.slices import imas_slices
-from .library import lib, unpack
+from .library import lib, owned, unpack
 from .machine import Machine
 from .records import Record, Verdict, unpack_verdict
 from .shapes import with_shapes
@@ -27,10 +27,11 @@ def reconstruct(machine: Any, measurements: Any, *, equilibria: bool = False, sh
     ready = machine if isinstance(machine, Machine) else Machine(machine)
     settings = Options(options | {"machine": ready})
     snapshots = Snapshots(_as_sources(measurements), measurements=True)
+    history = owned(lib.binding_history_create(), lib.binding_history_destroy)
 
     def fit(solver: Any, snapshot: Any) -> Verdict:
         with ready.fitting:
-            reply = lib.binding_reconstruct(solver, ready.pointer, snapshot, diamagnetic,
+            reply = lib.binding_reconstruct(solver, ready.pointer, history, snapshot, diamagnetic,
                                             allow_negative_pressure)
             more = {"fit": unpack(lib.binding_fit(ready.pointer), Record)}
             if equilibria:

@@ -16,6 +16,7 @@ def test_files_and_maps_give_the_fits_of_marginctl(simulated, marginctl, tmp_pat
     (tmp_path / "shot.jsonl").write_text("\n".join(map(json.dumps, slices)))
     printed = marginctl("reconstruct", "--json", "--n", 1, "--threads", 1, "--machine",
                         tmp_path / "machine.json", tmp_path / "shot.jsonl").stdout.splitlines()
+    assert json.loads(printed[-1])["modes"][0]["order"] == 3  # so it rests on the shot's history
     sent = pickle.loads(pickle.dumps(margind.Machine(machine)))
     for sources in ((tmp_path / "machine.json", tmp_path / "shot.jsonl"), (machine, slices),
                     (sent, pandas.DataFrame(slices))):
