@@ -67,12 +67,17 @@ static struct doubts estimate_doubts(const struct analysis *analysis, const stru
 	return analysis_doubts(analysis, held, readings);
 }
 
+static struct mode_history *kept_for(struct margin_history *history, struct likeness now)
+{
+	return now.rough ? &history->of_fits[now.n] : &history->of_maps[now.n];
+}
+
 /* A copy, since another solve of the stream may be under way. */
 static struct mode_history read_history(struct margin_history *history, struct rung *first,
-					bool is_new_snapshot)
+					struct likeness now, bool is_new_snapshot)
 {
 	pthread_mutex_lock(&history->lock);
-	struct mode_history *kept = &history->by_n[first->layout.mesh.n];
+	struct mode_history *kept = kept_for(history, now);
 	if (is_new_snapshot) {
 		first->turn = ++history->turns;
 		recollection_grow_older(&kept->recollection);
@@ -88,7 +93,7 @@ bool history_recall(struct analysis *analysis, struct rung *first, const struct 
 		return false;
 	}
 	struct likeness now = likeness_of(analysis, first);
-	struct mode_history history = read_history(analysis->history, first, !doubts);
+	struct mode_history history = read_history(analysis->history, first, now, !doubts);
 	if (!recall_rule_applies(&history.recollection, now)) {
 		return false;
 	}
@@ -113,7 +118,7 @@ bool history_keep_mode(const struct analysis *analysis, const struct rung *guide
 		return false;
 	}
 	pthread_mutex_lock(&analysis->history->lock);
-	const struct recollection *memory = &analysis->history->by_n[coarse.n].recollection;
+	const struct recollection *memory = &kept_for(analysis->history, coarse)->recollection;
 	bool is_vouched_for =
 		guide->level == RESOLUTION_USUAL && recall_rule_vouches_for_mode(memory, coarse);
 	pthread_mutex_unlock(&analysis->history->lock);
@@ -138,8 +143,9 @@ void history_remember(const struct analysis *analysis, const struct rung *first,
 	double margin = first->deciding.margin;
 	bool margin_shows_it = doubts.balance_lowers && doubts.of_balance > margin;
 	bool by_cliff = doubts.may_be_internal && !isnan(margin) && !margin_shows_it;
-	bool serves = first->level == RESOLUTION_USUAL && !finest->flat.m && !by_cliff;
 	struct cross_check check = {
+		.turn = first->turn,
+		.discredits = first->level != RESOLUTION_USUAL || finest->flat.m || by_cliff,
 		.likeness = likeness_of(analysis, first),
 		.first = rung_estimate(first),
 		.finest = rung_estimate(finest),
@@ -158,15 +164,9 @@ void history_remember(const struct analysis *analysis, const struct rung *first,
 				.margin = counterpart->margin},
 	};
 	pthread_mutex_lock(&analysis->history->lock);
-	struct mode_history *kept = &analysis->history->by_n[first->layout.mesh.n];
-	struct recollection learned = recollection_add(kept->recollection, check);
-	/* A check that a newer one has overtaken can only discredit what is kept. */
-	bool is_newest = first->turn > kept->turn;
-	kept->turn = is_newest ? first->turn : kept->turn;
-	if (!serves || learned.count == 0) {
-		kept->recollection = (struct recollection){0};
-	} else if (is_newest) {
-		kept->recollection = learned;
+	struct mode_history *kept = kept_for(analysis->history, check.likeness);
+	kept->recollection = recollection_add(kept->recollection, check);
+	if (kept->recollection.turn == check.turn) {
 		kept->cores[check.likeness.held_rho > 0] = cores;
 	}
 	pthread_mutex_unlock(&analysis->history->lock);

@@ -14,15 +14,16 @@ struct other_cores {
 };
 
 struct mode_history {
-	int64_t turn; /* of the newest snapshot that was checked */
 	struct recollection recollection;
 	struct other_cores cores[2]; /* by whether the deciding solve held the core */
 };
 
 struct margin_history {
-	pthread_mutex_t lock; /* of these two */
+	pthread_mutex_t lock; /* of all but the pushes */
 	int64_t turns;	      /* handed out so far, one to each first rung */
-	struct mode_history by_n[MARGIN_N_MAX + 1];
+
+	/* Apart, since a fit's checks stop at two rungs and leave out its imbalance. */
+	struct mode_history of_maps[MARGIN_N_MAX + 1], of_fits[MARGIN_N_MAX + 1]; /* by n */
 	struct push_memory pushes; /* of fits to sensors */
 };
 

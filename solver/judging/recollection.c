@@ -31,12 +31,12 @@ static double distance_between(struct likeness a, struct likeness b)
 		fmax(fabs(a.li / b.li - 1) / LI_SHARE, fabs(a.beta_n - b.beta_n) / BETA_N_STEP);
 	double zones = fmax(fabs(a.held_rho - b.held_rho) / HELD_RHO_STEP,
 			    fabs(a.cut_rho - b.cut_rho) / CUT_RHO_STEP);
-	return fmax(q / Q_SHARE, fmax(profiles, zones)) / (a.rough && b.rough ? ROUGH_STEPS : 1);
+	return fmax(q / Q_SHARE, fmax(profiles, zones)) / (a.rough ? ROUGH_STEPS : 1);
 }
 
 static bool have_same_mesh(struct likeness a, struct likeness b)
 {
-	return (a.rationals == b.rationals && a.elements == b.elements) || (a.rough && b.rough);
+	return (a.rationals == b.rationals && a.elements == b.elements) || a.rough;
 }
 
 /* However small a held core is, it brings a doubt that a free one does not show. */
@@ -81,13 +81,18 @@ const struct cross_check *recollection_nearest(const struct recollection *memory
 struct recollection recollection_add(struct recollection before, struct cross_check check)
 {
 	bool agree = isnan(check.first.margin) == isnan(check.finest.margin);
-	if (!agree || check.judgement.reason == MARGIN_REASON_UNRESOLVED) {
-		return (struct recollection){0};
+	bool is_overtaken = check.turn < before.turn;
+	if (check.discredits || !agree || check.judgement.reason == MARGIN_REASON_UNRESOLVED) {
+		return (struct recollection){.turn = is_overtaken ? before.turn : check.turn};
+	}
+	if (is_overtaken) {
+		return before;
 	}
 	double miss =
 		estimate_rule_miss(check.first, check.likeness.lambda_per_margin, check.doubts);
 	double own_doubt = fabs(cross_check_offset(check));
 	struct recollection memory = {
+		.turn = check.turn,
 		.count = 1,
 		.checks = {check},
 		.imbalance = {.doubt = fmax(check.doubts.of_balance,

@@ -4,6 +4,8 @@
 
 #include "solver/judging/estimate_rule.h"
 
+#include <stdint.h>
+
 /* What tells that two snapshots are of nearly the same plasma, for one n. */
 struct likeness {
 	int n;
@@ -22,6 +24,8 @@ double likeness_q_moved(struct likeness then, struct likeness now);
 
 /* One snapshot's first rung, checked against finer ones. */
 struct cross_check {
+	int64_t turn;	 /* the snapshot's place in its stream */
+	bool discredits; /* it shows that a first rung cannot stand alone for this plasma */
 	struct likeness likeness;
 	struct estimate first, finest;
 	struct judgement judgement;
@@ -41,6 +45,7 @@ enum { CHECKS_KEPT = 8 };
 
 /* All zero: nothing is remembered. */
 struct recollection {
+	int64_t turn; /* of the newest snapshot that was checked */
 	int count;
 	struct cross_check checks[CHECKS_KEPT]; /* newest first, each like the next */
 	double offset_doubt; /* by how much finest less first has lately changed between checks */
@@ -48,6 +53,7 @@ struct recollection {
 	double rough_error; /* the whole error that a rough caller gave its last snapshot, or 0 */
 };
 
+/* A check that a newer one has overtaken can only discredit what is kept. */
 struct recollection recollection_add(struct recollection before, struct cross_check check);
 
 /* By one snapshot. */

@@ -139,7 +139,7 @@ int uncertainty_apply(struct pusher *pusher, struct best_fit best, struct margin
 	fit_rule_widen(spreads, verdict);
 	for (int m = 0; history && m < verdict->mode_count; m++) {
 		const struct margin_mode *mode = &verdict->modes[m];
-		history->by_n[mode->n].recollection.rough_error = mode->margin_error;
+		history->of_fits[mode->n].recollection.rough_error = mode->margin_error;
 	}
 	return self.sketches;
 }

@@ -162,6 +162,28 @@ static void profiles_that_suddenly_go_wrong_are_doubted_at_once(void)
 	geqdsk_free(&file);
 }
 
+/* One daemon may be sent both sensors and maps, and a fit's checks leave out its imbalance. */
+static void the_checks_of_a_fit_do_not_speak_for_a_map(void)
+{
+	struct geqdsk file = solving_read("tests/data/dshape_P1.35.geqdsk");
+	struct margin_solver *solver = solver_for(1);
+	struct margin_call of_map = {.history = margin_history_create()}, of_fit = of_map;
+	of_fit.skip_refinement = true;
+	for (int turn = 0; turn < 4; turn++) {
+		check_case("turn %d", turn);
+		for (int i = 0; i < 4; i++) {
+			margin_solve(solver, &file.snapshot, &of_fit, &warm);
+		}
+		CHECK(warm.modes[0].order == FIRST_RUNG_ORDER);
+		margin_solve(solver, &file.snapshot, &of_map, &warm);
+		bool was_checked_twice = turn >= 2;
+		CHECK((warm.modes[0].order == FIRST_RUNG_ORDER) == was_checked_twice);
+	}
+	margin_history_destroy(of_map.history);
+	margin_solver_destroy(solver);
+	geqdsk_free(&file);
+}
+
 int main(void)
 {
 	RUN(a_simulated_stream_with_jumps_gets_the_same_verdicts);
@@ -170,5 +192,6 @@ int main(void)
 	RUN(what_the_first_rung_cannot_see_does_not_change_a_verdict);
 	RUN(two_rungs_resolve_a_pedestal_all_through_its_limit);
 	RUN(profiles_that_suddenly_go_wrong_are_doubted_at_once);
+	RUN(the_checks_of_a_fit_do_not_speak_for_a_map);
 	return check_finish();
 }

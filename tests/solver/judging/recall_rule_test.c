@@ -66,6 +66,33 @@ static void only_a_like_plasma_that_was_lately_checked_twice_is_recalled(void)
 	}
 }
 
+static struct cross_check in_turn(int64_t turn, double drop)
+{
+	struct cross_check check = check_of(0.3, drop, 0);
+	check.turn = turn;
+	return check;
+}
+
+/* Two solves of a stream can end out of turn. */
+static void an_overtaken_check_can_only_discredit(void)
+{
+	struct recollection memory = after_two(in_turn(1, 0.004), in_turn(3, 0.004));
+	memory = recollection_add(memory, in_turn(2, 0.001));
+	CHECK(recall_rule_applies(&memory, PLASMA));
+	CHECK_NEAR(cross_check_offset(*recollection_nearest(&memory, PLASMA)), -0.004, 1e-12);
+
+	struct cross_check against = in_turn(2, 0.004);
+	against.discredits = true;
+	memory = recollection_add(memory, against);
+	CHECK(!recall_rule_applies(&memory, PLASMA));
+
+	/* Nor does it count towards the two that restore trust. */
+	memory = recollection_add(recollection_add(memory, in_turn(2, 0.004)), in_turn(4, 0.004));
+	CHECK(!recall_rule_applies(&memory, PLASMA));
+	memory = recollection_add(memory, in_turn(5, 0.004));
+	CHECK(recall_rule_applies(&memory, PLASMA));
+}
+
 static void noise_that_turns_back_to_a_mesh_finds_its_check(void)
 {
 	struct cross_check earlier = check_of(0.3, 0.004, 0), later = check_of(0.3, 0.001, 0);
@@ -344,6 +371,7 @@ static void a_fall_of_lambda_on_another_mesh_is_not_forgotten(void)
 int main(void)
 {
 	RUN(only_a_like_plasma_that_was_lately_checked_twice_is_recalled);
+	RUN(an_overtaken_check_can_only_discredit);
 	RUN(noise_that_turns_back_to_a_mesh_finds_its_check);
 	RUN(the_offset_is_that_of_the_check_nearest_in_q);
 	RUN(a_verdict_stands_only_if_what_was_carried_cannot_change_it);
