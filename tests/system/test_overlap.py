@@ -1,4 +1,5 @@
 """In a fast stream two snapshots are solved at once, and are still answered in their order."""
+import json
 import math
 import time
 
@@ -81,6 +82,37 @@ def test_the_older_of_two_waits_for_only_a_part_of_its_deadline(margind):
     assert (first["id"], first["verdict"]) == (4, "skipped")
     (margind.folder / "release").touch()
     assert [producer.receive()["verdict"] for _ in range(3)] == ["stable"] * 3
+
+
+def test_a_live_snapshot_ends_every_replay_that_is_solved_or_waits(margind):
+    margind.start("--n", "1", "--threads", "2", "--deadline-ms", "10000", "--stale-ms", "20000",
+                  rigged=True)
+    replay, live = margind.producer(), margind.producer()
+    replay.ask(scripted(id=1, replayed=True))
+    margind.send_each(replay, *(scripted(hangs=True, id=k, replayed=True) for k in range(2, 7)))
+    assert not replay.poll(0.05)
+    live.send(scripted(-0.1))
+    answers = [replay.receive() for _ in range(5)]
+    assert sorted((each["id"], each["verdict"]) for each in answers) == [
+        (number, "skipped") for number in range(2, 7)]
+    (margind.folder / "release").touch()
+    assert live.receive()["verdict"] == "unstable"
+    assert margind.status()["last"]["margin"] == -0.1
+
+
+def test_sensors_wait_their_turn_among_maps_that_overlap(margind, marginctl):
+    folder = margind.folder / "shot"
+    assert marginctl("simulate", "--out-dir", folder, "--rate", "1").returncode == 0
+    flat_top = json.loads((folder / "measurements.jsonl").read_text().splitlines()[2])
+    sensors = {"version": 1, "kind": "magnetics", "measurements": flat_top}
+    producer = start_stream(margind, "--machine", folder / "machine.json",
+                            "--deadline-ms", "20000", "--stale-ms", "40000")
+    margind.send_each(producer, scripted(hangs=True, id=2), scripted(-0.1, hangs=True, id=3),
+                      sensors | {"id": 4}, scripted(-0.2, id=5))
+    (margind.folder / "release").touch()
+    answers = [producer.receive() for _ in range(4)]
+    assert [(each["id"], each["verdict"]) for each in answers] == [
+        (2, "stable"), (3, "unstable"), (4, "stable"), (5, "unstable")]
 
 
 def test_stopping_answers_both(margind):
