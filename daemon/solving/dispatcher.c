@@ -227,8 +227,8 @@ static void advance(void *context)
 	struct started *started = &dispatcher->started;
 	int64_t next = watch_started(dispatcher);
 	next = lesser_ns(next, watch_waiting(dispatcher, clock_mono_ns()));
-	if (dispatcher->waiting_count &&
-	    started_add(started, dispatcher->parts.worker, dispatcher->waiting[0])) {
+	while (dispatcher->waiting_count &&
+	       started_add(started, dispatcher->parts.worker, dispatcher->waiting[0])) {
 		take_waiting(dispatcher, 0);
 	}
 	started_tell_of_next(started, dispatcher->waiting_count > 0);

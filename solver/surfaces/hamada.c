@@ -156,7 +156,8 @@ INLINED void fill_terms(double *terms, const struct fan *fan, const struct conto
 }
 
 /* The sums run over the rays as they lie, unevenly in theta. That needs no resampling for an FFT,
- * and positive weights keep each Toeplitz matrix of the metric a Gram matrix. */
+ * and positive weights keep each Toeplitz matrix of the metric a Gram matrix, but for the small
+ * harmonics that an inner fan is too sparse for. Those are left out. */
 VECTORISED void hamada_metric(const struct equilibrium *equilibrium, const struct fan *fan,
 			      const struct contour *contour, const struct hamada *chart, int count,
 			      double *scratch, double complex *coefficients)
