@@ -32,8 +32,9 @@ static const double WANDER_MAX = 0.015;
  * One above the second share of 1 + |margin| changes by more than that from slice to slice. */
 static const double WANDER_PER_ROUGH_ERROR = 1.0 / 6, ROUGH_ERROR_STEADY = 0.5;
 
-/* Between these multiples of a rough error, "stable" may turn on the least difference. */
-static const double ROUGH_BRINK_LOW = 0.6, ROUGH_BRINK_HIGH = 1.5;
+/* Within this multiple of the last rough error, a verdict may turn on the least difference: near a
+ * limit, that error can halve or double from one slice to the next. */
+static const double ROUGH_BRINK = 1.5;
 
 /* An offset that is doubted by more than this too often leaves its range to be rehearsed. */
 static const double REHEARSED_DOUBT_MAX = 0.01;
@@ -83,8 +84,8 @@ bool recall_rule_applies(const struct recollection *memory, struct likeness now)
 		return false;
 	}
 	double harmless = now.rough ? WANDER_PER_ROUGH_ERROR * steady_rough_error(memory) : 0;
-	return wander_of(memory, check) <=
-	       fmax(WANDER_MAX * (1 + fabs(check->finest.margin)), harmless);
+	double allowed = fmax(WANDER_MAX * (1 + fabs(check->finest.margin)), harmless);
+	return isnan(check->finest.margin) || wander_of(memory, check) <= allowed;
 }
 
 /* Margins this close belong to the same mode. But a positive lambda may be that of another, which
@@ -116,14 +117,9 @@ static double offset_doubt_now(const struct recollection *memory, const struct c
 
 bool recall_rule_vouches_for_mode(const struct recollection *memory, struct likeness now)
 {
-	for (int i = 0; i < memory->count && memory->checks[i].age <= VOUCHING_AGE_MAX; i++) {
-		const struct cross_check *check = &memory->checks[i];
-		if (check->sought_mode && likeness_matches(check->likeness, now)) {
-			return now.lambda >
-			       LAMBDA_SAFETY * recollection_worst_since(memory, check).lambda_moved;
-		}
-	}
-	return false;
+	const struct cross_check *search = recollection_last_search(memory, now);
+	return search && search->age <= VOUCHING_AGE_MAX &&
+	       now.lambda > LAMBDA_SAFETY * recollection_worst_since(memory, search).lambda_moved;
 }
 
 /* What is known of a snapshot whose finer rungs are not solved. */
@@ -178,8 +174,8 @@ struct recall recall_rule_judge(const struct recollection *memory, struct likene
 			      .settled = true}};
 	double step_max =
 		fmax(MARGIN_STEP_MAX * (1 + fabs(margin)), steady_rough_error(memory) / 2);
-	bool on_brink = margin > ROUGH_BRINK_LOW * memory->rough_error &&
-			margin < ROUGH_BRINK_HIGH * memory->rough_error;
+	double rough_error = margin > 0 ? memory->rough_error : steady_rough_error(memory);
+	bool on_brink = fabs(margin) < ROUGH_BRINK * rough_error;
 	if (on_brink || fabs(first.margin - check->first.margin) > step_max) {
 		return recall;
 	}

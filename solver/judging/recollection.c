@@ -78,16 +78,47 @@ const struct cross_check *recollection_nearest(const struct recollection *memory
 	return nearest;
 }
 
+const struct cross_check *recollection_last_search(const struct recollection *memory,
+						   struct likeness now)
+{
+	for (int i = 0; i < memory->count; i++) {
+		const struct cross_check *check = &memory->checks[i];
+		if (check->sought_mode && likeness_matches(check->likeness, now)) {
+			return check;
+		}
+	}
+	return NULL;
+}
+
+static bool is_sound(struct cross_check check)
+{
+	bool has_margin = !isnan(check.first.margin);
+	return !check.discredits && check.judgement.reason != MARGIN_REASON_UNRESOLVED &&
+	       has_margin == !isnan(check.finest.margin) &&
+	       !(has_margin && isnan(check.resolution_error));
+}
+
+/* A check that kept a stable mode cannot see another fall past it, as the last search may have. */
+static double lambda_moved_by(struct cross_check check, const struct recollection *before)
+{
+	double moved = fabs(check.finest.lambda - check.first.lambda);
+	const struct cross_check *search = recollection_last_search(before, check.likeness);
+	if (check.sought_mode || !check.first.definite || !search) {
+		return moved;
+	}
+	return fmax(moved, recollection_worst_since(before, search).lambda_moved);
+}
+
 struct recollection recollection_add(struct recollection before, struct cross_check check)
 {
-	bool agree = isnan(check.first.margin) == isnan(check.finest.margin);
 	bool is_overtaken = check.turn < before.turn;
-	if (check.discredits || !agree || check.judgement.reason == MARGIN_REASON_UNRESOLVED) {
+	if (!is_sound(check)) {
 		return (struct recollection){.turn = is_overtaken ? before.turn : check.turn};
 	}
 	if (is_overtaken) {
 		return before;
 	}
+	check.lambda_moved = lambda_moved_by(check, &before);
 	double miss =
 		estimate_rule_miss(check.first, check.likeness.lambda_per_margin, check.doubts);
 	double own_doubt = fabs(cross_check_offset(check));
@@ -115,8 +146,7 @@ struct findings recollection_worst_since(const struct recollection *memory,
 {
 	struct findings worst = {.took_two_rungs = true};
 	for (const struct cross_check *check = memory->checks; check <= oldest; check++) {
-		double lambda_moved = fabs(check->finest.lambda - check->first.lambda);
-		worst.lambda_moved = fmax(worst.lambda_moved, lambda_moved);
+		worst.lambda_moved = fmax(worst.lambda_moved, check->lambda_moved);
 		worst.resolution_error = fmax(worst.resolution_error, check->resolution_error);
 		worst.took_two_rungs &= check->took_two_rungs;
 	}

@@ -32,7 +32,8 @@ struct cross_check {
 	bool took_two_rungs, sought_mode; /* the finest ran CG of its own */
 	double resolution_error;	  /* the part of its error that is not from doubts */
 	struct doubts doubts;
-	int age; /* in snapshots */
+	double lambda_moved; /* by the finer rungs; set when it is added */
+	int age;	     /* in snapshots */
 };
 
 static inline double cross_check_offset(struct cross_check check)
@@ -63,6 +64,10 @@ void recollection_grow_older(struct recollection *memory);
  * offset to follow q. NULL if none matches. */
 const struct cross_check *recollection_nearest(const struct recollection *memory,
 					       struct likeness now);
+
+/* The newest check that matches a snapshot and sought the mode, or NULL. */
+const struct cross_check *recollection_last_search(const struct recollection *memory,
+						   struct likeness now);
 
 /* Of one of its checks and all newer ones, since it must not hide what they found. */
 struct findings {

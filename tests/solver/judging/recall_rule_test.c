@@ -368,6 +368,56 @@ static void a_fall_of_lambda_on_another_mesh_is_not_forgotten(void)
 	CHECK(!recall_rule_judge(&memory, PLASMA, at(0.3), (struct doubts){0}, false).stands);
 }
 
+static void a_check_that_kept_the_mode_does_not_hide_what_the_last_search_found(void)
+{
+	struct cross_check kept = check_of(0.3, 0.004, 0), fell = kept, calm = kept;
+	fell.sought_mode = calm.sought_mode = true;
+	fell.finest.lambda = 0.35;
+	struct recollection memory = after_two(fell, kept);
+	CHECK(!recall_rule_judge(&memory, PLASMA, at(0.2), (struct doubts){0}, false).stands);
+	memory = recollection_add(memory, calm);
+	CHECK(recall_rule_judge(&memory, PLASMA, at(0.2), (struct doubts){0}, false).stands);
+}
+
+static void a_margin_whose_error_is_unknown_is_no_check(void)
+{
+	struct cross_check known = check_of(0.3, 0.004, 0), unknown = known;
+	unknown.resolution_error = NAN;
+	struct recollection memory = after_two(known, unknown);
+	CHECK(!recall_rule_applies(&memory, PLASMA));
+}
+
+static void a_plasma_with_no_margin_left_is_recalled_as_unstable(void)
+{
+	struct estimate internal = {.margin = NAN, .lambda = -3};
+	struct cross_check check = {.likeness = PLASMA,
+				    .first = internal,
+				    .finest = internal,
+				    .judgement.verdict = MARGIN_UNSTABLE,
+				    .resolution_error = NAN};
+	struct recollection memory = after_two(check, check);
+	CHECK(recall_rule_applies(&memory, PLASMA));
+	struct recall recall =
+		recall_rule_judge(&memory, PLASMA, internal, (struct doubts){0}, false);
+	CHECK(recall.stands && recall.judgement.verdict == MARGIN_UNSTABLE);
+	CHECK(!recall_rule_judge(&memory, PLASMA, at(0.3), (struct doubts){0}, false).stands);
+}
+
+static void a_fit_within_its_error_of_the_limit_is_solved_finely(void)
+{
+	const double margins[] = {-0.5, -0.25, -0.1, 0.1, 0.25, 0.5};
+	for (size_t i = 0; i < sizeof margins / sizeof *margins; i++) {
+		check_case("margin %g", margins[i]);
+		struct cross_check check = check_of(margins[i], 0.004, 0);
+		check.likeness.rough = true;
+		struct recollection memory = after_two(check, check);
+		memory.rough_error = 0.2;
+		struct recall recall = recall_rule_judge(&memory, check.likeness, check.first,
+							 (struct doubts){0}, false);
+		CHECK(recall.stands == (fabs(margins[i]) > 0.3));
+	}
+}
+
 int main(void)
 {
 	RUN(only_a_like_plasma_that_was_lately_checked_twice_is_recalled);
@@ -388,5 +438,9 @@ int main(void)
 	RUN(a_finer_rung_that_may_be_stable_finds_its_own_lambda);
 	RUN(only_a_fresh_search_that_left_lambda_clear_vouches_for_the_mode);
 	RUN(a_fall_of_lambda_on_another_mesh_is_not_forgotten);
+	RUN(a_check_that_kept_the_mode_does_not_hide_what_the_last_search_found);
+	RUN(a_margin_whose_error_is_unknown_is_no_check);
+	RUN(a_plasma_with_no_margin_left_is_recalled_as_unstable);
+	RUN(a_fit_within_its_error_of_the_limit_is_solved_finely);
 	return check_finish();
 }
