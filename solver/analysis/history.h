@@ -19,7 +19,7 @@ struct mode_history {
 };
 
 struct margin_history {
-	pthread_mutex_t lock; /* of all but the pushes */
+	pthread_mutex_t lock; /* among maps; a fit has the history to itself */
 	int64_t turns;	      /* handed out so far, one to each first rung */
 
 	/* Apart, since a fit's checks stop at two rungs and leave out its imbalance. */
